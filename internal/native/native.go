@@ -1,0 +1,48 @@
+// Package native finds the runtime: the folder into which `make runtime` unpacks libtorch and Procgen.
+package native
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// pins names the runtime's folder in the cache, for the Makefile too.
+//
+//go:embed pins.txt
+var pins string
+
+// Variable is the environment variable that overrides the search.
+const Variable = "DQN_RUNTIME"
+
+// Pins returns the versions of the native parts, as in "torch2.11.0-procgen0.10.7".
+func Pins() string { return strings.TrimSpace(pins) }
+
+// Dir returns the runtime's folder: $DQN_RUNTIME if that is set, otherwise the first that exists of
+// ../lib/dqn beside the executable and the user's cache.
+func Dir() (string, error) {
+	candidates := searchPath()
+	for _, dir := range candidates {
+		if _, err := os.Stat(filepath.Join(dir, "installed", "procgen")); err == nil {
+			return filepath.Abs(dir)
+		}
+	}
+	return "", fmt.Errorf("no runtime in %s; run `make runtime` in dqn's checkout, or set %s",
+		strings.Join(candidates, " or "), Variable)
+}
+
+func searchPath() []string {
+	if dir := os.Getenv(Variable); dir != "" {
+		return []string{dir}
+	}
+	var dirs []string
+	if executable, err := os.Executable(); err == nil {
+		dirs = append(dirs, filepath.Join(filepath.Dir(executable), "..", "lib", "dqn"))
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		dirs = append(dirs, filepath.Join(cache, "dqn", Pins()))
+	}
+	return dirs
+}

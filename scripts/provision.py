@@ -1,0 +1,111 @@
+"""Unpack libtorch and Procgen from their makers' wheels into one folder.
+
+Each part is marked done only once it is safely on disk, so an interrupted run
+continues with the part that it was on.
+"""
+
+from __future__ import annotations
+
+import argparse
+import fcntl
+import fnmatch
+import os
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+from prerequisites import missing
+from wheels import CPU, CUDA, PLATFORMS, Part
+
+# gotch links these unconditionally. Empty archives satisfy the linker, and the
+# CUDA libraries are loaded at run time, so one binary serves CPU and GPU.
+UNUSED_LIBRARIES = (
+    "torch torch_cuda c10_cuda caffe2_nvrtc cuda cudart cublas cudnn "
+    "nvrtc nvrtc-builtins nvToolsExt"
+).split()
+
+
+def say(text: str) -> None:
+    print(f"dqn: {text}", file=sys.stderr, flush=True)
+
+
+def download(part: Part, folder: Path) -> Path:
+    """Fetch the part's wheel with pip, which checks the hash and honours the user's mirror."""
+    folder.mkdir(parents=True, exist_ok=True)
+    requirement = folder / "requirement.txt"
+    requirement.write_text(f"{part.requirement} --hash=sha256:{part.sha256}\n")
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-cache-dir"]
+    command += ["--disable-pip-version-check", "--only-binary=:all:"]
+    command += [f"--platform={platform}" for platform in PLATFORMS]
+    command += [f"--python-version={part.python}", f"--dest={folder}", "-r", str(requirement)]
+    if subprocess.run(command, env={**os.environ, "TMPDIR": str(folder)}, check=False).returncode:
+        sys.exit(f"dqn: pip could not fetch {part.requirement}; run make again to continue")
+    return next(folder.glob("*.whl"))
+
+
+def unpack(part: Part, wheel: Path, runtime: Path) -> None:
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            if any(fnmatch.fnmatch(name, pattern) for pattern in part.keep):
+                archive.extract(name, runtime)
+
+
+def install(parts: list[Part], runtime: Path) -> None:
+    done, downloads = runtime / "installed", runtime / "downloads"
+    done.mkdir(exist_ok=True)
+    wanted = [part for part in parts if not (done / part.name).exists()]
+    if not wanted:
+        return
+    size = sum(part.megabytes for part in wanted)
+    say(f"fetching the runtime into {runtime}")
+    say(f"this happens once: {size} MB, about {size // 600 + 1} min at 10 MB/s")
+    for part in wanted:
+        say(f"  {part.requirement} ({part.megabytes} MB)")
+        start = time.monotonic()
+        shutil.rmtree(downloads, ignore_errors=True)
+        unpack(part, download(part, downloads), runtime)
+        shutil.rmtree(downloads)
+        os.sync()
+        (done / part.name).touch()
+        say(f"    done in {time.monotonic() - start:.0f} s")
+
+
+def write_gotch_files(folder: Path) -> None:
+    """Keep what gotch's build needs at one stable path: Go recompiles it when a flag changes."""
+    folder.mkdir(exist_ok=True)
+    files = {f"lib{name}.a": b"!<arch>\n" for name in UNUSED_LIBRARIES}
+    files["compat.h"] = Path(__file__).with_name("gotch_compat.h").read_bytes()
+    for name, content in files.items():
+        path = folder / name
+        if not path.exists() or path.read_bytes() != content:
+            path.write_bytes(content)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runtime", type=Path, help="the folder to fill")
+    parser.add_argument("--cuda", choices=["0", "1"], default="0", help="also fetch CUDA")
+    args = parser.parse_args()
+
+    problems = missing()
+    for problem in problems:
+        say(problem)
+    if problems:
+        sys.exit(1)
+    try:
+        args.runtime.mkdir(parents=True, exist_ok=True)
+        with (args.runtime / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            install(CPU + (CUDA if args.cuda == "1" else []), args.runtime)
+            write_gotch_files(args.runtime / "gotch")
+    except OSError as error:
+        sys.exit(f"dqn: cannot fill {args.runtime}: {error}; DQN_RUNTIME chooses another folder")
+    except KeyboardInterrupt:
+        sys.exit("dqn: interrupted; run make again to continue")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""The pinned wheels that make up the runtime.
+
+After changing a version, change internal/native/pins.txt too: it names the runtime's folder.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in (12, 17, 18, 25, 27, 28)]
+
+
+class Part(NamedTuple):
+    """Some of one wheel's files. They keep their paths, so the libraries find each other."""
+
+    name: str
+    requirement: str
+    megabytes: int
+    sha256: str
+    keep: tuple[str, ...] = ("nvidia/*.so*",)
+    python: str = "3.11"  # selects the wheel; no Python code of it is kept
+
+
+TORCH = Part(
+    "libtorch",
+    "torch==2.11.0",
+    531,
+    "7aa2f9bbc6d4595ba72138026b2074be1233186150e9292865e04b7a63b8c67a",
+    ("torch/include/*", "torch/lib/libtorch_cpu.so", "torch/lib/libc10.so", "torch/lib/libgomp*"),
+)
+
+CPU = [
+    Part(
+        "procgen",
+        "procgen==0.10.7",
+        36,
+        "4b594d14e42f0f2166e59a9e294477b906eb99c90c3343b570b7124cbc865f53",
+        ("procgen/data/*",),
+        "3.10",
+    ),
+    TORCH,
+    # libtorch_cpu.so loads these two, with or without a GPU.
+    Part(
+        "cudart",
+        "nvidia-cuda-runtime==13.0.96",
+        3,
+        "7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548",
+    ),
+    Part(
+        "cupti",
+        "nvidia-cuda-cupti==13.0.85",
+        11,
+        "4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8",
+        ("nvidia/*/libcupti.so.13",),
+    ),
+]
+
+CUDA = [
+    TORCH._replace(
+        name="libtorch-cuda",
+        keep=("torch/lib/*cuda*", "torch/lib/*nvrtc*", "torch/lib/*nvshmem*"),
+    ),
+    Part(
+        "cublas",
+        "nvidia-cublas==13.1.0.3",
+        424,
+        "ee8722c1f0145ab246bccb9e452153b5e0515fd094c3678df50b2a0888b8b171",
+    ),
+    Part(
+        "cuda-nvrtc",
+        "nvidia-cuda-nvrtc==13.0.88",
+        91,
+        "ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575",
+    ),
+    Part(
+        "cudnn",
+        "nvidia-cudnn-cu13==9.19.0.56",
+        367,
+        "d20e1734305e9d68889a96e3f35094d733ff1f83932ebe462753973e53a572bf",
+    ),
+    Part(
+        "cufft",
+        "nvidia-cufft==12.0.0.61",
+        215,
+        "6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3",
+    ),
+    Part(
+        "cufile",
+        "nvidia-cufile==1.15.1.6",
+        2,
+        "08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44",
+    ),
+    Part(
+        "curand",
+        "nvidia-curand==10.4.0.35",
+        60,
+        "1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc",
+    ),
+    Part(
+        "cusolver",
+        "nvidia-cusolver==12.0.4.66",
+        201,
+        "0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112",
+    ),
+    Part(
+        "cusparse",
+        "nvidia-cusparse==12.6.3.3",
+        146,
+        "2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b",
+    ),
+    Part(
+        "cusparselt",
+        "nvidia-cusparselt-cu13==0.8.0",
+        170,
+        "25e30a8a7323935d4ad0340b95a0b69926eee755767e8e0b1cf8dd85b197d3fd",
+    ),
+    Part(
+        "nccl",
+        "nvidia-nccl-cu13==2.28.9",
+        197,
+        "e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42",
+    ),
+    Part(
+        "nvjitlink",
+        "nvidia-nvjitlink==13.0.88",
+        41,
+        "13a74f429e23b921c1109976abefacc69835f2f433ebd323d3946e11d804e47b",
+    ),
+    Part(
+        "nvshmem",
+        "nvidia-nvshmem-cu13==3.4.5",
+        61,
+        "290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80",
+    ),
+]
