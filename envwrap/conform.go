@@ -1,0 +1,77 @@
+package envwrap
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+)
+
+// Conform checks an implementation of [Env] on the given levels, with up to steps random actions on
+// each. An environment that has played the other levels, to their end or not, must give exactly
+// what a new one gives; frames must fit the Spec; and misuse must be an error.
+func Conform(open func() (Env, error), levels []int, steps int) (err error) {
+	used, err := open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, used.Close()) }()
+	if _, err := used.Step(0); err == nil {
+		return errors.New("a step before any start was accepted")
+	}
+	for i, level := range slices.Concat(levels, levels) {
+		if i == len(levels) {
+			steps = steps/8 + 1 // the second pass abandons episodes midway
+		}
+		fresh, err := open()
+		if err != nil {
+			return err
+		}
+		want, freshErr := transcribe(fresh, level, steps)
+		got, usedErr := transcribe(used, level, steps)
+		if err := errors.Join(freshErr, usedErr, fresh.Close()); err != nil {
+			return fmt.Errorf("level %d: %w", level, err)
+		}
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("level %d depends on what was played before it", level)
+		}
+	}
+	return nil
+}
+
+type transcribed struct {
+	checksum uint32
+	reward   float64
+	end      End
+	lifeLost bool
+}
+
+func transcribe(env Env, level, steps int) ([]transcribed, error) {
+	frame, err := env.Start(level)
+	if err != nil {
+		return nil, err
+	}
+	spec := env.Spec()
+	if _, err := env.Step(spec.Actions); err == nil {
+		return nil, errors.New("an action out of range was accepted")
+	}
+	var episode []transcribed
+	rng := rand.New(rand.NewPCG(uint64(level), 0))
+	for step := (Step{Frame: frame}); err == nil; step, err = env.Step(rng.IntN(spec.Actions)) {
+		if withheld := step.Ended() && step.Frame == nil; !withheld && len(step.Frame) != spec.FrameBytes() {
+			return nil, fmt.Errorf("a frame has %d bytes, not %d", len(step.Frame), spec.FrameBytes())
+		}
+		episode = append(episode, transcribed{crc32.ChecksumIEEE(step.Frame), step.Reward, step.End, step.LifeLost})
+		if step.Ended() {
+			if _, err := env.Step(0); err == nil {
+				return nil, errors.New("a step after the episode's end was accepted")
+			}
+			break
+		}
+		if len(episode) > steps {
+			break
+		}
+	}
+	return episode, err
+}

@@ -1,0 +1,60 @@
+// Package envwrap defines the environments that dqn plays.
+//
+// An episode is a level and a list of actions. The caller chooses the level, and an [Env] must start
+// it from a state that depends on the level alone, whatever it played before. So any episode can be
+// played again, which is what level replay and exact resume rest on. [Conform] checks an
+// implementation against this contract.
+package envwrap
+
+// Env plays one episode at a time. A frame that it returns is valid until its next call.
+// One Env is not safe for concurrent use, but different ones are.
+type Env interface {
+	Spec() Spec
+	// Start abandons any episode in progress, begins a level and returns its first frame.
+	Start(level int) (frame []byte, err error)
+	// Step takes an action. It is an error before Start, and after the episode's end.
+	Step(action int) (Step, error)
+	Close() error
+}
+
+// Spec describes an environment's frames and actions.
+type Spec struct {
+	// A frame is one byte for each height, width and channel, in that order.
+	Height, Width, Channels int
+	// Stack is the number of consecutive frames that make an observation.
+	Stack int
+	// Actions are the numbers 0 … Actions − 1.
+	Actions int
+}
+
+// FrameBytes returns the size of a frame.
+func (s Spec) FrameBytes() int { return s.Height * s.Width * s.Channels }
+
+// ObservationBytes returns the size of a stack of frames.
+func (s Spec) ObservationBytes() int { return s.Stack * s.FrameBytes() }
+
+// End says why an episode ended. It is empty while the episode goes on.
+type End string
+
+// The ends of an episode.
+const (
+	Terminal End = "terminal"
+	Timeout  End = "timeout"
+)
+
+// Step is what followed from an action.
+type Step struct {
+	// Frame is the next frame. At an episode's end it is nil if the game gives no last frame.
+	Frame  []byte
+	Reward float64
+	End    End
+	// LifeLost makes the step terminal for learning, though the episode goes on.
+	LifeLost bool
+}
+
+// Ended reports whether this was the episode's last step.
+func (s Step) Ended() bool { return s.End != "" }
+
+// Bootstraps reports whether a learner should add the value of the next frame. It should after a
+// time-out too, but cannot where the game withholds that frame.
+func (s Step) Bootstraps() bool { return s.End != Terminal && !s.LifeLost && s.Frame != nil }

@@ -1,0 +1,97 @@
+package procgen
+
+// #cgo linux LDFLAGS: -ldl
+// #include <stdlib.h>
+// #include "libenv.h"
+import "C"
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"unsafe"
+
+	"github.com/dqn/dqn/internal/native"
+)
+
+// imageCount is the number of images among the pinned release's assets.
+const imageCount = 1288
+
+// load opens the library once, and returns its assets' folder with the final slash that it needs.
+var load = sync.OnceValues(func() (string, error) {
+	dir, err := native.Dir()
+	if err != nil {
+		return "", err
+	}
+	assets := filepath.Join(dir, "procgen", "data", "assets") + "/"
+	if found := countImages(assets); found < imageCount { // the library would exit the process
+		return "", fmt.Errorf("%s has %d of Procgen's %d images; delete %s and run `make runtime`", assets, found, imageCount, dir)
+	}
+	path := C.CString(filepath.Join(dir, "procgen", "data", "prebuilt", "libenv.so"))
+	defer C.free(unsafe.Pointer(path))
+	if reason := C.libenv_load(path); reason != nil {
+		return "", fmt.Errorf("cannot load Procgen, which needs the system's GLib and zlib (Debian: libglib2.0-0): %s", C.GoString(reason))
+	}
+	return assets, nil
+})
+
+func countImages(dir string) int {
+	count := 0
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, _ error) error {
+		if filepath.Ext(path) == ".png" {
+			count++
+		}
+		return nil // what cannot be read is not counted
+	})
+	return count
+}
+
+type option struct {
+	name         string
+	dtype, count int
+	data         []byte
+}
+
+func text(name, value string) option {
+	return option{name, C.OPTION_BYTES, len(value), []byte(value)}
+}
+
+func number(name string, value int32) option {
+	return option{name, C.OPTION_INT32, 1, binary.NativeEndian.AppendUint32(nil, uint32(value))}
+}
+
+func boolean(name string, value bool) option {
+	if value {
+		return text(name, "\x01")
+	}
+	return text(name, "\x00")
+}
+
+// instance is one game, in C memory.
+type instance struct{ c *C.instance }
+
+func newInstance(options []option) *instance {
+	items := make([]C.libenv_option, len(options))
+	for i, o := range options {
+		for j := range len(o.name) {
+			items[i].name[j] = C.char(o.name[j])
+		}
+		items[i].dtype, items[i].count, items[i].data = C.int(o.dtype), C.int(o.count), C.CBytes(o.data)
+		defer C.free(items[i].data)
+	}
+	return &instance{C.instance_make(&items[0], C.int(len(items)))}
+}
+
+func (g *instance) level() int { return int(g.c.level) }
+
+func (g *instance) frame() []byte { return unsafe.Slice((*byte)(&g.c.frame[0]), len(g.c.frame)) }
+
+func (g *instance) step(action int) (reward float64, ended, solved bool) {
+	C.instance_step(g.c, C.int(action))
+	return float64(g.c.reward), g.c.first != 0, g.c.solved != 0
+}
+
+func (g *instance) close() { C.instance_close(g.c) }

@@ -1,0 +1,111 @@
+// Package procgen plays OpenAI's Procgen Benchmark (Cobbe et al. 2020) through its own library and
+// assets. No Python runs.
+//
+// The library is loaded at run time from dqn's runtime folder, which `make runtime` fills and the
+// variable DQN_RUNTIME can name. Building needs only a C compiler.
+package procgen
+
+import (
+	"fmt"
+
+	"github.com/dqn/dqn/envwrap"
+)
+
+// Spec returns the shape that all the games share.
+func Spec() envwrap.Spec {
+	return envwrap.Spec{Height: 64, Width: 64, Channels: 3, Stack: 1, Actions: 15}
+}
+
+// New returns an environment that plays one game. The first Start in a process loads the assets of
+// all games, which takes about 2 s and 350 MB.
+//
+// The library gives no last frame, so the step that ends an episode has none. It does not say why
+// an episode ended either: one that reaches the game's time limit unsolved is labelled a time-out.
+func New(config Config) (envwrap.Env, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	assets, err := load()
+	if err != nil {
+		return nil, err
+	}
+	return &env{config: config, assets: assets}, nil
+}
+
+type env struct {
+	config Config
+	assets string
+	game   *instance // nil between episodes
+	frame  []byte
+	steps  int
+}
+
+func (e *env) Spec() envwrap.Spec { return Spec() }
+
+// Start makes a new instance of the game for each episode, which takes under a millisecond.
+// Resetting a used one would not do: dodgeball carries state from one episode into the next.
+func (e *env) Start(level int) ([]byte, error) {
+	if level < 0 || level > MaxLevel {
+		return nil, fmt.Errorf("level %d is outside Procgen's 0 to %d", level, MaxLevel)
+	}
+	e.abandon()
+	c := e.config
+	e.game, e.steps = newInstance([]option{
+		text("env_name", c.Game),
+		text("resource_root", e.assets),
+		number("distribution_mode", modeNumbers[c.Mode]),
+		number("start_level", int32(level)),
+		number("num_levels", 1),
+		number("num_actions", int32(Spec().Actions)),
+		number("rand_seed", 0),   // only chooses among the levels, and there is one
+		number("num_threads", 0), // steps in the caller
+		boolean("center_agent", !c.NoCenterAgent),
+		boolean("use_backgrounds", !c.NoBackgrounds),
+		boolean("paint_vel_info", c.PaintVelocity),
+		boolean("restrict_themes", c.RestrictThemes),
+		boolean("use_monochrome_assets", c.MonochromeAssets),
+		boolean("use_generated_assets", c.GeneratedAssets),
+	}), 0
+	if played := e.game.level(); played != level {
+		e.abandon()
+		return nil, fmt.Errorf("asked for level %d, Procgen started %d", level, played)
+	}
+	return e.copyFrame(), nil
+}
+
+func (e *env) Step(action int) (envwrap.Step, error) {
+	if e.game == nil {
+		return envwrap.Step{}, envwrap.ErrNoEpisode
+	}
+	if actions := Spec().Actions; action < 0 || action >= actions {
+		return envwrap.Step{}, fmt.Errorf("action %d is outside Procgen's 0 to %d", action, actions-1)
+	}
+	reward, ended, solved := e.game.step(action)
+	e.steps++
+	if !ended {
+		return envwrap.Step{Frame: e.copyFrame(), Reward: reward}, nil
+	}
+	e.abandon() // its frame already belongs to the next episode
+	if e.steps >= e.config.TimeLimit() && !solved {
+		return envwrap.Step{Reward: reward, End: envwrap.Timeout}, nil
+	}
+	return envwrap.Step{Reward: reward, End: envwrap.Terminal}, nil
+}
+
+// copyFrame moves the frame into Go's memory, where one kept too long is stale but never freed.
+func (e *env) copyFrame() []byte {
+	e.frame = append(e.frame[:0], e.game.frame()...)
+	return e.frame
+}
+
+func (e *env) abandon() {
+	if e.game != nil {
+		e.game.close()
+		e.game = nil
+	}
+}
+
+func (e *env) Close() error {
+	e.abandon()
+	return nil
+}

@@ -1,0 +1,63 @@
+package envwrap
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+// Vector is several environments that run in parallel.
+type Vector struct {
+	envs    []*Stacked
+	threads int
+}
+
+// NewVector opens n environments, of which at most threads will run at once.
+func NewVector(open func() (Env, error), n, threads int) (*Vector, error) {
+	v := &Vector{threads: max(threads, 1)}
+	for range n {
+		env, err := open()
+		if err != nil {
+			return nil, errors.Join(err, v.Close())
+		}
+		v.envs = append(v.envs, Stack(env))
+	}
+	return v, nil
+}
+
+// Len returns the number of environments.
+func (v *Vector) Len() int { return len(v.envs) }
+
+// At returns the i-th environment.
+func (v *Vector) At(i int) *Stacked { return v.envs[i] }
+
+// Each calls do for every environment, in parallel, and waits. Of several errors it returns the
+// lowest environment's, so that the outcome does not depend on timing.
+func (v *Vector) Each(do func(i int, env *Stacked) error) error {
+	errs := make([]error, len(v.envs))
+	var claimed atomic.Int64
+	var group sync.WaitGroup
+	for range min(v.threads, len(v.envs)) {
+		group.Go(func() {
+			for i := int(claimed.Add(1)) - 1; i < len(v.envs); i = int(claimed.Add(1)) - 1 {
+				errs[i] = do(i, v.envs[i])
+			}
+		})
+	}
+	group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close closes every environment.
+func (v *Vector) Close() error {
+	var err error
+	for _, env := range v.envs {
+		err = errors.Join(err, env.Close())
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package envwrap
+
+import "errors"
+
+// ErrNoEpisode is the error of a Step before Start or after the episode's end.
+var ErrNoEpisode = errors.New("no episode is in progress")
+
+// TimeLimit ends env's episodes with a [Timeout] after the given number of steps. The last frame
+// is the true one, so a learner can bootstrap from it.
+func TimeLimit(env Env, steps int) Env { return &timeLimit{Env: env, limit: steps} }
+
+type timeLimit struct {
+	Env
+	limit, left int
+}
+
+func (t *timeLimit) Start(level int) ([]byte, error) {
+	t.left = t.limit
+	return t.Env.Start(level)
+}
+
+func (t *timeLimit) Step(action int) (Step, error) {
+	if t.left == 0 {
+		return Step{}, ErrNoEpisode
+	}
+	step, err := t.Env.Step(action)
+	if err != nil {
+		return Step{}, err
+	}
+	t.left--
+	if t.left == 0 && !step.Ended() {
+		step.End = Timeout
+	}
+	return step, nil
+}
+
+// Stacked is an [Env] that keeps its current observation.
+type Stacked struct {
+	Env
+	observation []byte
+}
+
+// Stack wraps env to keep the last Spec.Stack frames.
+func Stack(env Env) *Stacked {
+	return &Stacked{env, make([]byte, env.Spec().ObservationBytes())}
+}
+
+// Observation returns the latest frames, oldest first. The episode's first frame stands in for any
+// before it. The slice changes with the next Start or Step.
+func (s *Stacked) Observation() []byte { return s.observation }
+
+// Start implements [Env].
+func (s *Stacked) Start(level int) ([]byte, error) {
+	frame, err := s.Env.Start(level)
+	if err != nil {
+		return nil, err
+	}
+	for at := 0; at < len(s.observation); at += len(frame) {
+		copy(s.observation[at:], frame)
+	}
+	return frame, nil
+}
+
+// Step implements [Env].
+func (s *Stacked) Step(action int) (Step, error) {
+	step, err := s.Env.Step(action)
+	if err == nil && step.Frame != nil {
+		kept := copy(s.observation, s.observation[len(step.Frame):])
+		copy(s.observation[kept:], step.Frame)
+	}
+	return step, err
+}
