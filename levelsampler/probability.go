@@ -1,0 +1,111 @@
+package levelsampler
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Distribution is the chance of each level at the next draw.
+type Distribution struct {
+	Tracked []float64 // of each level in [State].Levels, in that order
+	Other   float64   // of each remaining level of the set
+	Entropy float64   // over the whole set, in nats
+	Seen    float64   // the fraction of the set that has a score
+}
+
+// Probabilities returns the distribution of the next draw. Sequential counts as uniform, which it
+// is over a whole pass.
+//
+// With f the fraction of levels seen, Prioritized replays a seen level with probability f once
+// f ≥ MinSeen, and otherwise draws an unseen level uniformly. A replay follows
+//
+//	P = (1 − Staleness)·P_S + Staleness·P_C
+//
+// where P_S is the transformed score and P_C the number of draws since the level's last, each
+// normalised. A part without mass is dropped, and with neither P is uniform.
+func (s *Sampler) Probabilities() Distribution {
+	size, seen := s.config.Levels.Len(), s.seen()
+	d := Distribution{Other: 1 / float64(size), Seen: float64(len(seen)) / float64(size)}
+	replay := s.replayChance(len(seen))
+	if s.config.Strategy == Prioritized {
+		d.Other = (1 - replay) / float64(max(size-len(seen), 1))
+	}
+	d.Tracked = slices.Repeat([]float64{d.Other}, len(s.state.Levels))
+	if s.config.Strategy == Prioritized && len(seen) > 0 {
+		for i, p := range s.replayDistribution(seen) {
+			d.Tracked[seen[i]] = replay * p
+		}
+	}
+	d.Entropy = stat.Entropy(d.Tracked)
+	if d.Other > 0 {
+		d.Entropy -= float64(size-len(d.Tracked)) * d.Other * math.Log(d.Other)
+	}
+	return d
+}
+
+func (s *Sampler) drawPrioritized(rng *rand.Rand) int {
+	seen := s.seen()
+	if rng.Float64() < s.replayChance(len(seen)) {
+		p := s.replayDistribution(seen)
+		floats.CumSum(p, p)
+		// A point in (0, total] never lands on a level of probability zero.
+		i, _ := slices.BinarySearch(p, (1-rng.Float64())*p[len(p)-1])
+		return s.state.Levels[seen[i]].ID
+	}
+	// The k-th unseen level lies one place further on for each seen level at or before it.
+	indices := make([]int, len(seen))
+	for i, at := range seen {
+		indices[i], _ = s.config.Levels.Index(s.state.Levels[at].ID)
+	}
+	slices.Sort(indices)
+	k := rng.IntN(s.config.Levels.Len() - len(seen))
+	for _, index := range indices {
+		if index <= k {
+			k++
+		}
+	}
+	return s.config.Levels.At(k)
+}
+
+// seen returns the positions in state.Levels of the levels that have a score.
+func (s *Sampler) seen() []int {
+	var seen []int
+	for i, l := range s.state.Levels {
+		if l.Episodes > 0 {
+			seen = append(seen, i)
+		}
+	}
+	return seen
+}
+
+func (s *Sampler) replayChance(seen int) float64 {
+	if f := float64(seen) / float64(s.config.Levels.Len()); f >= s.config.MinSeen {
+		return f
+	}
+	return 0
+}
+
+func (s *Sampler) replayDistribution(seen []int) []float64 {
+	scores, staleness := make([]float64, len(seen)), make([]float64, len(seen))
+	for i, at := range seen {
+		scores[i] = s.state.Levels[at].Score
+		staleness[i] = float64(s.state.Draws - s.state.Levels[at].LastDraw)
+	}
+	p := make([]float64, len(seen))
+	mix := func(share float64, weights []float64) {
+		if mass := floats.Sum(weights); mass > 0 {
+			floats.AddScaled(p, share/mass, weights)
+		}
+	}
+	mix(1-s.config.Staleness, transforms[s.config.Transform](scores, s.config.Temperature))
+	mix(s.config.Staleness, staleness)
+	if floats.Sum(p) == 0 {
+		floats.AddConst(1, p)
+	}
+	floats.Scale(1/floats.Sum(p), p)
+	return p
+}

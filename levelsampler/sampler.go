@@ -1,0 +1,146 @@
+package levelsampler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Strategy names a way to choose levels.
+type Strategy string
+
+// The strategies.
+const (
+	Uniform     Strategy = "uniform"
+	Sequential  Strategy = "sequential" // in the order of the set, again and again
+	Prioritized Strategy = "plr"
+)
+
+// Config describes a [Sampler].
+type Config struct {
+	Levels   Set
+	Strategy Strategy
+	// Untracked keeps no statistics, for a set so large that levels do not come twice.
+	Untracked bool
+
+	// An episode that ends moves its level's score by S ← (1 − Alpha)·S + Alpha·x, from S = 0.
+	Score Score
+	Gamma float64
+	Alpha float64
+
+	// The rest is for Prioritized alone; [Sampler.Probabilities] has the formula.
+	Transform   Transform
+	Temperature float64
+	Staleness   float64
+	MinSeen     float64
+}
+
+// Level is what a sampler knows of one level.
+type Level struct {
+	ID       int
+	LastDraw int // the sampler's count of draws when it last drew this level
+	// Episodes counts those that have ended. A level is seen once it has one, and with it a score.
+	Episodes    int
+	Score       float64
+	ReturnSum   float64
+	ReturnLast  float64
+	ValueGapSum float64
+}
+
+// State is all that a sampler has learnt.
+type State struct {
+	Draws  int
+	Levels []Level // those drawn or scored so far, in ascending order
+}
+
+// Sampler chooses levels. Any number of actors may be playing the same one.
+type Sampler struct {
+	config Config
+	state  State
+}
+
+// New returns a sampler that has seen no level.
+func New(config Config) (*Sampler, error) {
+	if err := config.validate(); err != nil {
+		return nil, fmt.Errorf("levelsampler: %w", err)
+	}
+	return &Sampler{config: config}, nil
+}
+
+func (c Config) validate() error {
+	fraction := func(x float64) bool { return x >= 0 && x <= 1 }
+	switch {
+	case c.Levels.Len() < 1:
+		return errors.New("there are no levels")
+	case scores[c.Score] == nil:
+		return fmt.Errorf("the score %q is not one of %v", c.Score, Scores())
+	case !fraction(c.Gamma) || !fraction(c.Alpha) || c.Alpha == 0:
+		return errors.New("both Gamma and Alpha must be from 0 to 1, and Alpha above 0")
+	case c.Strategy == Uniform || c.Strategy == Sequential:
+		return nil
+	case c.Strategy != Prioritized:
+		return fmt.Errorf("unknown strategy %q", c.Strategy)
+	case c.Untracked:
+		return errors.New("level replay needs tracked levels")
+	case transforms[c.Transform] == nil:
+		return fmt.Errorf("the transform %q is not one of %v", c.Transform, Transforms())
+	case c.Transform != Max && (c.Temperature <= 0 || math.IsNaN(c.Temperature)):
+		return errors.New("the temperature must be positive")
+	case !fraction(c.Staleness) || !fraction(c.MinSeen):
+		return errors.New("both Staleness and MinSeen must be from 0 to 1")
+	}
+	return nil
+}
+
+// Draw chooses the level of a new episode.
+func (s *Sampler) Draw(rng *rand.Rand) int {
+	var level int
+	switch set := s.config.Levels; s.config.Strategy {
+	case Uniform:
+		level = set.At(rng.IntN(set.Len()))
+	case Sequential:
+		level = set.At(s.state.Draws % set.Len())
+	case Prioritized:
+		level = s.drawPrioritized(rng)
+	}
+	s.state.Draws++
+	if !s.config.Untracked {
+		s.track(level).LastDraw = s.state.Draws
+	}
+	return level
+}
+
+// Finish takes in an episode that has ended, of at least one step, with its undiscounted return in
+// the game's own units. It panics if the level is not in the set.
+func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace) {
+	if _, ok := s.config.Levels.Index(level); !ok {
+		panic(fmt.Sprintf("levelsampler: level %d is not in the set", level))
+	}
+	if s.config.Untracked {
+		return
+	}
+	c, l := s.config, s.track(level)
+	l.Episodes++
+	l.Score = (1-c.Alpha)*l.Score + c.Alpha*trace.Score(c.Score, c.Gamma)
+	l.ReturnSum += rawReturn
+	l.ReturnLast = rawReturn
+	l.ValueGapSum += trace.DiscountedReturn(c.Gamma) - trace.Values[0]
+}
+
+// track returns a level's entry, which it adds if need be.
+func (s *Sampler) track(level int) *Level {
+	i, found := slices.BinarySearchFunc(s.state.Levels, level, func(l Level, id int) int { return cmp.Compare(l.ID, id) })
+	if !found {
+		s.state.Levels = slices.Insert(s.state.Levels, i, Level{ID: level})
+	}
+	return &s.state.Levels[i]
+}
+
+// State returns a copy of the sampler's state.
+func (s *Sampler) State() State { return State{s.state.Draws, slices.Clone(s.state.Levels)} }
+
+// Restore continues from the state of a sampler with the same Config.
+func (s *Sampler) Restore(state State) { s.state = State{state.Draws, slices.Clone(state.Levels)} }

@@ -1,0 +1,54 @@
+package levelsampler
+
+// Set is a list of distinct levels.
+type Set struct {
+	first, count int
+	listed       []int
+	indices      map[int]int // of the listed levels
+}
+
+// Range returns the levels first … first + count − 1. It takes no memory, however many they are.
+func Range(first, count int) Set { return Set{first: first, count: count} }
+
+// List returns the given levels in their order, without repeats.
+func List(levels []int) Set {
+	s := Set{indices: map[int]int{}}
+	for _, level := range levels {
+		if _, repeated := s.indices[level]; !repeated {
+			s.indices[level] = s.count
+			s.listed = append(s.listed, level)
+			s.count++
+		}
+	}
+	return s
+}
+
+// Len returns the number of levels.
+func (s Set) Len() int { return s.count }
+
+// At returns the i-th level, for 0 ≤ i < Len.
+func (s Set) At(i int) int {
+	if s.listed != nil {
+		return s.listed[i]
+	}
+	return s.first + i
+}
+
+// Index returns the position of a level, and whether it is in the set.
+func (s Set) Index(level int) (int, bool) {
+	if s.listed != nil {
+		i, ok := s.indices[level]
+		return i, ok
+	}
+	return level - s.first, level >= s.first && level-s.first < s.count
+}
+
+// Block returns the k-th run of size levels, counting from 0 and wrapping at the end. It holds no
+// level twice, so it is shorter than size if the set is.
+func (s Set) Block(k, size int) []int {
+	block := make([]int, min(size, s.count))
+	for i := range block {
+		block[i] = s.At((k*len(block) + i) % s.count)
+	}
+	return block
+}

@@ -1,0 +1,80 @@
+package levelsampler
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// gaeLambda is λ of the generalised advantage estimate, as in the paper.
+const gaeLambda = 0.95
+
+// Trace is what an actor saw of one episode. Step t began at value Values[t] and earned Rewards[t].
+type Trace struct {
+	Values, Rewards []float64
+	Terminals       []bool  // no value follows these steps
+	LastValue       float64 // of the frame after the last step; unused if that step is terminal
+}
+
+// Add appends a step.
+func (t *Trace) Add(value, reward float64, terminal bool) {
+	t.Values = append(t.Values, value)
+	t.Rewards = append(t.Rewards, reward)
+	t.Terminals = append(t.Terminals, terminal)
+}
+
+// DiscountedReturn returns Σ γᵗrₜ up to the first terminal step. If there is none, the sum
+// bootstraps from LastValue.
+func (t *Trace) DiscountedReturn(gamma float64) float64 {
+	total := t.LastValue
+	for i, reward := range slices.Backward(t.Rewards) {
+		if t.Terminals[i] {
+			total = 0
+		}
+		total = reward + gamma*total
+	}
+	return total
+}
+
+// Score names a measure of how much an episode has left to teach. Each is a mean over its steps, of
+//
+//	δₜ = rₜ + γVₜ₊₁ − Vₜ   or   Âₜ = δₜ + 0.95γÂₜ₊₁
+type Score string
+
+// The scores.
+const (
+	ValueL1           Score = "value-l1"            // |Â|
+	GAE               Score = "gae"                 // Â
+	PositiveValueLoss Score = "positive-value-loss" // max(Â, 0)
+	TDError           Score = "td-error"            // |δ|
+)
+
+var scores = map[Score]func(delta, advantage float64) float64{
+	ValueL1:           func(_, advantage float64) float64 { return math.Abs(advantage) },
+	GAE:               func(_, advantage float64) float64 { return advantage },
+	PositiveValueLoss: func(_, advantage float64) float64 { return max(advantage, 0) },
+	TDError:           func(delta, _ float64) float64 { return math.Abs(delta) },
+}
+
+// Scores lists every score.
+func Scores() []Score { return slices.Sorted(maps.Keys(scores)) }
+
+// Score measures the episode. It panics if kind is not one of [Scores].
+func (t *Trace) Score(kind Score, gamma float64) float64 {
+	term, ok := scores[kind]
+	if !ok {
+		panic(fmt.Sprintf("levelsampler: unknown score %q", kind))
+	}
+	total, advantage, nextValue := 0.0, 0.0, t.LastValue
+	for i, value := range slices.Backward(t.Values) {
+		if t.Terminals[i] {
+			advantage, nextValue = 0, 0
+		}
+		delta := t.Rewards[i] + gamma*nextValue - value
+		advantage = delta + gaeLambda*gamma*advantage
+		total += term(delta, advantage)
+		nextValue = value
+	}
+	return total / float64(len(t.Values))
+}

@@ -1,0 +1,100 @@
+package logging
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxLineBytes is the longest line that a [Reader] accepts.
+const MaxLineBytes = 16 << 20
+
+// Reader reads the rows of a log, also of one that is still being written. It passes over blank
+// lines, and over the fields and row types of later versions.
+type Reader struct {
+	scanner *bufio.Scanner
+	types   map[string]reflect.Type
+	line    int
+	unended bool // the latest line had no newline
+	partial bool
+}
+
+// NewReader returns a reader of the given row types, or of all if none is given.
+func NewReader(r io.Reader, types ...string) *Reader {
+	reader := &Reader{types: map[string]reflect.Type{}}
+	for _, row := range blankRows() {
+		if len(types) == 0 || slices.Contains(types, row.rowType()) {
+			reader.types[row.rowType()] = reflect.TypeOf(row).Elem()
+		}
+	}
+	reader.scanner = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	reader.scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	reader.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, line, err := bufio.ScanLines(data, atEOF)
+		reader.unended = advance > 0 && data[advance-1] != '\n'
+		return advance, line, err
+	})
+	return reader
+}
+
+// Read returns the next row, or [io.EOF] after the last. Any other error names its line.
+func (r *Reader) Read() (Row, error) {
+	for r.scanner.Scan() {
+		r.line++
+		line := bytes.TrimSpace(r.scanner.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		if r.unended && !json.Valid(line) {
+			r.partial = true
+			continue
+		}
+		row, err := r.decode(line)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
+		}
+		if row != nil {
+			return row, nil
+		}
+	}
+	switch err := r.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d: longer than the limit of 16 MB", r.line+1)
+	case err != nil:
+		return nil, fmt.Errorf("line %d: %w", r.line+1, err)
+	}
+	return nil, io.EOF
+}
+
+// Partial reports whether the log ended in a half-written line, which was left out.
+func (r *Reader) Partial() bool { return r.partial }
+
+func (r *Reader) decode(line []byte) (Row, error) {
+	var head struct{ Type string }
+	if err := json.Unmarshal(line, &head); err != nil {
+		return nil, err
+	}
+	if head.Type == "" {
+		return nil, errors.New(`the row has no "type"`)
+	}
+	rowType, wanted := r.types[head.Type]
+	if !wanted {
+		return nil, nil
+	}
+	row := reflect.New(rowType).Interface().(Row)
+	if err := json.Unmarshal(line, row); err != nil {
+		return nil, err
+	}
+	if config, ok := row.(*Config); ok && config.Format > Format {
+		return nil, fmt.Errorf("the log has format %d, and this dqn reads up to %d; use a newer dqn", config.Format, Format)
+	}
+	return row, nil
+}

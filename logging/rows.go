@@ -1,0 +1,214 @@
+// Package logging is the format of a run's metrics.jsonl: its rows, a writer and a reader.
+// docs/log.md defines every field.
+package logging
+
+// Format is the version of the log. New fields and row types do not change it.
+const Format = 1
+
+// Row is a pointer to one of the row types.
+type Row interface {
+	// Head returns the fields that every row has.
+	Head() *Header
+	rowType() string
+}
+
+// Header begins every row. Only Run and Time differ between two runs of one command.
+type Header struct {
+	Type string  `json:"type"`
+	Run  string  `json:"run"`
+	Env  string  `json:"env"`
+	Seed int     `json:"seed"`
+	Step int     `json:"step"` // environment steps
+	Time float64 `json:"time"` // seconds that the run has been running
+}
+
+// Head implements [Row].
+func (h *Header) Head() *Header { return h }
+
+// The splits of the levels.
+const (
+	SplitTrain      = "train"
+	SplitValidation = "validation"
+	SplitTest       = "test"
+)
+
+// The phases of an episode.
+const (
+	PhaseTrain = "train"
+	PhaseEval  = "eval"
+)
+
+// What sets off an evaluation.
+const (
+	TriggerPeriodic    = "periodic"
+	TriggerFinal       = "final"
+	TriggerBeforeReset = "before-reset"
+	TriggerAfterReset  = "after-reset"
+	TriggerManual      = "manual" // by dqn eval, which prints its rows and logs none
+)
+
+// Config is the first row. Another follows when a run is extended or loses its replay, and the
+// last one holds.
+type Config struct {
+	Header
+	Format   int            `json:"format"`
+	Build    Build          `json:"build"`
+	Settings map[string]any `json:"settings"` // the learning settings, by flag name
+	// ReplayEmptiedAt lists the steps at which the run went on without its replay.
+	ReplayEmptiedAt []int `json:"replay_emptied_at,omitempty"`
+}
+
+// Build identifies the source of a binary. Both fields are null if it was built outside a checkout.
+type Build struct {
+	Revision *string `json:"revision"`
+	Modified *bool   `json:"modified"`
+}
+
+// Normalized is a return on the published scales.
+type Normalized struct {
+	PPO    Number `json:"ppo_normalized"`
+	MinMax Number `json:"minmax_normalized"`
+	Human  Number `json:"human_normalized"`
+}
+
+// Episode is one finished episode.
+type Episode struct {
+	Header
+	Phase   string  `json:"phase"`
+	Trigger string  `json:"trigger,omitempty"`
+	Split   string  `json:"split"`
+	Level   int     `json:"level"`
+	Length  int     `json:"length"`
+	End     string  `json:"end"`
+	Return  float64 `json:"return"` // raw
+	Normalized
+	// These three are in the units of the rewards that the learner sees.
+	StartValue       Number `json:"start_value"`
+	DiscountedReturn Number `json:"discounted_return"`
+	ValueGap         Number `json:"value_gap"`
+}
+
+// Eval sums up one split of an evaluation.
+type Eval struct {
+	Header
+	Split        string `json:"split"`
+	Trigger      string `json:"trigger"`
+	Episodes     int    `json:"episodes"`
+	ReturnMean   Number `json:"return_mean"`
+	ReturnMedian Number `json:"return_median"`
+	ReturnStd    Number `json:"return_std"`
+	ReturnMin    Number `json:"return_min"`
+	ReturnMax    Number `json:"return_max"`
+	LengthMean   Number `json:"length_mean"`
+	Normalized
+	TDError           Number `json:"td_error"`
+	ReturnSmoothed    Number `json:"return_smoothed"`    // on periodic validation
+	Best              *bool  `json:"best"`               // on periodic validation
+	GeneralizationGap Number `json:"generalization_gap"` // on test
+}
+
+// Baseline is a uniformly random policy's result on a split.
+type Baseline struct {
+	Header
+	Split      string `json:"split"`
+	Episodes   int    `json:"episodes"`
+	ReturnMean Number `json:"return_mean"`
+}
+
+// Train sums up the training since the last such row. Its counts run from the start.
+type Train struct {
+	Header
+	Updates      int    `json:"updates"`
+	TargetCopies int    `json:"target_copies"`
+	Episodes     int    `json:"episodes"`
+	Epsilon      Number `json:"epsilon"`
+	Loss         Number `json:"loss"`
+	GradNorm     Number `json:"grad_norm"`
+	QMean        Number `json:"q_mean"`
+	AdvantageMax Number `json:"advantage_max"`
+	AdvantageMin Number `json:"advantage_min"`
+	ReturnMean   Number `json:"return_mean"` // of the last 100 episodes
+
+	RewardScale   Number `json:"reward_scale"`
+	RewardMean    Number `json:"reward_mean"`
+	RewardStd     Number `json:"reward_std"`
+	RewardMin     Number `json:"reward_min"`
+	RewardMax     Number `json:"reward_max"`
+	RewardNonzero Number `json:"reward_nonzero"`
+
+	ActionEntropy  Number `json:"action_entropy"`
+	ActionTopShare Number `json:"action_top_share"`
+	GreedyShare    Number `json:"greedy_share"`
+}
+
+// Level is one training level's record so far.
+type Level struct {
+	Header
+	Level        int    `json:"level"`
+	Episodes     int    `json:"episodes"`
+	ReturnMean   Number `json:"return_mean"`
+	ReturnLast   Number `json:"return_last"`
+	ValueGapMean Number `json:"value_gap_mean"`
+	Score        Number `json:"score"`
+	Probability  Number `json:"probability"`
+	ReplayShare  Number `json:"replay_share"`
+	SampleShare  Number `json:"sample_share"`
+}
+
+// Sampler sums up the choice of levels.
+type Sampler struct {
+	Header
+	Entropy                   Number `json:"entropy"`
+	SeenFraction              Number `json:"seen_fraction"`
+	SampleReturnCorrelation   Number `json:"sample_return_correlation"`
+	SampleValueGapCorrelation Number `json:"sample_value_gap_correlation"`
+}
+
+// Plasticity measures the network's ability to go on learning.
+type Plasticity struct {
+	Header
+	DormantRatio    Number `json:"dormant_ratio"`
+	DeadFraction    Number `json:"dead_fraction"`
+	WeightMagnitude Number `json:"weight_magnitude"`
+	FeatureRank     Number `json:"feature_rank"`
+	WeightRank      Number `json:"weight_rank"`
+}
+
+// Reset is one reset of layers.
+type Reset struct {
+	Header
+	Layers             []string `json:"layers"`
+	Units              int      `json:"units"` // how many were redrawn
+	WeightNormBefore   Number   `json:"weight_norm_before"`
+	WeightNormAfter    Number   `json:"weight_norm_after"`
+	DormantRatioBefore Number   `json:"dormant_ratio_before"`
+	DormantRatioAfter  Number   `json:"dormant_ratio_after"`
+}
+
+// Perf is the cost of the training since the last such row. It differs from run to run.
+type Perf struct {
+	Header
+	StepsPerSecond  Number  `json:"steps_per_second"`
+	ActSeconds      float64 `json:"act_seconds"`
+	SimulateSeconds float64 `json:"simulate_seconds"`
+	SampleSeconds   float64 `json:"sample_seconds"`
+	LearnSeconds    float64 `json:"learn_seconds"`
+	ReplayBytes     int     `json:"replay_bytes"`
+	ReplaySize      int     `json:"replay_size"`
+	RSSBytes        Number  `json:"rss_bytes"`
+}
+
+func (*Config) rowType() string     { return "config" }
+func (*Episode) rowType() string    { return "episode" }
+func (*Eval) rowType() string       { return "eval" }
+func (*Baseline) rowType() string   { return "baseline" }
+func (*Train) rowType() string      { return "train" }
+func (*Level) rowType() string      { return "level" }
+func (*Sampler) rowType() string    { return "sampler" }
+func (*Plasticity) rowType() string { return "plasticity" }
+func (*Reset) rowType() string      { return "reset" }
+func (*Perf) rowType() string       { return "perf" }
+
+func blankRows() []Row {
+	return []Row{&Config{}, &Episode{}, &Eval{}, &Baseline{}, &Train{}, &Level{}, &Sampler{}, &Plasticity{}, &Reset{}, &Perf{}}
+}

@@ -1,0 +1,135 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// Config describes a [Buffer].
+type Config struct {
+	Capacity   int     // transitions, shared evenly among the actors
+	Actors     int     // streams of episodes
+	FrameBytes int     // the size of every frame
+	Stack      int     // frames in an observation
+	Window     int     // n, the most steps in a return
+	Gamma      float64 // the discount
+}
+
+// Step is an action and what followed from it.
+type Step struct {
+	Action int
+	// Reward is what the learner is to see. Score is the environment's own reward; it is not
+	// stored, but [Buffer.Restore] verifies it.
+	Reward float32
+	Score  float64
+	// Terminal says that no value follows this step, and End that no step does. A death is both,
+	// a time-out only End, and a lost life may be only Terminal.
+	Terminal, End bool
+	// Frame is the next frame. It may be nil only on a step that is both Terminal and End.
+	Frame []byte
+}
+
+// Buffer holds the latest transitions of several actors.
+//
+// Start, Add and Restore may run at once for different actors. The methods that only read may run
+// at once with each other, but not with those three.
+type Buffer struct {
+	config  Config
+	lanes   []lane
+	scratch sync.Pool // of *[]byte, one frame each
+}
+
+// New returns an empty buffer. Its memory grows as it fills, and only Close gives it back.
+func New(config Config) (*Buffer, error) {
+	if min(config.Actors, config.FrameBytes, config.Stack, config.Window) < 1 {
+		return nil, fmt.Errorf("replay: Actors, FrameBytes, Stack and Window must be positive in %+v", config)
+	}
+	if least := config.Actors * (config.Window + 1); config.Capacity < least {
+		return nil, fmt.Errorf("replay: a capacity of %d is below actors × (window + 1) = %d", config.Capacity, least)
+	}
+	if !(config.Gamma >= 0 && config.Gamma <= 1) {
+		return nil, fmt.Errorf("replay: a discount of %v is outside 0 to 1", config.Gamma)
+	}
+	b := &Buffer{config: config, lanes: make([]lane, config.Actors)}
+	for actor := range b.lanes {
+		b.lanes[actor].capacity = (config.Capacity + config.Actors - 1 - actor) / config.Actors
+		b.lanes[actor].frames = newFrameStore(config.FrameBytes)
+	}
+	b.scratch.New = func() any { return new(make([]byte, config.FrameBytes)) }
+	return b, nil
+}
+
+// Start begins an actor's next episode, on the given level and with its first frame.
+func (b *Buffer) Start(actor, level int, frame []byte) error {
+	if b.lanes[actor].playing() {
+		return fmt.Errorf("replay: actor %d starts an episode before its last has ended", actor)
+	}
+	if err := b.checkFrame(frame); err != nil {
+		return err
+	}
+	return b.lanes[actor].start(level, frame)
+}
+
+// Add appends a step to an actor's episode. If the actor's share is full, its oldest transition leaves.
+func (b *Buffer) Add(actor int, step Step) error {
+	if !b.lanes[actor].playing() {
+		return fmt.Errorf("replay: actor %d adds a step outside an episode", actor)
+	}
+	if step.Frame != nil {
+		if err := b.checkFrame(step.Frame); err != nil {
+			return err
+		}
+	} else if !step.Terminal || !step.End {
+		return errors.New("replay: only a step that is both Terminal and End may lack its next frame")
+	}
+	return b.lanes[actor].add(step, &b.config)
+}
+
+func (b *Buffer) checkFrame(frame []byte) error {
+	if len(frame) != b.config.FrameBytes {
+		return fmt.Errorf("replay: a frame has %d bytes, not %d", len(frame), b.config.FrameBytes)
+	}
+	return nil
+}
+
+// Len returns the number of transitions held.
+func (b *Buffer) Len() int { return b.sum((*lane).len) }
+
+// Ready returns the number of transitions that can be sampled: those whose window is complete.
+func (b *Buffer) Ready() int { return b.sum((*lane).ready) }
+
+// Bytes returns the memory in use for frames and their metadata.
+func (b *Buffer) Bytes() int { return b.sum((*lane).bytes) }
+
+func (b *Buffer) sum(measure func(*lane) int) int {
+	total := 0
+	for i := range b.lanes {
+		total += measure(&b.lanes[i])
+	}
+	return total
+}
+
+// LevelCounts returns the number of transitions held from each level.
+func (b *Buffer) LevelCounts() map[int]int {
+	counts := map[int]int{}
+	for i := range b.lanes {
+		l := &b.lanes[i]
+		for number := l.episodes.first; number < l.episodes.end; number++ {
+			first, end := l.span(number)
+			if held := end - max(first, l.oldest); held > 0 {
+				counts[l.episodes.at(number).level] += held
+			}
+		}
+	}
+	return counts
+}
+
+// Close releases the frames. The buffer must not be used afterwards.
+func (b *Buffer) Close() {
+	for i := range b.lanes {
+		frames := &b.lanes[i].frames
+		frames.releaseChunksBefore(frames.chunks.end)
+	}
+	b.lanes = nil
+}

@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrDiverged reports that an episode, played again, is not the one that was stored.
+var ErrDiverged = errors.New("the environment no longer reproduces a stored episode")
+
+// State is one actor's part of a buffer, without its frames.
+type State struct {
+	Skipped  int // the actor's steps before the first of these episodes
+	Episodes []Episode
+}
+
+// Episode is an episode that the buffer still touches, from its start.
+type Episode struct {
+	Level     int
+	Actions   []int32
+	Rewards   []float32
+	Terminals []bool
+	Ended     bool
+	Checksum  uint32 // CRC-32 of its frames and scores
+}
+
+// Simulator plays episodes again for [Buffer.Restore].
+type Simulator interface {
+	// Start begins a level and returns its first frame.
+	Start(level int) (frame []byte, err error)
+	// Step takes an action. Of its result, Restore reads Score, End and Frame.
+	Step(action int) (Step, error)
+}
+
+// State exports one actor's part of the buffer.
+func (b *Buffer) State(actor int) State {
+	l := &b.lanes[actor]
+	state := State{Skipped: l.records.first}
+	for number := l.episodes.first; number < l.episodes.end; number++ {
+		e := l.episodes.at(number)
+		saved := Episode{Level: e.level, Ended: e.ended, Checksum: e.checksum}
+		for i, end := l.span(number); i < end; i++ {
+			r := l.records.at(i)
+			saved.Actions = append(saved.Actions, r.action)
+			saved.Rewards = append(saved.Rewards, r.reward)
+			saved.Terminals = append(saved.Terminals, r.terminal)
+		}
+		state.Episodes = append(state.Episodes, saved)
+	}
+	return state
+}
+
+// Restore rebuilds an actor's part of a new buffer with the same Config, by playing its episodes
+// again. That leaves the simulator where the actor was. If a frame, a score or an episode's end
+// differs from the original, the error wraps [ErrDiverged] and the buffer should be closed.
+func (b *Buffer) Restore(actor int, state State, simulator Simulator) error {
+	l := &b.lanes[actor]
+	if l.episodes.end > 0 {
+		return fmt.Errorf("replay: actor %d is restored after it has played", actor)
+	}
+	l.records.first, l.records.end, l.oldest = state.Skipped, state.Skipped, state.Skipped
+	for _, saved := range state.Episodes {
+		if err := b.playAgain(actor, saved, simulator); err != nil {
+			return fmt.Errorf("level %d: %w", saved.Level, err)
+		}
+	}
+	return nil
+}
+
+func (b *Buffer) playAgain(actor int, saved Episode, simulator Simulator) error {
+	if len(saved.Rewards) != len(saved.Actions) || len(saved.Terminals) != len(saved.Actions) {
+		return errors.New("replay: an episode's actions, rewards and terminals differ in number")
+	}
+	frame, err := simulator.Start(saved.Level)
+	if err != nil {
+		return err
+	}
+	if err := b.Start(actor, saved.Level, frame); err != nil {
+		return err
+	}
+	for t, action := range saved.Actions {
+		step, err := simulator.Step(int(action))
+		if err != nil {
+			return err
+		}
+		step.Action, step.Reward, step.Terminal = int(action), saved.Rewards[t], saved.Terminals[t]
+		if step.End != (saved.Ended && t == len(saved.Actions)-1) || step.Frame == nil && !step.Terminal {
+			return fmt.Errorf("%w: it ends differently, at step %d", ErrDiverged, t+1)
+		}
+		if err := b.Add(actor, step); err != nil {
+			return err
+		}
+	}
+	if b.lanes[actor].episodes.last().checksum != saved.Checksum {
+		return fmt.Errorf("%w: its frames or rewards differ", ErrDiverged)
+	}
+	return nil
+}
