@@ -1,0 +1,112 @@
+//go:build libtorch
+
+package agent
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dqn/dqn/internal/network"
+	"github.com/dqn/dqn/internal/torch"
+)
+
+// learner allocates every lasting tensor once and changes it in place. Whatever varies between
+// updates arrives as an input tensor, and libtorch's generator is never used.
+type learner struct {
+	Config
+	device torch.Device
+	pool   *torch.Pool
+
+	// Flat vectors, and views of them for each of the network's tensors.
+	online, target, means, squares torch.Tensor
+	trained, frozen, targetModel   network.Model // trained and frozen share online; frozen records no history
+	gradients                      []torch.Tensor
+	adam                           torch.Adam
+	steps                          []int
+
+	acting actingInputs
+	batch  batchInputs
+}
+
+// Open returns a learner whose weights are zero until its first Restore.
+func Open(config Config) (Learner, error) {
+	device, err := torch.FindDevice(config.Device)
+	if err != nil {
+		return nil, err
+	}
+	l := &learner{Config: config, device: device, pool: torch.NewPool(device, config.Threads)}
+	l.steps = make([]int, len(l.Network.Tensors))
+	if err := l.pool.Allocate(l.allocate); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// Inspect returns the libtorch in use and the device that a name resolves to.
+func Inspect(name string) (library, device string, err error) {
+	found, err := torch.FindDevice(name)
+	return torch.Library(), found.String(), err
+}
+
+func (l *learner) allocate(s *torch.Scope) {
+	net := l.Network
+	gradient := s.Zeros(net.Size)
+	l.online, l.target, l.means, l.squares = s.Zeros(net.Size), s.Zeros(net.Size), s.Zeros(net.Size), s.Zeros(net.Size)
+	l.frozen = network.Model{Network: net, Parameters: net.Views(s, l.online)}
+	l.targetModel = network.Model{Network: net, Parameters: net.Views(s, l.target)}
+	l.trained = network.Model{Network: net}
+	for _, view := range l.frozen.Parameters {
+		l.trained.Parameters = append(l.trained.Parameters, s.Leaf(view))
+	}
+	l.gradients = net.Views(s, gradient)
+
+	parts := func(flat torch.Tensor) (list []torch.Tensor) {
+		for _, t := range net.Tensors {
+			list = append(list, s.Narrow(flat, t.Offset, t.Size))
+		}
+		return list
+	}
+	l.adam = torch.Adam{
+		Weights: parts(l.online), Gradients: parts(gradient), Means: parts(l.means), Squares: parts(l.squares),
+		Rate: l.LearningRate, Beta1: 0.9, Beta2: 0.999, Epsilon: l.AdamEpsilon,
+	}
+	l.allocateActing(s)
+	l.allocateBatch(s)
+}
+
+func (l *learner) MoveTarget(tau float64) error {
+	return l.pool.Do(func(s *torch.Scope) {
+		if tau == 1 {
+			s.Copy(l.target, l.online)
+		} else {
+			s.Lerp(l.target, l.online, tau)
+		}
+	})
+}
+
+func (l *learner) State() (State, error) {
+	state := StateOf(l.Network, make([]float32, l.Network.Size))
+	copy(state.Steps, l.steps)
+	return state, l.pool.Do(func(s *torch.Scope) { l.transfer(state, s.Read) })
+}
+
+func (l *learner) Restore(state State) error {
+	sizes := []int{len(state.Online), len(state.Target), len(state.Means), len(state.Squares)}
+	if slices.Min(sizes) != l.Network.Size || slices.Max(sizes) != l.Network.Size || len(state.Steps) != len(l.steps) {
+		return errors.New("the saved learner has another network")
+	}
+	copy(l.steps, state.Steps)
+	return l.pool.Do(func(s *torch.Scope) { l.transfer(state, s.Write) })
+}
+
+func (l *learner) transfer(state State, move func(torch.Tensor, []float32)) {
+	move(l.online, state.Online)
+	move(l.target, state.Target)
+	move(l.means, state.Means)
+	move(l.squares, state.Squares)
+}
+
+func (l *learner) Device() string { return l.device.String() }
+
+func (l *learner) Close() { l.pool.Close() }

@@ -1,0 +1,101 @@
+//go:build libtorch
+
+package network
+
+import "github.com/dqn/dqn/internal/torch"
+
+// Views returns each of the network's tensors as a view of a flat one, shaped as libtorch wants it.
+func (n *Network) Views(s *torch.Scope, flat torch.Tensor) []torch.Tensor {
+	views := make([]torch.Tensor, len(n.Tensors))
+	for i, t := range n.Tensors {
+		views[i] = s.Narrow(flat, t.Offset, t.Size)
+		switch {
+		case len(t.shape) == 1:
+		case n.Layers[t.Layer].linear:
+			views[i] = s.Reshape(views[i], t.shape[0], -1)
+		default:
+			views[i] = s.Permute(s.Reshape(views[i], t.shape...), 0, 3, 1, 2)
+		}
+	}
+	return views
+}
+
+// Pixels turns the bytes of observations into a batch of channels-last images from 0 to 1.
+func (n *Network) Pixels(s *torch.Scope, observations torch.Tensor) torch.Tensor {
+	in := n.Input
+	return s.Only(func() torch.Tensor {
+		x := s.Reshape(observations, -1, in.Stack, in.Height, in.Width, in.Channels)
+		x = s.Reshape(s.Permute(x, 0, 2, 3, 1, 4), -1, in.Height, in.Width, in.Stack*in.Channels)
+		return s.DivScalar(s.Float(s.Permute(x, 0, 3, 1, 2)), 255)
+	})
+}
+
+// Model is a network with its parameters.
+type Model struct {
+	*Network
+	Parameters []torch.Tensor // as Views gives them
+	// Probe, if set, is shown each hidden layer's activations as its readers get them, with the
+	// units varying fastest.
+	Probe func(layer int, activations torch.Tensor)
+}
+
+// Q returns the action values of a batch of images, as batch × actions. Under dueling they are
+// V + A − mean A (Wang et al. 2016).
+func (m Model) Q(s *torch.Scope, pixels torch.Tensor) torch.Tensor {
+	return s.Only(func() torch.Tensor {
+		image := m.run(s, m.trunk, pixels)
+		features := s.Reshape(s.Permute(image, 0, 2, 3, 1), image.Shape()[0], -1)
+		var hidden torch.Tensor
+		outputs := make([]torch.Tensor, len(m.head))
+		for i, stream := range m.head {
+			if i == 0 || stream.hidden != m.head[0].hidden {
+				hidden = s.Relu(m.apply(s, stream.hidden, features))
+			}
+			outputs[i] = m.apply(s, stream.output, hidden)
+		}
+		if !m.Dueling {
+			return outputs[0]
+		}
+		value, advantage := outputs[0], outputs[1]
+		return s.Add(value, s.Sub(advantage, s.Mean(advantage, 1)))
+	})
+}
+
+func (m Model) run(s *torch.Scope, operations []operation, x torch.Tensor) torch.Tensor {
+	for _, op := range operations {
+		switch op.kind {
+		case convolve:
+			x = m.apply(s, op.layer, x)
+		case rectify:
+			x = s.Relu(x)
+		case pool:
+			x = s.MaxPool2D(x, op.window.kernel, op.window.stride, op.window.pad)
+		case addBranch:
+			x = s.Only(func() torch.Tensor { return s.Add(x, m.run(s, op.branch, x)) })
+		}
+	}
+	return x
+}
+
+func (m Model) apply(s *torch.Scope, layer int, x torch.Tensor) torch.Tensor {
+	l := &m.Layers[layer]
+	if m.Probe != nil {
+		m.probeInput(s, layer, x)
+	}
+	if l.linear {
+		return s.Linear(x, m.Parameters[l.Weight], m.Parameters[l.Bias])
+	}
+	return s.Conv2D(x, m.Parameters[l.Weight], m.Parameters[l.Bias], l.stride, l.pad)
+}
+
+// probeInput shows x as the activations of the layer that wrote it, if reader is the first to read it.
+func (m Model) probeInput(s *torch.Scope, reader int, x torch.Tensor) {
+	for writer, l := range m.Layers {
+		if len(l.Readers) > 0 && l.Readers[0] == reader {
+			if !m.Layers[reader].linear {
+				x = s.Permute(x, 0, 2, 3, 1)
+			}
+			m.Probe(writer, x)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package network
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+)
+
+// Init names a distribution of new weights.
+type Init string
+
+// The distributions. Biases are zero, except under Uniform.
+const (
+	Orthogonal Init = "orthogonal" // gain 1
+	Uniform    Init = "uniform"    // ±1/√fan-in, PyTorch's default for a linear layer
+
+	reluOrthogonal Init = "relu-orthogonal" // gain √2
+	xavier         Init = "xavier"          // ±√(6/(fan-in + fan-out))
+)
+
+// Draw writes new parameters for one layer into a flat vector. The start of a run and its resets
+// both come here, so a reset cannot change the distribution.
+func (n *Network) Draw(layer int, rng *rand.Rand, flat []float32) {
+	l := n.Layers[layer]
+	weight, bias := n.Tensors[l.Weight].Of(flat), n.Tensors[l.Bias].Of(flat)
+	clear(bias)
+	switch l.init {
+	case Orthogonal:
+		drawOrthogonal(weight, l.Units, 1, rng)
+	case reluOrthogonal:
+		drawOrthogonal(weight, l.Units, math.Sqrt2, rng)
+	case xavier:
+		drawUniform(weight, math.Sqrt(6/float64(l.fanIn+l.fanOut)), rng)
+	case Uniform:
+		bound := 1 / math.Sqrt(float64(l.fanIn))
+		drawUniform(weight, bound, rng)
+		drawUniform(bias, bound, rng)
+	default:
+		panic("network: unknown initialisation " + l.init)
+	}
+}
+
+func drawUniform(values []float32, bound float64, rng *rand.Rand) {
+	for i := range values {
+		values[i] = float32(bound * (2*rng.Float64() - 1))
+	}
+}
+
+// drawOrthogonal draws a matrix whose rows are orthonormal, or whose columns are if it is tall, and
+// scales it by gain (Saxe et al. 2014). It takes Q from the LQ decomposition of a Gaussian matrix.
+func drawOrthogonal(values []float32, rows int, gain float64, rng *rand.Rand) {
+	cols := len(values) / rows
+	short, long := min(rows, cols), max(rows, cols)
+	q := blas64.General{Rows: short, Cols: long, Stride: long, Data: make([]float64, len(values))}
+	for i := range q.Data {
+		q.Data[i] = rng.NormFloat64()
+	}
+	tau, work := make([]float64, short), make([]float64, 64*long)
+	lapack64.Gelqf(q, tau, work, len(work))
+	// Without the signs of L's diagonal, Q would not be uniform over orthogonal matrices.
+	scales := make([]float64, short)
+	for i := range scales {
+		scales[i] = math.Copysign(gain, q.Data[i*long+i])
+	}
+	lapack64.Orglq(q, tau, work, len(work))
+	for i, x := range q.Data {
+		row, col := i/long, i%long
+		if rows > cols {
+			i = col*cols + row
+		}
+		values[i] = float32(scales[row] * x)
+	}
+}

@@ -1,0 +1,103 @@
+//go:build libtorch
+
+package torch
+
+// #cgo CXXFLAGS: -std=c++17
+// #cgo LDFLAGS: -ltorch_cpu -lc10 -ldl
+// #include <stdlib.h>
+// #include "extra.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/sugarme/gotch/libtch"
+)
+
+// Device is [CPU] or the index of a GPU.
+type Device int32
+
+// CPU is the device that is always there.
+const CPU Device = -1
+
+func (d Device) String() string {
+	if d == CPU {
+		return "cpu"
+	}
+	return fmt.Sprintf("cuda:%d", int(d))
+}
+
+// Library returns the path of the libtorch that this process has loaded.
+func Library() string { return C.GoString(C.dqn_library_path()) }
+
+// FindDevice resolves "auto", "cpu", "cuda" or "cuda:N". With "auto", a GPU that is visible but
+// unusable is an error: a run that silently took the CPU would waste its allocation.
+func FindDevice(name string) (Device, error) {
+	if name == "cpu" || name == "auto" && !gpuVisible() {
+		return CPU, nil
+	}
+	index := 0
+	if number, ok := strings.CutPrefix(name, "cuda:"); ok {
+		var err error
+		if index, err = strconv.Atoi(number); err != nil {
+			return CPU, fmt.Errorf("no device is called %q", name)
+		}
+	}
+	if err := tryGPU(index); err != nil {
+		return CPU, fmt.Errorf("cannot use the GPU: %w; --device cpu runs without it", err)
+	}
+	return Device(index), nil
+}
+
+// gpuVisible reports whether this process may open a GPU. Schedulers hide one with the variable,
+// or by denying access to its file.
+func gpuVisible() bool {
+	if list, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set && (list == "" || list == "-1" || list == "NoDevFiles") {
+		return false
+	}
+	cards, _ := filepath.Glob("/dev/nvidia[0-9]*")
+	for _, card := range cards {
+		if file, err := os.Open(card); err == nil {
+			return file.Close() == nil
+		}
+	}
+	_, err := os.Stat("/usr/lib/wsl/lib/libcuda.so.1")
+	return err == nil
+}
+
+// loadCUDA must come before any question to libtorch about CUDA, which remembers its first answer.
+var loadCUDA = sync.OnceValue(func() error {
+	path := filepath.Join(filepath.Dir(Library()), "libtorch_cuda.so")
+	if _, err := os.Stat(path); err != nil {
+		return errors.New("the runtime has no CUDA libraries (`make runtime CUDA=1` fetches them)")
+	}
+	name := C.CString(path)
+	defer C.free(unsafe.Pointer(name))
+	if message := C.dqn_load_library(name); message != nil {
+		return errors.New(firstLine(message))
+	}
+	return nil
+})
+
+func tryGPU(index int) error {
+	if err := loadCUDA(); err != nil {
+		return err
+	}
+	pool := NewPool(Device(index), 1)
+	defer pool.Close()
+	return pool.Do(func(s *Scope) {
+		count := int(libtch.AtcCudaDeviceCount())
+		check()
+		if index >= count {
+			panic(failure(fmt.Sprintf("CUDA finds %d GPUs (it needs driver 580 or newer)", count)))
+		}
+		s.Read(s.AddScalar(s.Zeros(1), 1), make([]float32, 1)) // fails on a card too old for the kernels
+	})
+}
