@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/agent"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/internal/train"
+)
+
+func doctorCommand(_ context.Context, c *call) error {
+	set := c.flags()
+	given := config.Flags(set, "device")
+	if err := c.parse(set); err != nil {
+		return err
+	}
+	settings, err := c.resolve(*given)
+	if err != nil {
+		return err
+	}
+	var verdict error
+	report := func(part, found string, err error) {
+		status := "ok"
+		if err != nil {
+			status, found, verdict = "FAIL", err.Error(), errors.New("this installation cannot train until the above is mended")
+		}
+		fmt.Fprintf(c.stdout, "%-4s  %-8s  %s\n", status, part, found)
+	}
+
+	memory := humanize.Bytes(uint64(train.RealHost(c.console).MemoryLimit))
+	report("machine", rundir.ThisPlatform("").InstructionSet+", "+memory+" of memory", nil)
+	dir, err := native.Dir()
+	report("runtime", dir, err)
+	report("procgen", "plays "+settings.Env, envwrap.Conform(settings.OpenEnv, []int{0}, 10))
+	library, _, err := agent.Inspect("cpu")
+	report("libtorch", library, err)
+	if err == nil {
+		_, device, err := agent.Inspect(settings.Device)
+		report("device", device, err)
+	}
+	return verdict
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/train"
+	"github.com/dqn/dqn/logging"
+)
+
+func evalCommand(ctx context.Context, c *call) (err error) {
+	set := c.flags()
+	which := choiceFlag(set, "checkpoint", "the last weights, or the best on validation", rundir.Latest, rundir.Best)
+	split := choiceFlag(set, "split", "the list of levels", append([]string{"all"}, config.Splits()...)...)
+	episodes := countFlag(set, "episodes", "episodes of each split (default: the run's --final-episodes, or else 100)", 1, 1_000_000)
+	videoPath := set.String("video", "", "write the first episode of the last split to a `FILE.gif`")
+	trajectoriesPath := set.String("trajectories", "", "write every episode's level, actions, rewards and values to a `FILE.jsonl`")
+	format := choiceFlag(set, "format", "of the scores", table.Formats()...)
+	given := config.Flags(set, "eval-epsilon", "threads", "device")
+	if err := c.parse(set); err != nil {
+		return err
+	}
+	splits := []string{*split}
+	if *split == "all" {
+		splits = config.Splits()
+	}
+
+	frozen, err := train.OpenFrozen(train.RealHost(c.console), set.Arg(0), *which, *given)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, frozen.Close()) }()
+	rows, trajectories, err := frozen.Evaluate(ctx, splits, cmp.Or(*episodes, frozen.Config().FinalEpisodes, 100))
+	if err != nil {
+		return err
+	}
+	if err := scoresTable(rows).Write(c.stdout, *format); err != nil {
+		return err
+	}
+	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
+	return errors.Join(
+		writeFile(*trajectoriesPath, func(w io.Writer) error { return writeLines(w, trajectories) }),
+		replayEpisode(frozen.Env(), filmed.Level, filmed.Actions, *videoPath, func(int, envwrap.Step) {}),
+	)
+}
+
+func scoresTable(rows []*logging.Eval) *table.Table {
+	t := &table.Table{Columns: []string{
+		"split", "step", "episodes", "return_mean", "return_median", "return_std", "length_mean", "minmax_normalized", "ppo_normalized",
+	}}
+	for _, r := range rows {
+		t.Add(r.Split, r.Step, r.Episodes, r.ReturnMean.Float(), r.ReturnMedian.Float(), r.ReturnStd.Float(),
+			r.LengthMean.Float(), r.MinMax.Float(), r.PPO.Float())
+	}
+	return t
+}
+
+func writeLines[T any](w io.Writer, values []T) error {
+	encoder := json.NewEncoder(w)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"strings"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/envwrap/procgen"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/video"
+)
+
+func playCommand(_ context.Context, c *call) (err error) {
+	set := c.flags()
+	level := countFlag(set, "level", "the level (default 0)", 0, procgen.MaxLevel)
+	list := set.String("actions", "", "the actions, as in `4,7,7`")
+	videoPath := set.String("video", "", "write the frames to a `FILE.gif`")
+	format := choiceFlag(set, "format", "of each step's reward, end and frame checksum", table.Formats()...)
+	given := config.Flags(set, config.EnvironmentFlags()...)
+	if err := c.parse(set); err != nil {
+		return err
+	}
+	settings, err := c.resolve(*given)
+	if err != nil {
+		return err
+	}
+	env, err := settings.OpenEnv()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, env.Close()) }()
+	actions, err := parseActions(*list, env.Spec().Actions)
+	if err != nil {
+		return err
+	}
+
+	steps := table.Table{Columns: []string{"t", "reward", "done", "crc32"}}
+	err = replayEpisode(env, *level, actions, *videoPath, func(t int, step envwrap.Step) {
+		var checksum any = math.NaN()
+		if step.Frame != nil {
+			checksum = int(crc32.ChecksumIEEE(step.Frame))
+		}
+		steps.Add(t, step.Reward, step.Ended(), checksum)
+	})
+	if err != nil {
+		return err
+	}
+	if played := len(steps.Rows) - 1; played < len(actions) {
+		c.console.Warn(fmt.Sprintf("the episode ended after %d of the %d actions", played, len(actions)))
+	}
+	return steps.Write(c.stdout, *format)
+}
+
+func parseActions(list string, count int) ([]int, error) {
+	var actions []int
+	for _, word := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",[] \t\r\n", r) }) {
+		action, err := config.ParseCount(word, 0, count-1)
+		if err != nil {
+			return nil, config.Errorf("--actions holds %q, which is not an action from 0 to %d", word, count-1)
+		}
+		actions = append(actions, action)
+	}
+	return actions, nil
+}
+
+// replayEpisode shows visit the first frame as step 0, and then each step up to the episode's end.
+// If videoPath is set, it films them.
+func replayEpisode(env envwrap.Env, level int, actions []int, videoPath string, visit func(t int, step envwrap.Step)) error {
+	film := video.New(env.Spec())
+	frame, err := env.Start(level)
+	step := envwrap.Step{Frame: frame}
+	for t := 0; err == nil; t++ {
+		visit(t, step)
+		if videoPath != "" && step.Frame != nil {
+			film.Add(step.Frame)
+		}
+		if t == len(actions) || step.Ended() {
+			return writeFile(videoPath, film.Encode)
+		}
+		step, err = env.Step(actions[t])
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package console
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/train"
+	"github.com/dqn/dqn/logging"
+)
+
+// Begin implements [train.Watcher].
+func (c *Console) Begin(p train.Plan) {
+	s := p.Config
+	levels := "unlimited levels"
+	if !s.Unlimited() {
+		levels = counted(s.Split(logging.SplitTrain).Len(), "level")
+	}
+	preset := "preset " + s.Preset
+	if s.Preset != "paper" {
+		preset += " (--preset paper is the published protocol)"
+	}
+	c.Note(fmt.Sprintf("%s (%s, %s), seed %d, %s, %s", s.Env, s.Mode, levels, s.Seed, counted(s.TotalSteps(), "step"), preset))
+	c.Note(fmt.Sprintf("device %s, %s; the replay will likely need %s, at worst %s", p.Device, counted(p.Threads, "thread"),
+		humanize.SIWithDigits(p.LikelyBytes, 1, "B"), humanize.SIWithDigits(p.WorstBytes, 1, "B")))
+	if p.Step > 0 {
+		c.Note(fmt.Sprintf("resuming %s at step %s", p.Folder, humanize.Comma(int64(p.Step))))
+	} else {
+		c.Note("writing to " + p.Folder)
+	}
+}
+
+// Row implements [train.Watcher]. It prints a line for each evaluation, with the splits side by side.
+func (c *Console) Row(row logging.Row) {
+	switch r := row.(type) {
+	case *logging.Baseline:
+		c.addSplit("random policy", r.Split, r.ReturnMean, "")
+	case *logging.Eval:
+		c.best = c.best || r.Best != nil && *r.Best
+		note := strings.TrimPrefix(r.Trigger, logging.TriggerPeriodic)
+		if c.best {
+			note = "best"
+		}
+		c.addSplit("step "+humanize.Comma(int64(r.Step)), r.Split, r.ReturnMean, note)
+	}
+}
+
+func (c *Console) addSplit(label, split string, mean logging.Number, note string) {
+	c.evaluation = append(c.evaluation, fmt.Sprintf("%s %6.2f", split, mean.Float()))
+	if split == logging.SplitTest {
+		c.result("%s", strings.TrimSpace(fmt.Sprintf("%-16s %s   %s", label, strings.Join(c.evaluation, "   "), note)))
+		c.evaluation, c.best = nil, false
+	}
+}
+
+// Summary prints a finished run's scores beside a random policy's, and its folder.
+func (c *Console) Summary(s train.Summary) error {
+	took := time.Duration(s.Time * float64(time.Second)).Round(time.Second)
+	c.result("\nfinished %s and %s in %v", counted(s.Step, "step"), counted(s.Updates, "update"), took)
+	if mean := s.ReturnMean.Float(); !math.IsNaN(mean) {
+		c.result("mean return of the last %s of training: %.2f", counted(min(s.Episodes, 100), "episode"), mean)
+	}
+	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "minmax_normalized", "ppo_normalized"}}
+	for _, split := range config.Splits() {
+		if row := s.Final[split]; row != nil {
+			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], row.MinMax.Float(), row.PPO.Float())
+		}
+	}
+	if len(scores.Rows) > 0 {
+		if err := scores.Write(c.out, table.Text); err != nil {
+			return err
+		}
+	}
+	c.result("run: %s", s.Folder)
+	return nil
+}
+
+func counted(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}

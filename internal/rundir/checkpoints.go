@@ -1,0 +1,196 @@
+package rundir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+const checkpointsDir = "checkpoints"
+
+// The links to checkpoints. They are for people and for reading weights; a resume goes by the
+// folders, so it also works on a copy that lost its links.
+const (
+	Latest = "latest"
+	Best   = "best"
+)
+
+var (
+	checkpointName = regexp.MustCompile(`^(\d+)-step-\d+$`) // numbered in order of writing
+	ownName        = regexp.MustCompile(`^(\d+|best)-step-\d+(\.partial)?$`)
+)
+
+// SaveCheckpoint writes a checkpoint of the log so far, and only then drops the one before the last.
+func (d *Dir) SaveCheckpoint(step int, files Files) error {
+	mark, err := d.Log.Sync()
+	if err != nil {
+		return err
+	}
+	serial := 1
+	if names := listCheckpoints(d.Path); len(names) > 0 {
+		serial = serialOf(names[0]) + 1
+	}
+	c := Checkpoint{Name: fmt.Sprintf("%04d-step-%d", serial, step), Step: step, Log: mark, Best: d.best}
+	if err := c.write(d.file(checkpointsDir), files); err != nil {
+		return fmt.Errorf("cannot write a checkpoint: %w", err)
+	}
+	d.retained = append([]Checkpoint{c}, d.retained[:min(len(d.retained), 1)]...)
+	if !d.Manifest.Checkpointed {
+		d.Manifest.Checkpointed = true
+		if err := d.SaveManifest(); err != nil {
+			return err
+		}
+	}
+	return d.tidy()
+}
+
+// SaveBest writes the best weights so far.
+func (d *Dir) SaveBest(step int, files Files) error {
+	c := Checkpoint{Name: fmt.Sprintf("best-step-%d", step), Step: step}
+	if err := c.write(d.file(checkpointsDir), files); err != nil {
+		return fmt.Errorf("cannot write the best weights: %w", err)
+	}
+	d.best = c.Name
+	return d.tidy()
+}
+
+// tidy points the links, and removes what neither they nor a retained checkpoint refer to.
+func (d *Dir) tidy() error {
+	keep, latest := []string{d.best}, ""
+	for _, c := range d.retained {
+		keep, latest = append(keep, c.Name, c.Best), cmp.Or(latest, c.Name)
+	}
+	err := errors.Join(d.link(Latest, latest), d.link(Best, d.best))
+	entries, _ := os.ReadDir(d.file(checkpointsDir)) // there may be none yet
+	for _, entry := range entries {
+		if ownName.MatchString(entry.Name()) && !slices.Contains(keep, entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(d.file(checkpointsDir, entry.Name())))
+		}
+	}
+	return err
+}
+
+func (d *Dir) link(name, target string) error {
+	path := d.file(checkpointsDir, name)
+	if info, err := os.Lstat(path); target == "" || err == nil && info.IsDir() { // copying may turn a link into a folder
+		if err := os.RemoveAll(path); err != nil || target == "" {
+			return err
+		}
+	}
+	return renameio.Symlink(target, path)
+}
+
+// listCheckpoints returns the names of a run's checkpoints, newest first.
+func listCheckpoints(dir string) []string {
+	entries, _ := os.ReadDir(filepath.Join(dir, checkpointsDir)) // a missing folder holds none
+	var names []string
+	for _, entry := range entries {
+		if checkpointName.MatchString(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return serialOf(b) - serialOf(a) })
+	return names
+}
+
+func serialOf(name string) int {
+	serial, _ := strconv.Atoi(checkpointName.FindStringSubmatch(name)[1])
+	return serial
+}
+
+// FindCheckpoint returns the newest checkpoint that is whole and that the log agrees with, and warns
+// of each that it passes over. It returns nil if the run never wrote one. It changes nothing.
+func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
+	var faults []string
+	for _, name := range listCheckpoints(d.Path) {
+		c, err := readCheckpoint(d.file(checkpointsDir, name))
+		if errors.Is(err, errNewer) {
+			return nil, err
+		}
+		if err == nil {
+			if end := d.Manifest.End; end != nil && end.Step == c.Step && end.Log.Bytes > c.Log.Bytes {
+				c.Log = end.Log
+			}
+			err = c.Log.verify(d.file(LogFile))
+		}
+		if err != nil {
+			faults = append(faults, fmt.Sprintf("checkpoint %s: %v", name, err))
+			continue
+		}
+		for _, fault := range faults {
+			warn(fmt.Sprintf("%s; falling back to step %d", fault, c.Step))
+		}
+		return &c, nil
+	}
+	switch {
+	case faults != nil:
+		return nil, fmt.Errorf("%s has no checkpoint to resume from, and is left as it is: %s", d.Path, strings.Join(faults, "; "))
+	case d.Manifest.Checkpointed:
+		return nil, fmt.Errorf("the checkpoints that this run wrote are gone from %s; restore them, or start anew with `dqn --config %s`",
+			d.file(checkpointsDir), d.file(ManifestFile))
+	}
+	return nil, nil
+}
+
+// Rewind makes the folder what it was at a checkpoint, or at the start if that is nil, and opens the
+// log. It also saves the manifest, as that of a running run.
+func (d *Dir) Rewind(c *Checkpoint) (err error) {
+	d.Manifest.Status, d.Manifest.Error = Running, ""
+	if err := d.SaveManifest(); err != nil {
+		return err
+	}
+	if err := d.retireSummary(); err != nil {
+		return err
+	}
+	var mark Mark
+	if c != nil {
+		mark, d.best = c.Log, c.Best
+		d.retained = []Checkpoint{{Name: c.Name, Best: c.Best}}
+		if end := d.Manifest.End; end != nil && end.Step > c.Step { // its final rows are about to be cut
+			d.Manifest.End = nil
+			if err := d.SaveManifest(); err != nil {
+				return err
+			}
+		}
+		d.retainPrevious(c.Name)
+	}
+	if d.Log, err = openLog(d.file(LogFile), mark); err != nil {
+		return err
+	}
+	return d.tidy()
+}
+
+// retainPrevious keeps the whole checkpoint before the named one, to fall back on.
+func (d *Dir) retainPrevious(name string) {
+	names := listCheckpoints(d.Path)
+	for _, older := range names[slices.Index(names, name)+1:] {
+		if c, err := readCheckpoint(d.file(checkpointsDir, older)); err == nil {
+			d.retained = append(d.retained, Checkpoint{Name: c.Name, Best: c.Best})
+			return
+		}
+	}
+}
+
+// ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running.
+func ReadCheckpoint(dir, which string) (Checkpoint, error) {
+	path, err := filepath.EvalSymlinks(filepath.Join(dir, checkpointsDir, which))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Checkpoint{}, fmt.Errorf("%s has no %s checkpoint", dir, which)
+	} else if err != nil {
+		return Checkpoint{}, err
+	}
+	c, err := readCheckpoint(path)
+	if err != nil && !errors.Is(err, errNewer) {
+		err = fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return c, err
+}

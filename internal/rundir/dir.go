@@ -1,0 +1,163 @@
+// Package rundir keeps a run's folder: its manifest, its lock, its log and its checkpoints. The
+// process may be killed at any moment, and the last checkpoint will still be whole.
+package rundir
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// The files of a run.
+const (
+	ManifestFile = "run.json"
+	LogFile      = "metrics.jsonl"
+	SummaryFile  = "summary.json"
+)
+
+// ErrBusy reports that another process owns the folder.
+var ErrBusy = errors.New("another dqn is using this run")
+
+// Dir is a run's folder, which this process owns until Close.
+type Dir struct {
+	Path     string
+	Manifest Manifest // SaveManifest writes it
+	Log      *Log     // open after Rewind
+
+	lock     *flock.Flock
+	retained []Checkpoint // the newest, then the one before
+	best     string       // the name of the best weights' folder
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_.=+-]+`)
+
+// SafeName turns a user's text into one part of a path that is harmless in a shell.
+func SafeName(text string) string {
+	name := []rune(strings.Trim(unsafeInName.ReplaceAllString(text, "_"), "._-=+"))
+	return cmp.Or(string(name[:min(len(name), 50)]), "run")
+}
+
+// Create claims a folder for a new run. If path is empty it is a new one under runs/, named after
+// the label. A folder that holds a run is refused.
+func Create(path, label string, manifest Manifest, warn func(string)) (*Dir, error) {
+	if path == "" {
+		random := manifest.ID[len(manifest.ID)-8:]
+		path = filepath.Join("runs", SafeName(label)+"-"+manifest.Started.Format("20060102-150405")+"-"+random)
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return nil, fmt.Errorf("cannot make the run's folder (--out): %w", err)
+	}
+	d := &Dir{Path: path, Manifest: manifest}
+	if err := d.claim(warn); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{ManifestFile, LogFile, SummaryFile, checkpointsDir} {
+		if _, err := os.Lstat(d.file(name)); err == nil {
+			return nil, errors.Join(fmt.Errorf("%s already holds a run; `dqn resume` continues it, or choose another --out", path), d.Close())
+		}
+	}
+	if err := d.SaveManifest(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// Open claims the folder of an existing run.
+func Open(path string, warn func(string)) (*Dir, error) {
+	if _, err := ReadManifest(path); err != nil { // so that no lock file is left in a stranger's folder
+		return nil, err
+	}
+	d := &Dir{Path: path}
+	if err := d.claim(warn); err != nil {
+		return nil, err
+	}
+	var err error
+	if d.Manifest, err = ReadManifest(path); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *Dir) claim(warn func(string)) error {
+	// Opening the file first tells a folder that cannot be written from one that cannot be locked.
+	file, err := os.OpenFile(d.file(".lock"), os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
+		return fmt.Errorf("cannot write in the run's folder: %w", err)
+	}
+	file.Close()
+	d.lock = flock.New(file.Name(), flock.SetFlag(os.O_RDWR)) // NFS locks only what is open for writing
+	if locked, err := d.lock.TryLock(); err != nil {
+		warn(fmt.Sprintf("cannot lock %s (%v); make sure that only one dqn uses it", d.Path, err))
+	} else if !locked {
+		return fmt.Errorf("%s: %w", d.Path, ErrBusy)
+	}
+	return nil
+}
+
+// Close gives the folder up.
+func (d *Dir) Close() error {
+	var err error
+	if d.Log != nil {
+		err = d.Log.file.Close()
+	}
+	return errors.Join(err, d.lock.Close())
+}
+
+// Finish writes the summary and records that the run is complete.
+func (d *Dir) Finish(step int, seconds float64, summary any) error {
+	mark, err := d.Log.Sync()
+	if err != nil {
+		return err
+	}
+	if err := d.writeJSON(SummaryFile, summary); err != nil {
+		return err
+	}
+	d.Manifest.Status, d.Manifest.End = Finished, &End{step, seconds, mark}
+	return d.SaveManifest()
+}
+
+// retireSummary takes away a summary that the run is about to overtake. One of an end that was
+// reached is kept under that step.
+func (d *Dir) retireSummary() error {
+	if end := d.Manifest.End; end != nil {
+		kept := d.file(fmt.Sprintf("summary-%d.json", end.Step))
+		if _, err := os.Stat(kept); err != nil {
+			if err := os.Rename(d.file(SummaryFile), kept); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return os.RemoveAll(d.file(SummaryFile))
+}
+
+func (d *Dir) writeJSON(name string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(d.file(name), append(data, '\n'), 0o666, renameio.WithTempDir(d.Path)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", d.file(name), err)
+	}
+	return syncDir(d.Path)
+}
+
+func (d *Dir) file(names ...string) string { return filepath.Join(d.Path, filepath.Join(names...)) }
+
+// syncDir makes the folder's entries survive a power cut, where the file system can.
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync() // several network file systems refuse, and order their entries themselves
+	return dir.Close()
+}

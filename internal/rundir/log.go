@@ -1,0 +1,70 @@
+package rundir
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+)
+
+// Mark identifies the start of a log.
+type Mark struct {
+	Bytes int64  `json:"bytes"`
+	CRC32 uint32 `json:"crc32"`
+}
+
+// Write implements [io.Writer] by moving the mark past p.
+func (m *Mark) Write(p []byte) (int, error) {
+	m.Bytes, m.CRC32 = m.Bytes+int64(len(p)), crc32.Update(m.CRC32, crc32.IEEETable, p)
+	return len(p), nil
+}
+
+// verify checks that the file begins as the mark says.
+func (m Mark) verify(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var found Mark
+	if _, err := io.Copy(&found, io.LimitReader(file, m.Bytes)); err != nil {
+		return err
+	}
+	if found.Bytes < m.Bytes {
+		return fmt.Errorf("%s has %d bytes, fewer than the %d that it had then", LogFile, found.Bytes, m.Bytes)
+	}
+	if found != m {
+		return fmt.Errorf("%s has been changed since", LogFile)
+	}
+	return nil
+}
+
+// Log is the file metrics.jsonl, open for appending.
+type Log struct {
+	file *os.File
+	mark Mark
+}
+
+// openLog cuts the log back to a verified mark.
+func openLog(path string, mark Mark) (*Log, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Truncate(mark.Bytes); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Log{file, mark}, nil
+}
+
+// Write appends whole lines. If it fails, as on a full disk, it leaves none half written.
+func (l *Log) Write(lines []byte) (int, error) {
+	if _, err := l.file.Write(lines); err != nil {
+		return 0, errors.Join(err, l.file.Truncate(l.mark.Bytes))
+	}
+	return l.mark.Write(lines)
+}
+
+// Sync puts the log safely on disk, and returns its mark.
+func (l *Log) Sync() (Mark, error) { return l.mark, l.file.Sync() }

@@ -1,0 +1,56 @@
+package train
+
+import (
+	"context"
+
+	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/logging"
+)
+
+const summaryFormat = 1
+
+// Summary is summary.json: the final scores, by the last weights.
+type Summary struct {
+	Format   int     `json:"format"`
+	Run      string  `json:"run"`
+	Env      string  `json:"env"`
+	Seed     int     `json:"seed"`
+	Step     int     `json:"step"`
+	Time     float64 `json:"time"`
+	Updates  int     `json:"updates"`
+	Episodes int     `json:"episodes"`
+	// ReturnMean is that of the last 100 training episodes.
+	ReturnMean logging.Number `json:"return_mean"`
+	BestStep   logging.Number `json:"best_step"`
+	// Final holds the final eval rows, and Random a random policy's mean return, by split.
+	Final  map[string]*logging.Eval `json:"final"`
+	Random map[string]float64       `json:"random"`
+
+	Folder string `json:"-"`
+}
+
+// finish makes the final evaluation, and closes the log and the folder.
+func (r *run) finish(ctx context.Context) (Summary, error) {
+	s := Summary{
+		Format: summaryFormat, Run: r.dir.Manifest.ID, Env: r.config.Env, Seed: r.config.Seed, Step: r.Step,
+		Updates: r.Updates, Episodes: r.Episodes, ReturnMean: logging.Num(stats.Mean(r.RecentReturns)),
+		Final: map[string]*logging.Eval{}, Random: r.Baselines, Folder: r.dir.Path,
+	}
+	if best := r.Validation.BestStep; best > 0 {
+		s.BestStep = logging.Num(float64(best))
+	}
+	if r.config.FinalEpisodes > 0 {
+		rows, err := r.evaluate(ctx, logging.TriggerFinal, 0, r.config.FinalEpisodes)
+		if err != nil {
+			return s, err
+		}
+		for _, row := range rows {
+			s.Final[row.Split] = row
+		}
+	}
+	if err := r.logLevels(true); err != nil {
+		return s, err
+	}
+	s.Time = r.seconds()
+	return s, r.dir.Finish(s.Step, s.Time, s)
+}

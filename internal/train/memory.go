@@ -1,0 +1,102 @@
+package train
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/logging"
+	"github.com/dqn/dqn/replay"
+)
+
+const (
+	rolloutSteps      = 2048
+	rolloutLevelSteps = 128
+	metadataBytes     = 64 // for each transition, at most
+)
+
+// checkMemory estimates the replay's need, and refuses a run that would die of it hours in.
+func (r *run) checkMemory() error {
+	each, err := r.bytesPerTransition()
+	if err != nil {
+		return err
+	}
+	held := float64(min(r.config.ReplayCapacity, r.config.TotalSteps()))
+	worstEach := max(each, float64(r.net.Input.FrameBytes()+metadataBytes))
+	r.plan.LikelyBytes, r.plan.WorstBytes = held*each, held*worstEach
+
+	limit := float64(r.host.MemoryLimit)
+	room := max(limit-float64(residentBytes()), 0)
+	size := func(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
+	switch {
+	case limit == 0:
+	case r.plan.LikelyBytes > room:
+		return config.Errorf("the replay will need about %s, and only %s of this machine's or container's %s is left for it; "+
+			"lower --replay-capacity below %.0f", size(r.plan.LikelyBytes), size(room), size(limit), room/each)
+	case r.plan.WorstBytes > room:
+		r.host.Watcher.Warn(fmt.Sprintf("if frames stop compressing the replay could need %s, and only %s is left for it; "+
+			"--replay-capacity %.0f always fits", size(r.plan.WorstBytes), size(room), room/worstEach))
+	}
+	return nil
+}
+
+// bytesPerTransition stores a short random rollout on the first training levels, and measures it.
+func (r *run) bytesPerTransition() (float64, error) {
+	shape := r.config.Replay(r.net.Input)
+	shape.Actors, shape.Window, shape.Capacity = 1, 1, rolloutSteps
+	buffer, err := replay.New(shape)
+	if err != nil {
+		return 0, err
+	}
+	defer buffer.Close()
+	levels := r.config.Split(logging.SplitTrain)
+	for k := 0; buffer.Len() < rolloutSteps; k++ {
+		if err := storeRandomPlay(buffer, r.players.At(0), levels.At(k%levels.Len()), r.seed.Stream("memory", k)); err != nil {
+			return 0, err
+		}
+	}
+	return float64(buffer.Bytes()) / rolloutSteps, nil
+}
+
+func storeRandomPlay(buffer *replay.Buffer, env envwrap.Env, level int, rng *rand.Rand) error {
+	frame, err := env.Start(level)
+	if err != nil {
+		return err
+	}
+	if err := buffer.Start(0, level, frame); err != nil {
+		return err
+	}
+	for t := 1; ; t++ {
+		step, err := env.Step(rng.IntN(env.Spec().Actions))
+		if err != nil {
+			return err
+		}
+		stored := replayStep(0, 0, step)
+		stored.End = stored.End || t == rolloutLevelSteps
+		if err := buffer.Add(0, stored); err != nil || stored.End {
+			return err
+		}
+	}
+}
+
+// memoryLimit returns the smaller of the machine's memory and its cgroup's limit, or 0.
+func memoryLimit() int {
+	limit, _ := memlimit.FromSystem()
+	if cgroup, err := memlimit.FromCgroup(); err == nil && (limit == 0 || cgroup < limit) {
+		limit = cgroup
+	}
+	return int(limit)
+}
+
+// residentBytes returns the process's resident memory, or 0 if the system does not say.
+func residentBytes() int {
+	statm, _ := os.ReadFile("/proc/self/statm")
+	var size, resident int
+	_, _ = fmt.Sscan(string(statm), &size, &resident)
+	return resident * os.Getpagesize()
+}

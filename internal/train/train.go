@@ -1,0 +1,135 @@
+// Package train runs an experiment: the loop, its evaluations, its checkpoints and its resume.
+// Start reading at loop.go.
+//
+// It sees the learner and the environments only through interfaces that pass plain slices, so it is
+// tested without libtorch, under the race detector.
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/agent"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/logging"
+)
+
+// Host is what a run takes from the world around it.
+type Host struct {
+	OpenEnv     func(*config.Config) (envwrap.Env, error)
+	OpenLearner func(agent.Config) (agent.Learner, error)
+	MemoryLimit int // bytes; 0 if unknown
+	Watcher     Watcher
+}
+
+// RealHost returns the real environments, learner and machine.
+func RealHost(watcher Watcher) Host {
+	return Host{(*config.Config).OpenEnv, agent.Open, memoryLimit(), watcher}
+}
+
+// Watcher follows a run, as a console does.
+type Watcher interface {
+	Begin(Plan)
+	Row(logging.Row)
+	// Progress may be called from several goroutines.
+	Progress(task string, done, total int)
+	Warn(message string)
+}
+
+// The tasks whose progress a [Watcher] is told.
+const (
+	Training   = "training"
+	Evaluating = "evaluating"
+	Restoring  = "restoring the replay"
+)
+
+// Plan is what a run is about to do.
+type Plan struct {
+	Config                  *config.Config
+	Folder, Device          string
+	Threads, Step           int
+	LikelyBytes, WorstBytes float64 // of the replay, once it is as full as it will be
+}
+
+// Stopped is the error of a run that was asked to stop, and did so with a checkpoint.
+type Stopped struct {
+	Cause  error
+	Folder string
+	Step   int
+}
+
+func (s Stopped) Error() string {
+	return fmt.Sprintf("%v: stopped at step %d with a checkpoint; `dqn resume %s` continues", s.Cause, s.Step, s.Folder)
+}
+
+func (s Stopped) Unwrap() error { return s.Cause }
+
+// Start trains a new run to its end. It makes the run's folder only once everything else is in place.
+func Start(ctx context.Context, host Host, c *config.Config, command []string) (summary Summary, err error) {
+	r, err := assemble(host, c)
+	if err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, r.close()) }()
+	manifest := rundir.NewManifest(c.Stored(), command, rundir.ThisPlatform(r.learner.Device()))
+	if r.dir, err = rundir.Create(c.Out, cmp.Or(c.Name, c.Env), manifest, host.Watcher.Warn); err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, r.dir.Close()) }()
+	if err := r.initialize(); err != nil {
+		return summary, err
+	}
+	return r.proceed(ctx, nil)
+}
+
+// proceed takes the folder back to the checkpoint that the run stands at, trains to the end, and
+// records how that went.
+func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint) (Summary, error) {
+	if err := r.dir.Rewind(from); err != nil {
+		return Summary{}, err
+	}
+	r.log = logging.NewWriter(r.dir.Log)
+	r.startClocks()
+	r.plan.Folder, r.plan.Step = r.dir.Path, r.Step
+	r.host.Watcher.Begin(r.plan)
+
+	summary, err := r.complete(ctx)
+	if err == nil {
+		return summary, nil
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		stop := Stopped{err, r.dir.Path, r.Step}
+		if err = r.saveCheckpoint(); err == nil {
+			r.dir.Manifest.Status = rundir.Interrupted
+			return summary, errors.Join(stop, r.dir.SaveManifest())
+		}
+	}
+	r.dir.Manifest.Status, r.dir.Manifest.Error = rundir.Failed, err.Error()
+	_ = r.dir.SaveManifest() // on a full disk this fails too, and the first error says why
+	if r.dir.Manifest.Checkpointed {
+		return summary, fmt.Errorf("step %d: %w; the last checkpoint in %s stands", r.Step, err, r.dir.Path)
+	}
+	return summary, fmt.Errorf("step %d: %w", r.Step, err)
+}
+
+func (r *run) complete(ctx context.Context) (Summary, error) {
+	if err := r.writeConfig(); err != nil {
+		return Summary{}, err
+	}
+	if err := r.startEpisodes(); err != nil {
+		return Summary{}, err
+	}
+	if err := r.loop(ctx); err != nil {
+		return Summary{}, err
+	}
+	return r.finish(ctx)
+}
+
+// threads returns the number of CPU threads to use. Go's own default honours the process's affinity
+// and its cgroup's limit.
+func threads(c *config.Config) int { return cmp.Or(c.Threads, runtime.GOMAXPROCS(0)) }
