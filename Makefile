@@ -20,7 +20,15 @@ GOTCH := github.com/sugarme/gotch/libtch
 # A build outside a git checkout has no revision to record.
 VCS := -buildvcs=$(if $(shell git rev-parse --verify --quiet HEAD 2>/dev/null),true,false)
 
-.PHONY: run build runtime test test-learning test-pytorch lint env help
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+# $(call venv,NAME,PACKAGES) makes $(CACHE)/tools/NAME a Python environment with those packages.
+venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(2)" ] || { \
+	echo "dqn: installing $(2) into $$dir" >&2 && $(PYTHON) -m venv "$$dir" && \
+	"$$dir/bin/pip" install --quiet --disable-pip-version-check $(2) && echo "$(2)" >"$$dir/packages"; }
+
+.PHONY: run build runtime test test-race test-learning test-pytorch lint env help
 
 run: build ## train on bigfish for a few minutes
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
@@ -30,6 +38,30 @@ build: runtime ## build bin/dqn
 
 test: build ## run every test but the slow ones
 	@$(NATIVE) go test -tags libtorch -timeout 20m ./...
+
+test-race: ## run the tests that need no runtime, under the race detector
+	go test -race ./...
+
+test-learning: build ## learn a level of bigfish on three seeds (about 12 min on two cores)
+	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./cmd/dqn
+
+test-pytorch: build ## install PyTorch (4.6 GB), and compare exported weights and the reference values with it
+	@$(call venv,pytorch,torch==2.11.0 numpy==2.4.6 safetensors==0.8.0)
+	@$(NATIVE) DQN_PYTORCH="$(CACHE)/tools/pytorch/bin/python" \
+		go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestPyTorch ./internal/agent
+
+lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruff and mypy
+	@[ -x "$(GOLANGCI)" ] || { echo "dqn: building golangci-lint; this happens once: about 3 min" >&2; \
+		GOBIN="$(patsubst %/golangci-lint,%,$(GOLANGCI))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION); }
+	@$(call venv,lint,ruff==0.17.8 mypy==2.5.0)
+	@unformatted="$$(gofmt -l .)"; [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
+	go vet ./...
+	@$(NATIVE) go vet -tags libtorch,slow ./...
+	"$(GOLANGCI)" run --allow-serial-runners
+	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow
+	"$(CACHE)/tools/lint/bin/ruff" check .
+	"$(CACHE)/tools/lint/bin/ruff" format --check .
+	"$(CACHE)/tools/lint/bin/mypy" scripts
 
 runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU libraries
 	@command -v $(PYTHON) >/dev/null || { echo "dqn: missing prerequisite: $(PYTHON) with pip (Debian: python3-pip)" >&2; exit 1; }

@@ -38,6 +38,8 @@ func (c *call) parse(set *pflag.FlagSet) error {
 	}
 	wanted := len(strings.Fields(c.command.operands))
 	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		return err
 	case err != nil:
 		return config.Errorf("%w", err)
 	case set.NArg() < wanted:

@@ -11,8 +11,7 @@ import (
 // actingShard is how many observations a CPU worker takes at a time.
 const actingShard = 16
 
-// actingInputs has room for every actor's observation, in whole shards. A shard is computed whole
-// even if it is not full, so that an observation's values do not depend on how many came with it.
+// actingInputs has room for every actor's observation, in whole shards.
 type actingInputs struct {
 	observations  *torch.Input[byte]
 	shard, shards int
@@ -35,7 +34,7 @@ func (l *learner) pixels(s *torch.Scope, shard int, observations [][]byte) torch
 	for i, observation := range observations {
 		copy(l.acting.observations.Data[from+i*size:][:size], observation)
 	}
-	return l.Network.Pixels(s, l.acting.observations.Upload(s, from, l.acting.shard*size))
+	return l.Network.Pixels(s, l.acting.observations.Upload(s, from, len(observations)*size))
 }
 
 func (l *learner) Values(observations [][]byte, q []float32) error {
@@ -59,8 +58,8 @@ func (l *learner) Activations(observations [][]byte, visit func(layer int, activ
 		err := l.pool.Do(func(s *torch.Scope) {
 			probed := l.frozen
 			probed.Probe = func(layer int, activations torch.Tensor) {
-				size := len(shard)
-				for _, dim := range activations.Shape()[1:] {
+				size := 1
+				for _, dim := range activations.Shape() {
 					size *= dim
 				}
 				values = slices.Grow(values[:0], size)[:size]
