@@ -100,6 +100,9 @@ func scalars(node *yaml.Node, pairs bool) ([]string, error) {
 	if len(items) == 0 && node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}
+	if len(items) == 0 {
+		return nil, errors.New("is an empty list")
+	}
 	var texts []string
 	for i, item := range items {
 		switch {

@@ -14,7 +14,7 @@ var (
 	levelColumn = regexp.MustCompile(`(?i)^(train(ing)?[ _-]?)?(levels?|seeds?|ids?|level[ _-]?(ids?|seeds?))$`)
 	// With a comma or a space between ids, 1,000 falls into 1 and 000.
 	groupedDigits = regexp.MustCompile(`^(0\d\d|\d{1,3}([.,]\d{3})+)$`)
-	separators    = strings.NewReplacer(";", ",", "\t", ",", "[", "", "]", "")
+	brackets      = strings.NewReplacer("[", "", "]", "")
 )
 
 func parseLevel(text string) (int, error) {
@@ -106,11 +106,15 @@ func splitRows(text string) ([]levelsRow, error) {
 	var rows []levelsRow
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		line = strings.TrimRight(separators.Replace(line), ", ")
-		cells := strings.Split(line, ",")
+		line = strings.ReplaceAll(strings.TrimRight(brackets.Replace(line), " \t"), "\t", ";")
+		separator := ','
+		if strings.Contains(line, ";") { // a comma is then a decimal mark, and must not shift the columns
+			separator = ';'
+		}
+		cells := strings.Split(line, string(separator))
 		if strings.Contains(line, `"`) {
 			reader := csv.NewReader(strings.NewReader(line))
-			reader.TrimLeadingSpace = true
+			reader.Comma, reader.TrimLeadingSpace = separator, true
 			var err error
 			if cells, err = reader.Read(); err != nil {
 				return nil, fmt.Errorf("line %d: its quotation marks do not pair up", i+1)

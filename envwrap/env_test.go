@@ -1,0 +1,96 @@
+package envwrap_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/dqn/dqn/envwrap"
+)
+
+// counter's frame is its level plus the steps taken. It ends after five.
+type counter struct {
+	level, t int
+	playing  bool
+	leaky    bool // keeps its count from one episode to the next
+}
+
+func (c *counter) Spec() envwrap.Spec {
+	return envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 3, Actions: 2}
+}
+
+func (c *counter) Start(level int) ([]byte, error) {
+	if c.level, c.playing = level, true; !c.leaky {
+		c.t = 0
+	}
+	return []byte{byte(level + c.t)}, nil
+}
+
+func (c *counter) Step(action int) (envwrap.Step, error) {
+	if !c.playing || action > 1 {
+		return envwrap.Step{}, errors.New("misuse")
+	}
+	c.t++
+	if c.playing = c.t%5 != 0; !c.playing {
+		return envwrap.Step{End: envwrap.Terminal}, nil
+	}
+	return envwrap.Step{Frame: []byte{byte(c.level + c.t)}}, nil
+}
+
+func (c *counter) Close() error { return nil }
+
+func ExampleTimeLimit() {
+	env := envwrap.Stack(envwrap.TimeLimit(&counter{}, 3))
+	_, _ = env.Start(10)
+	for step := (envwrap.Step{}); !step.Ended(); {
+		step, _ = env.Step(0)
+		fmt.Printf("%v %q %v\n", env.Observation(), step.End, step.Bootstraps())
+	}
+	// Output:
+	// [10 10 11] "" true
+	// [10 11 12] "" true
+	// [11 12 13] "timeout" true
+}
+
+func TestADeathAtTheTimeLimitIsADeath(t *testing.T) {
+	env := envwrap.TimeLimit(&counter{}, 5)
+	_, _ = env.Start(0)
+	var step envwrap.Step
+	for range 5 {
+		step, _ = env.Step(0)
+	}
+	if step.End != envwrap.Terminal || step.Bootstraps() {
+		t.Errorf("got %+v", step)
+	}
+}
+
+func TestConformTellsAnEnvThatRemembers(t *testing.T) {
+	conform := func(leaky bool) error {
+		return envwrap.Conform(func() (envwrap.Env, error) { return envwrap.TimeLimit(&counter{leaky: leaky}, 4), nil }, []int{1, 2}, 16)
+	}
+	if err := conform(false); err != nil {
+		t.Error(err)
+	}
+	if err := conform(true); err == nil || !strings.Contains(err.Error(), "depends on what was played before") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestVectorVisitsEachOnceAndReportsTheLowestError(t *testing.T) {
+	vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &counter{}, nil }, 9, 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer vector.Close()
+	visits := make([]int, vector.Len())
+	err = vector.Each(func(i int, env *envwrap.Stacked) error {
+		if visits[i]++; env != vector.At(i) || i >= 3 {
+			return fmt.Errorf("%d", i)
+		}
+		return nil
+	})
+	if fmt.Sprint(visits, err) != "[1 1 1 1 1 1 1 1 1] 3" {
+		t.Errorf("got %v, %v", visits, err)
+	}
+}

@@ -1,0 +1,49 @@
+package dqn_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/dqn/dqn/"
+
+var public = []string{"replay", "levelsampler", "normalize", "envwrap", "logging", "experiments"}
+
+// layers lists every package, with its subpackages. One may import only those before it.
+var layers = slices.Concat([]string{"internal/stats"}, public, []string{
+	"internal/seed", "internal/suggest", "internal/table", "internal/video", "internal/native", "internal/torch",
+	"envwrap/procgen", "internal/network", "internal/agent", "internal/config", "internal/rundir",
+	"internal/train", "internal/levels", "internal/console", "internal/report", "internal/sweep", "cmd/dqn",
+})
+
+func layerOf(pkg string) int {
+	if i := slices.Index(layers, pkg); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(layers, func(layer string) bool { return strings.HasPrefix(pkg, layer+"/") })
+}
+
+func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
+	out, err := exec.Command("go", "list", "-tags", "libtorch", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		pkg, ok := strings.CutPrefix(paths[0], module)
+		if ok && layerOf(pkg) < 0 {
+			t.Errorf("%s has no place among the layers", pkg)
+		}
+		for _, path := range paths[1:] {
+			imported, ours := strings.CutPrefix(path, module)
+			switch {
+			case strings.Contains(path, "gotch") && (pkg != "internal/torch" || !strings.HasSuffix(path, "/libtch")),
+				ours && layerOf(imported) > layerOf(pkg),
+				ours && slices.Contains(public, pkg) && imported != "internal/stats":
+				t.Errorf("%s imports %s", pkg, path)
+			}
+		}
+	}
+}

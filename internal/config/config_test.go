@@ -1,0 +1,190 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/pflag"
+)
+
+func resolve(line string) (*Config, []string, error) {
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(Key(name)) })
+	given := Flags(set)
+	if err := set.Parse(strings.Fields(line)); err != nil {
+		return nil, nil, err
+	}
+	return Resolve(*given)
+}
+
+func mustResolve(t *testing.T, line string) *Config {
+	t.Helper()
+	c, _, err := resolve(line)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func file(t *testing.T, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestCounts(t *testing.T) {
+	for text, want := range map[string]int{"25M": 25e6, "200k": 2e5, "25e6": 25e6, "1_000_000": 1e6, "1.1M": 11e5, "2.5E3": 2500, " 7 ": 7} {
+		if got, err := ParseCount(text, 0, maxCount); got != want || err != nil {
+			t.Errorf("%q is %d, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "1.5", "1e999", "-1", "1,000", "0x10", "1__0", "1e3k", "NaN", "9007199254740993"} {
+		if got, err := ParseCount(text, 0, maxCount); err == nil {
+			t.Errorf("%q is %d", text, got)
+		}
+	}
+}
+
+func TestThePaperPresetIsThePublishedProtocol(t *testing.T) {
+	c := mustResolve(t, "--preset paper")
+	got := fmt.Sprintln(c.Steps, c.NumEnvs, c.BatchSize, c.TrainEvery, c.Net, c.Dueling, c.Double, c.TargetEvery, c.LearningRate,
+		c.AdamEpsilon, c.WarmupSteps, c.Reward, c.ReplayCapacity, c.EvalEpsilon, c.EvalEpisodes, c.EvalEvery, c.FinalEpisodes,
+		c.Gamma, c.MultiStep, c.MaxGradNorm, c.Mode, c.NumLevels, c.HeadInit, c.Epsilon())
+	want := "25000000 64 512 64 impala false true 32000 0.00025 0.00015 128000 scale 1000000 0.05 10 64000 1000 " +
+		"0.99 3 10 easy 200 uniform {1 0.1 512000 true}\n"
+	if got != want {
+		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+func TestSharesOfTheRunAreResolvedOnce(t *testing.T) {
+	c := mustResolve(t, "--steps 200k")
+	extended, _, err := Resolve(append(Assignments(c.Stored(), "run.json"), Assignment{Key: "steps", Text: "1M"}))
+	if err != nil || extended.Steps != 1e6 || extended.EpsilonSteps != 20_000 || extended.EvalEvery != 20_000 {
+		t.Errorf("got %+v, %v", extended, err)
+	}
+}
+
+func TestCheckpointIntervals(t *testing.T) {
+	for text, want := range map[string]Interval{"15m": {Time: 15 * time.Minute}, "2min": {Time: 2 * time.Minute}, "15M": {Steps: 15e6}, "0": {}} {
+		if got := mustResolve(t, "--checkpoint-every "+text).CheckpointEvery; got != want {
+			t.Errorf("%s is %+v", text, got)
+		}
+	}
+}
+
+func TestARunsManifestGivesItsSettingsButNotItsFolder(t *testing.T) {
+	want := mustResolve(t, "--out old --seed 9007199254740991 --levels 5,3,2147483646 --reset-every 500k --reset-layers *.output,trunk.conv3 "+
+		"--level-sampler plr --plr-transform power --env-arg use_backgrounds=False --adam-epsilon 1e-12 --name 007")
+	manifest, _ := json.MarshalIndent(map[string]any{"format": 1, "config": want.Stored()}, "", "\t")
+	got := mustResolve(t, "--config "+file(t, "run.json", string(manifest)))
+	want.Out = ""
+	if diff := cmp.Diff(want, got); diff != "" || got.UseBackgrounds {
+		t.Error(diff)
+	}
+	for _, local := range []string{"preset", "out", "name", "threads", "device", "check", "eval-every", "checkpoint-every"} {
+		if _, ok := want.Learning()[local]; ok {
+			t.Errorf("%s counts as a learning setting", local)
+		}
+	}
+}
+
+func TestSettingsFilesAsPeopleSaveThem(t *testing.T) {
+	want := mustResolve(t, "--env maze --steps 2M --double=false --levels 4,5 --center-agent=false")
+	utf16 := "\xff\xfe"
+	plain := "env: maze\nsteps: 2M\ndouble: false\nlevels: [4, 5]\ncenter-agent: false\n"
+	for _, b := range []byte(plain) {
+		utf16 += string([]byte{b, 0})
+	}
+	for _, content := range []string{
+		plain, utf16, "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "---\n# mine\n" + plain + "---\n",
+		"Env: Maze\nsteps: 2_000_000\ndouble: No\nlevels:\n  - 5\n  - 4\nenv_arg: {center_agent: False}\n",
+		`{"env": "maze", "steps": 2e+06, "double": false, "levels": "4,5", "env-arg": ["center_agent=0"]}`,
+	} {
+		if diff := cmp.Diff(want, mustResolve(t, "--config "+file(t, "c.yaml", content))); diff != "" {
+			t.Errorf("%q: %s", content, diff)
+		}
+	}
+}
+
+func TestBadSettingsFilesNameTheLine(t *testing.T) {
+	for content, want := range map[string]string{
+		"env: maze\nmultistep: 3":    `c.yaml:2: no setting is called "multistep"; did you mean multi-step?`,
+		"\ngamma: 2":                 "c.yaml:2: gamma 2 must be from 0 to 1",
+		"gamma: 0,9":                 "c.yaml:1: gamma 0,9 is not a number",
+		"seed: 1\nseed: 2":           "c.yaml:2: seed is already set on line 1",
+		"seed:":                      "c.yaml:1: seed has no value",
+		"seed: [1, 2]":               "c.yaml:1: seed 1,2 is not a whole number",
+		"levels: []":                 "c.yaml:1: levels is an empty list",
+		"a: &a [1]\nseed: [*a, *a]":  "c.yaml:2: seed must be a value or a list of values",
+		"- 1":                        "c.yaml:1: expected settings",
+		"config: other.yaml":         "cannot name another",
+		"seed: 1\n---\nseed: 2":      "more than one YAML document",
+		strings.Repeat("#", 17<<20):  "larger than the limit",
+		"env-arg: {num_threads: 3}":  "with a key among use-backgrounds",
+		"levels-file: not-there.txt": "not-there.txt: no such file",
+	} {
+		_, _, err := resolve("--config " + file(t, "c.yaml", content))
+		if _, ok := errors.AsType[Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func TestFlagsReplaceAFilesKindOfLevels(t *testing.T) {
+	c, warnings, err := resolve("--num-levels 7 --config " + file(t, "c.yaml", "levels: [1, 2]"))
+	if err != nil || warnings != nil || c.Split("train").Len() != 7 {
+		t.Errorf("got %+v, %v, %v", c, warnings, err)
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                                      "",
+		"--preset paper":                        "",
+		"--reset-every 250k --reset-until 750k": "",
+		"--reset-every 200k":                    "values travel 94 steps of a horizon of 100",
+		"--reset-every 300k":                    "in 100000 steps values travel 47",
+		"--reset-every 1M":                      "never fires",
+		"--reset-shrink 0.5":                    "no effect without --reset-every",
+		"--steps 1000":                          "ends within its warm-up",
+		"--levels 1,2,1":                        "1 repeats",
+		"--levels 1 --num-levels 3":             "--num-levels 3 has no effect with a list of levels",
+		"--env maze --max-episode-steps 900":    "maze ends its episodes after 500 steps",
+	} {
+		_, warnings, err := resolve(line)
+		if got := strings.Join(warnings, "\n"); err != nil || len(warnings) > 1 || !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q: got %q, %v; want %q", line, got, err, want)
+		}
+	}
+}
+
+func FuzzSettingsFile(f *testing.F) {
+	for _, seed := range []string{"steps: 10k\nlevels: [1, 2]", `{"config": {"gamma": 0.5, "out": "x"}}`, "env-arg: {a: b}", "a: &a 1\nseed: *a"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		assignments, err := parseFile("c.yaml", data)
+		if err != nil || strings.Contains(fmt.Sprint(assignments), "levels-file") || strings.Contains(fmt.Sprint(assignments), "config") {
+			return // those would read other files
+		}
+		c, _, err := Resolve(assignments)
+		if err != nil {
+			return
+		}
+		again, _, err := Resolve(Assignments(c.Stored(), "stored"))
+		if err != nil || !reflect.DeepEqual(again.Stored(), c.Stored()) {
+			t.Errorf("%v does not resolve to itself: %v", c.Stored(), err)
+		}
+	})
+}

@@ -1,0 +1,27 @@
+package table_test
+
+import (
+	"math"
+	"os"
+
+	"github.com/dqn/dqn/internal/table"
+)
+
+func Example() {
+	t := table.Table{Columns: []string{"name", "n", "x"}}
+	t.Add("=1|<b>", 2000000003, -0.123456)
+	t.Add("b", -1, math.NaN())
+	for _, format := range []string{table.Markdown, table.CSV, table.JSONL} {
+		_ = t.Write(os.Stdout, format)
+	}
+	// Output:
+	// | name | n | x |
+	// |---|---|---|
+	// | =1\|&lt;b> | 2000000003 | -0.123 |
+	// | b | -1 | - |
+	// name,n,x
+	// '=1|<b>,2000000003,-0.123456
+	// b,-1,
+	// {"n":2000000003,"name":"=1|\u003cb\u003e","x":-0.123456}
+	// {"n":-1,"name":"b","x":null}
+}
