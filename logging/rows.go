@@ -139,6 +139,15 @@ type Train struct {
 	ActionEntropy  Number `json:"action_entropy"`
 	ActionTopShare Number `json:"action_top_share"`
 	GreedyShare    Number `json:"greedy_share"`
+
+	// Each of the rest is there only with the option that it shows at work.
+	Uncertainty    Number `json:"uncertainty,omitzero"`
+	RepeatShare    Number `json:"repeat_share,omitzero"`
+	NoiseMagnitude Number `json:"noise_magnitude,omitzero"`
+	Beta           Number `json:"beta,omitzero"`
+	WeightMean     Number `json:"importance_weight_mean,omitzero"`
+	Arm            string `json:"arm,omitempty"`
+	ArmCounts      []int  `json:"arm_counts,omitempty"`
 }
 
 // Level is one training level's record so far.

@@ -14,6 +14,8 @@ type Config struct {
 	Stack      int     // frames in an observation
 	Window     int     // n, the most steps in a return
 	Gamma      float64 // the discount
+	// Prioritized samples in proportion to what [Buffer.SetPriority] sets, instead of uniformly.
+	Prioritized bool
 }
 
 // Step is an action and what followed from it.
@@ -33,7 +35,7 @@ type Step struct {
 // Buffer holds the latest transitions of several actors.
 //
 // Start, Add and Restore may run at once for different actors. The methods that only read may run
-// at once with each other, but not with those three.
+// at once with each other, but not with those three or with SetPriority.
 type Buffer struct {
 	config  Config
 	lanes   []lane
@@ -53,8 +55,12 @@ func New(config Config) (*Buffer, error) {
 	}
 	b := &Buffer{config: config, lanes: make([]lane, config.Actors)}
 	for actor := range b.lanes {
-		b.lanes[actor].capacity = (config.Capacity + config.Actors - 1 - actor) / config.Actors
-		b.lanes[actor].frames = newFrameStore(config.FrameBytes)
+		l := &b.lanes[actor]
+		l.capacity = (config.Capacity + config.Actors - 1 - actor) / config.Actors
+		l.frames = newFrameStore(config.FrameBytes)
+		if config.Prioritized {
+			l.priorities, l.topPriority = make(sumTree, 2*l.capacity), 1
+		}
 	}
 	b.scratch.New = func() any { return new(make([]byte, config.FrameBytes)) }
 	return b, nil

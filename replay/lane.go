@@ -17,6 +17,10 @@ type lane struct {
 	// The transitions held are those from oldest on, and the newest few have an open window.
 	records      queue[record]
 	oldest, open int
+
+	// A transition's leaf is its number modulo the capacity. It is zero while the window is open.
+	priorities  sumTree // nil unless the buffer is prioritized
+	topPriority float32
 }
 
 type episode struct {
@@ -63,9 +67,16 @@ func (l *lane) add(step Step, config *Config) error {
 	current.checksum = crc32.Update(crc32.Update(current.checksum, crc32.IEEETable, score), crc32.IEEETable, step.Frame)
 
 	l.records.push(record{l.episodes.end - 1, step.Reward, int32(step.Action), step.Terminal, step.End})
-	l.open = min(l.open+1, config.Window-1)
+	waiting := l.open + 1
+	l.open = min(waiting, config.Window-1)
 	if step.Terminal || step.End {
 		l.open = 0
+	}
+	if l.priorities != nil {
+		l.priorities.set((l.records.end-1)%l.capacity, 0)
+		for number := l.records.end - waiting; number < l.records.end-l.open; number++ {
+			l.priorities.set(number%l.capacity, float64(l.topPriority))
+		}
 	}
 	if l.len() > l.capacity {
 		l.evictOldest(config.Stack)
@@ -94,7 +105,7 @@ func (l *lane) readStack(e *episode, t int, dst, scratch []byte) {
 }
 
 func (l *lane) bytes() int {
-	return l.frames.bytes() +
+	return l.frames.bytes() + 8*len(l.priorities) +
 		len(l.records.ring)*int(unsafe.Sizeof(record{})) +
 		len(l.episodes.ring)*int(unsafe.Sizeof(episode{}))
 }

@@ -25,11 +25,15 @@ func (b *Buffer) At(i int) ID {
 	panic("replay: At is past the transitions that are ready")
 }
 
-// Sample fills ids uniformly, with replacement. It panics if no transition is ready.
+// Sample fills ids with independent draws, uniform or prioritized. It panics if no transition is ready.
 func (b *Buffer) Sample(rng *rand.Rand, ids []ID) {
 	ready := b.Ready()
 	for i := range ids {
-		ids[i] = b.At(rng.IntN(ready))
+		if b.config.Prioritized {
+			ids[i] = b.samplePrioritized(rng)
+		} else {
+			ids[i] = b.At(rng.IntN(ready))
+		}
 	}
 }
 

@@ -12,6 +12,9 @@ var ErrDiverged = errors.New("the environment no longer reproduces a stored epis
 type State struct {
 	Skipped  int // the actor's steps before the first of these episodes
 	Episodes []Episode
+	// Of a prioritized buffer: each ready transition's priority, oldest first, and the largest so far.
+	Priorities  []float32
+	TopPriority float32
 }
 
 // Episode is an episode that the buffer still touches, from its start.
@@ -47,6 +50,11 @@ func (b *Buffer) State(actor int) State {
 		}
 		state.Episodes = append(state.Episodes, saved)
 	}
+	if state.TopPriority = l.topPriority; b.config.Prioritized {
+		for i := range l.ready() {
+			state.Priorities = append(state.Priorities, float32(b.Priority(ID{actor, l.oldest + i})))
+		}
+	}
 	return state
 }
 
@@ -63,6 +71,16 @@ func (b *Buffer) Restore(actor int, state State, simulator Simulator) error {
 		if err := b.playAgain(actor, saved, simulator); err != nil {
 			return fmt.Errorf("level %d: %w", saved.Level, err)
 		}
+	}
+	if !b.config.Prioritized {
+		return nil
+	}
+	if len(state.Priorities) != l.ready() {
+		return fmt.Errorf("replay: actor %d has %d priorities for %d transitions", actor, len(state.Priorities), l.ready())
+	}
+	l.topPriority = state.TopPriority
+	for i, priority := range state.Priorities {
+		l.priorities.set((l.oldest+i)%l.capacity, float64(priority))
 	}
 	return nil
 }

@@ -56,6 +56,11 @@ func (c *call) resolve(given []config.Assignment) (*config.Config, error) {
 	for _, warning := range warnings {
 		c.console.Warn(warning)
 	}
+	if err == nil {
+		for _, note := range settings.Notes {
+			c.console.Note(note)
+		}
+	}
 	return settings, err
 }
 

@@ -15,6 +15,9 @@ import (
 // ErrNoLibtorch is the error of [Open] in a binary built without the tag libtorch.
 var ErrNoLibtorch = errors.New("this dqn was built without libtorch, so it cannot run a network; `make build` builds the full one as bin/dqn")
 
+// Heads lists what a network's outputs can stand for.
+func Heads() []string { return []string{"scalar", "c51", "qr"} }
+
 // Config describes a [Learner].
 type Config struct {
 	Network *network.Network
@@ -22,7 +25,12 @@ type Config struct {
 	Threads int
 	Actors  int // how many observations Values usually gets
 
-	BatchSize, ShardSize int
+	Head                   string  // one of Heads
+	SupportMin, SupportMax float64 // of c51
+	Prioritized            bool    // an update reports its errors
+	Views                  int     // of each image; more than one under augmentation
+
+	BatchSize, ShardSize int // the batch is each ensemble member's
 	Double               bool
 	LearningRate         float64
 	AdamEpsilon          float64
@@ -32,8 +40,9 @@ type Config struct {
 // Learner is an online network, its target and its optimiser. It is not safe for concurrent use.
 // On the CPU no result depends on Config.Threads.
 type Learner interface {
-	// Values writes the online network's Q-values for the observations, one after another.
-	Values(observations [][]byte, q []float32) error
+	// Values returns the online network's estimate for each observation. Noisy layers draw noise
+	// once for all of them, or use their means if noise is nil.
+	Values(observations [][]byte, noise Noise) ([]Estimate, error)
 	// Activations shows visit every hidden layer's activations for the observations, a few at a
 	// time and in order, with the units varying fastest.
 	Activations(observations [][]byte, visit func(layer int, activations []float32)) error
@@ -50,16 +59,38 @@ type Learner interface {
 	Close()
 }
 
-// Batch decodes the i-th transition of a batch into the slices that it is given. It is called from
-// several goroutines at once.
-type Batch func(i int, observation, next []byte) replay.Transition
+// Estimate is what the network makes of an observation, by action.
+type Estimate struct {
+	Q []float32 // of an ensemble, the members' mean
+	// Sigma is an ensemble's uncertainty, and otherwise nil: the root of the unbiased variance across
+	// its members, averaged over the quantiles (Jiang, Kolter and Raileanu 2023).
+	Sigma []float32
+}
 
-// Update is what one update measured, before it changed the weights.
+// Batch is the transitions of one update: BatchSize for each member, one member after another.
+// Its functions are called from several goroutines at once.
+type Batch struct {
+	// Read decodes the i-th transition into the slices that it is given.
+	Read    func(i int, observation, next []byte) replay.Transition
+	Weights []float32 // of importance
+	// Augment returns what changes the views of the i-th transition's images. With one view it is unused.
+	Augment func(i int) func(view int, observation []byte)
+	// Noise is called for the online network, and then for the target.
+	Noise Noise
+	// TrunkMember is the one member that sends gradient into the trunk.
+	TrunkMember int
+}
+
+// Noise fills the noisy layers' vector of noise.
+type Noise func([]float32)
+
+// Update is what one update measured, before it changed the weights. Its slices are valid until the next.
 type Update struct {
 	Loss         float64
 	QMean        float64   // of the actions taken
 	GradientNorm float64   // before clipping
-	TensorNorms  []float32 // the same for each of the network's tensors; valid until the next update
+	TensorNorms  []float32 // the same for each of the network's tensors
+	Errors       []float32 // each transition's, unweighted; only if Config.Prioritized
 }
 
 // State is all that a learner has learnt. The vectors are flat, as its network lays them out.

@@ -16,12 +16,12 @@ import (
 )
 
 func benchmarkLearner(b *testing.B, name string, batch, shard int) (agent.Learner, []byte) {
-	net, err := network.New(network.Config{Net: name, Input: procgen.Spec(), Dueling: name == "small", HeadInit: network.Uniform})
+	net, err := network.New(network.Config{Net: name, Input: procgen.Spec(), Dueling: name == "small", HeadInit: network.Uniform, Atoms: 1, Members: 1})
 	if err != nil {
 		b.Fatal(err)
 	}
 	learner, err := agent.Open(agent.Config{
-		Network: net, Device: "cpu", Threads: runtime.GOMAXPROCS(0), Actors: 32,
+		Network: net, Device: "cpu", Threads: runtime.GOMAXPROCS(0), Actors: 32, Head: "scalar", Views: 1,
 		BatchSize: batch, ShardSize: shard, Double: true, LearningRate: 1e-4, AdamEpsilon: 1e-4,
 	})
 	if err != nil {
@@ -43,12 +43,13 @@ func BenchmarkUpdate(b *testing.B) {
 	}{{"small", 128, 32}, {"small", 128, 64}, {"nature", 128, 32}, {"nature", 128, 64}, {"impala", 512, 16}, {"impala", 512, 32}} {
 		b.Run(fmt.Sprintf("%s/batch=%d/shard=%d", c.net, c.batch, c.shard), func(b *testing.B) {
 			learner, frame := benchmarkLearner(b, c.net, c.batch, c.shard)
+			batch := agent.Batch{Weights: slices.Repeat([]float32{1}, c.batch), Read: func(i int, observation, next []byte) replay.Transition {
+				copy(observation, frame)
+				copy(next, frame)
+				return replay.Transition{Action: i % 15, Return: float32(i % 2), Discount: 0.9}
+			}}
 			for b.Loop() {
-				_, err := learner.Update(func(i int, observation, next []byte) replay.Transition {
-					copy(observation, frame)
-					copy(next, frame)
-					return replay.Transition{Action: i % 15, Return: float32(i % 2), Discount: 0.9}
-				})
+				_, err := learner.Update(batch)
 				if err != nil {
 					b.Fatal(err)
 				}
@@ -61,9 +62,9 @@ func BenchmarkValues(b *testing.B) {
 	for _, n := range []int{1, 4, 32} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			learner, frame := benchmarkLearner(b, "small", 1, 1)
-			observations, q := slices.Repeat([][]byte{frame}, n), make([]float32, 15*n)
+			observations := slices.Repeat([][]byte{frame}, n)
 			for b.Loop() {
-				if err := learner.Values(observations, q); err != nil {
+				if _, err := learner.Values(observations, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -24,6 +24,9 @@ type learner struct {
 	adam                           torch.Adam
 	steps                          []int
 
+	head                     head
+	onlineNoise, targetNoise *torch.Input[float32]
+
 	acting actingInputs
 	batch  batchInputs
 }
@@ -55,7 +58,11 @@ func (l *learner) allocate(s *torch.Scope) {
 	l.online, l.target, l.means, l.squares = s.Zeros(net.Size), s.Zeros(net.Size), s.Zeros(net.Size), s.Zeros(net.Size)
 	l.frozen = network.Model{Network: net, Parameters: net.Views(s, l.online)}
 	l.targetModel = network.Model{Network: net, Parameters: net.Views(s, l.target)}
-	l.trained = network.Model{Network: net}
+	if size := net.NoiseSize; size > 0 {
+		l.onlineNoise, l.targetNoise = torch.NewInput[float32](s, size), torch.NewInput[float32](s, size)
+		l.frozen.Noise, l.targetModel.Noise = new(l.onlineNoise.Upload(s, 0, size)), new(l.targetNoise.Upload(s, 0, size))
+	}
+	l.trained = network.Model{Network: net, Noise: l.frozen.Noise}
 	for _, view := range l.frozen.Parameters {
 		l.trained.Parameters = append(l.trained.Parameters, s.Leaf(view))
 	}
@@ -71,6 +78,7 @@ func (l *learner) allocate(s *torch.Scope) {
 		Weights: parts(l.online), Gradients: parts(gradient), Means: parts(l.means), Squares: parts(l.squares),
 		Rate: l.LearningRate, Beta1: 0.9, Beta2: 0.999, Epsilon: l.AdamEpsilon,
 	}
+	l.head = heads[l.Head](s, l.Config)
 	l.allocateActing(s)
 	l.allocateBatch(s)
 }

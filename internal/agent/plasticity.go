@@ -113,6 +113,17 @@ func WeightMagnitude(weights []float32) float64 {
 	return total / float64(len(weights))
 }
 
+// NoiseMagnitude returns the mean |σ| of the noisy layers.
+func NoiseMagnitude(net *network.Network, weights []float32) float64 {
+	var sigmas []float32
+	for _, layer := range net.Layers {
+		for _, t := range layer.Sigmas() {
+			sigmas = append(sigmas, net.Tensors[t].Of(weights)...)
+		}
+	}
+	return WeightMagnitude(sigmas)
+}
+
 // effectiveRank returns the fewest singular values that reach 99% of their sum (Kumar et al. 2021).
 func effectiveRank(matrix []float32, cols int) float64 {
 	data := make([]float64, len(matrix))

@@ -68,9 +68,11 @@ func (r Reset) Dormant(state State, activity *Activity, rng *rand.Rand) int {
 		l := net.Layers[layer]
 		for _, unit := range activity.dormant(layer) {
 			for _, reader := range l.Readers {
-				t := net.Tensors[net.Layers[reader].Weight]
-				for i := t.Offset + unit; i < t.Offset+t.Size; i += l.Units {
-					r.set(state, i, 0)
+				for _, index := range net.Layers[reader].Weights() {
+					t := net.Tensors[index]
+					for i := t.Offset + unit; i < t.Offset+t.Size; i += l.Units {
+						r.set(state, i, 0)
+					}
 				}
 			}
 		}

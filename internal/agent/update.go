@@ -4,59 +4,46 @@ package agent
 
 import (
 	"math"
-	"sync"
 
+	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/internal/torch"
 )
 
-// batchInputs are an update's inputs, and the tensor that takes everything read back from it: each
-// sample's loss, then each sample's Q-value, then each tensor's gradient norm.
-type batchInputs struct {
-	shardSize          int
-	observations, next *torch.Input[byte]
-	actions            *torch.Input[int64]
-	returns, discounts *torch.Input[float32]
-	steps              *torch.Input[float32]
-
-	results     torch.Tensor
-	resultsRead []float32
-}
-
-func (l *learner) allocateBatch(s *torch.Scope) {
-	n, b := l.BatchSize, &l.batch
-	b.shardSize = n
-	if l.device == torch.CPU {
-		b.shardSize = min(n, l.ShardSize)
-	}
-	size := l.Network.Input.ObservationBytes()
-	b.observations, b.next = torch.NewInput[byte](s, n*size), torch.NewInput[byte](s, n*size)
-	b.actions = torch.NewInput[int64](s, n)
-	b.returns, b.discounts = torch.NewInput[float32](s, n), torch.NewInput[float32](s, n)
-	b.steps = torch.NewInput[float32](s, len(l.steps))
-	b.resultsRead = make([]float32, 2*n+len(l.steps))
-	b.results = s.Zeros(len(b.resultsRead))
+// shard is n samples of one member's batch.
+type shard struct {
+	member, from, n int
+	added           chan struct{} // closed once its gradient is in the sum
 }
 
 // Update computes the gradient shard by shard, each on one thread, and adds the shards up in order.
 // So the sum is the same for any number of threads, and each holds at most one shard's gradient.
+//
+// The members of an ensemble each have a batch of their own, and their losses add.
 func (l *learner) Update(batch Batch) (Update, error) {
-	size := l.batch.shardSize
-	added := make([]chan struct{}, (l.BatchSize+size-1)/size)
-	for i := range added {
-		added[i] = make(chan struct{})
-	}
-	err := l.pool.Each(len(added), func(s *torch.Scope, i int) {
-		defer close(added[i])
-		from, n := i*size, min(size, l.BatchSize-i*size)
-		l.decode(batch, from, n)
-		gradients := l.gradient(s, from, n)
-		fold := s.Copy
-		if i > 0 {
-			<-added[i-1]
-			fold = s.AddTo
+	var shards []shard
+	for member := range l.Network.Members {
+		for from := 0; from < l.BatchSize; from += l.batch.shardSize {
+			shards = append(shards, shard{member, member*l.BatchSize + from, min(l.batch.shardSize, l.BatchSize-from), make(chan struct{})})
 		}
-		for t, gradient := range gradients {
-			fold(l.gradients[t], gradient)
+	}
+	if err := l.drawNoise(batch.Noise, l.onlineNoise, l.targetNoise); err != nil {
+		return Update{}, err
+	}
+
+	err := l.pool.Each(len(shards), func(s *torch.Scope, i int) {
+		shard := shards[i]
+		defer close(shard.added)
+		l.decode(batch, shard)
+		tensors, gradients := l.gradient(s, shard, shard.member == batch.TrunkMember)
+		if i > 0 {
+			<-shards[i-1].added
+		}
+		fold := s.AddTo
+		if shard.from%l.BatchSize == 0 { // the first to write these tensors
+			fold = s.Copy
+		}
+		for k, t := range tensors {
+			fold(l.gradients[t], gradients[k])
 		}
 	})
 	if err == nil {
@@ -65,45 +52,26 @@ func (l *learner) Update(batch Batch) (Update, error) {
 	return l.results(), err
 }
 
-// decode fills the inputs of n samples. A GPU has one worker, so there the other threads help.
-func (l *learner) decode(batch Batch, from, n int) {
-	b, size := &l.batch, l.Network.Input.ObservationBytes()
-	every := func(first, stride int) {
-		for i := from + first; i < from+n; i += stride {
-			t := batch(i, b.observations.Data[i*size:][:size], b.next.Data[i*size:][:size])
-			b.actions.Data[i], b.returns.Data[i], b.discounts.Data[i] = int64(t.Action), t.Return, t.Discount
+// gradient returns the gradient of a shard's share of its batch's mean loss, for the tensors that it trains.
+func (l *learner) gradient(s *torch.Scope, shard shard, trainsTrunk bool) (tensors []int, gradients []torch.Tensor) {
+	t := l.upload(s, shard)
+	t.trainsTrunk = trainsTrunk
+	losses, values, errors := l.loss(s, t)
+	for i, result := range []torch.Tensor{losses, values, errors} {
+		s.Copy(s.Narrow(l.batch.results, i*l.samples()+shard.from, shard.n), s.Reshape(s.Detach(result), shard.n))
+	}
+
+	var leaves []torch.Tensor
+	for i, tensor := range l.Network.Tensors {
+		if member := l.Network.Layers[tensor.Layer].Member; member == shard.member || member == network.Trunk && trainsTrunk {
+			tensors, leaves = append(tensors, i), append(leaves, l.trained.Parameters[i])
 		}
 	}
-	stride := 1
-	if l.device != torch.CPU {
-		stride = l.Threads
-	}
-	var helpers sync.WaitGroup
-	for first := 1; first < stride; first++ {
-		helpers.Go(func() { every(first, stride) })
-	}
-	every(0, stride)
-	helpers.Wait()
-}
-
-// gradient returns the gradient of n samples' share of the batch's mean loss.
-func (l *learner) gradient(s *torch.Scope, from, n int) []torch.Tensor {
-	b, size := &l.batch, l.Network.Input.ObservationBytes()
-	losses, values := l.loss(s, transitions{
-		observations: l.Network.Pixels(s, b.observations.Upload(s, from*size, n*size)),
-		next:         l.Network.Pixels(s, b.next.Upload(s, from*size, n*size)),
-		actions:      s.Reshape(b.actions.Upload(s, from, n), n, 1),
-		returns:      s.Reshape(b.returns.Upload(s, from, n), n, 1),
-		discounts:    s.Reshape(b.discounts.Upload(s, from, n), n, 1),
-	})
-	for i, result := range []torch.Tensor{losses, values} {
-		s.Copy(s.Narrow(b.results, i*l.BatchSize+from, n), s.Reshape(s.Detach(result), n))
-	}
-	return s.Gradients(s.DivScalar(s.Sum(losses), float64(l.BatchSize)), l.trained.Parameters)
+	return tensors, s.Gradients(s.DivScalar(s.Sum(losses), float64(l.BatchSize)), leaves)
 }
 
 // apply clips the gradient as torch.nn.utils.clip_grad_norm_ does, takes Adam's step, and reads the
-// results: the one point at which an update waits for a GPU's answer.
+// results: the one point at which an update needs a GPU's answer.
 func (l *learner) apply(s *torch.Scope) {
 	b, count := &l.batch, len(l.steps)
 	for t := range l.steps {
@@ -111,7 +79,7 @@ func (l *learner) apply(s *torch.Scope) {
 		b.steps.Data[t] = float32(l.steps[t])
 	}
 	allSteps, steps := b.steps.Upload(s, 0, count), make([]torch.Tensor, count)
-	norms := s.Narrow(b.results, 2*l.BatchSize, count)
+	norms := s.Narrow(b.results, 3*l.samples(), count)
 	for t, gradient := range l.adam.Gradients {
 		steps[t] = s.Narrow(allSteps, t, 1)
 		s.Copy(s.Narrow(norms, t, 1), s.Norm(gradient))
@@ -125,10 +93,13 @@ func (l *learner) apply(s *torch.Scope) {
 }
 
 func (l *learner) results() Update {
-	n, read := l.BatchSize, l.batch.resultsRead
-	u := Update{TensorNorms: read[2*n:]}
+	n, read := l.samples(), l.batch.resultsRead
+	u := Update{TensorNorms: read[3*n:]}
+	if l.Prioritized {
+		u.Errors = read[2*n : 3*n]
+	}
 	for i := range n {
-		u.Loss += float64(read[i]) / float64(n)
+		u.Loss += float64(read[i]) / float64(l.BatchSize)
 		u.QMean += float64(read[n+i]) / float64(n)
 	}
 	for _, norm := range u.TensorNorms {

@@ -5,6 +5,7 @@ package agent
 import (
 	"slices"
 
+	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/internal/torch"
 )
 
@@ -37,19 +38,50 @@ func (l *learner) pixels(s *torch.Scope, shard int, observations [][]byte) torch
 	return l.Network.Pixels(s, l.acting.observations.Upload(s, from, len(observations)*size))
 }
 
-func (l *learner) Values(observations [][]byte, q []float32) error {
-	actions := l.Network.Input.Actions
-	for round := range slices.Chunk(observations, l.acting.shards*l.acting.shard) {
-		shards := slices.Collect(slices.Chunk(round, l.acting.shard))
-		err := l.pool.Each(len(shards), func(s *torch.Scope, i int) {
-			s.Read(l.frozen.Q(s, l.pixels(s, i, shards[i])), q[i*l.acting.shard*actions:][:len(shards[i])*actions])
+func (l *learner) Values(observations [][]byte, noise Noise) ([]Estimate, error) {
+	model := l.frozen
+	if noise == nil {
+		model.Noise = nil
+	} else if err := l.drawNoise(noise, l.onlineNoise); err != nil {
+		return nil, err
+	}
+	estimates, size := make([]Estimate, len(observations)), l.acting.shard
+	for from := 0; from < len(observations); from += l.acting.shards * size {
+		shards := slices.Collect(slices.Chunk(observations[from:], size))
+		err := l.pool.Each(min(len(shards), l.acting.shards), func(s *torch.Scope, i int) {
+			l.estimate(s, model, l.pixels(s, i, shards[i]), estimates[from+i*size:][:len(shards[i])])
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		q = q[len(round)*actions:]
 	}
-	return nil
+	return estimates, nil
+}
+
+func (l *learner) estimate(s *torch.Scope, model network.Model, pixels torch.Tensor, estimates []Estimate) {
+	actions, members := l.Network.Input.Actions, l.Network.Members
+	read := func(t torch.Tensor) [][]float32 {
+		values := make([]float32, len(estimates)*actions)
+		s.Read(t, values)
+		return slices.Collect(slices.Chunk(values, actions))
+	}
+	features, outputs := model.Features(s, pixels), make([]torch.Tensor, members)
+	for member := range outputs {
+		outputs[member] = model.Head(s, member, features)
+	}
+	all := s.Stack(outputs) // member × observation × action × atom
+	for i, q := range read(s.Mean(l.head.value(s, all), 0)) {
+		estimates[i].Q = q
+	}
+	if members == 1 {
+		return
+	}
+	returns := l.head.returns(s, all)
+	deviations := s.Sub(returns, s.Mean(returns, 0))
+	variance := s.DivScalar(s.SumOver(s.Mul(deviations, deviations), 0), float64(members-1))
+	for i, sigma := range read(s.Sqrt(s.Mean(variance, -1))) {
+		estimates[i].Sigma = sigma
+	}
 }
 
 func (l *learner) Activations(observations [][]byte, visit func(layer int, activations []float32)) error {
@@ -57,6 +89,7 @@ func (l *learner) Activations(observations [][]byte, visit func(layer int, activ
 	for shard := range slices.Chunk(observations, l.acting.shard) {
 		err := l.pool.Do(func(s *torch.Scope) {
 			probed := l.frozen
+			probed.Noise = nil
 			probed.Probe = func(layer int, activations torch.Tensor) {
 				size := 1
 				for _, dim := range activations.Shape() {
@@ -66,7 +99,7 @@ func (l *learner) Activations(observations [][]byte, visit func(layer int, activ
 				s.Read(activations, values)
 				visit(layer, values)
 			}
-			probed.Q(s, l.pixels(s, 0, shard))
+			l.estimate(s, probed, l.pixels(s, 0, shard), make([]Estimate, len(shard)))
 		})
 		if err != nil {
 			return err

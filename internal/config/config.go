@@ -5,7 +5,6 @@ package config
 import (
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/envwrap/procgen"
-	"github.com/dqn/dqn/internal/agent"
 	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/replay"
@@ -28,9 +27,21 @@ type Config struct {
 	Gamma, LearningRate, AdamEpsilon, MaxGradNorm, TargetTau                   float64
 	Reward                                                                     string
 
-	Net             string
-	HeadInit        network.Init
-	Double, Dueling bool
+	Net                                           string
+	HeadInit                                      network.Init
+	Head, Augment                                 string
+	Double, Dueling, Noisy                        bool
+	Ensemble, C51Atoms, QRQuantiles, AugmentEvery int
+	C51Min, C51Max                                float64
+
+	PER                  bool
+	PERExponent, PERBeta float64
+	PERBetaSteps         int
+
+	Explore                                        string
+	ExplorePerActor                                bool
+	ActorBase, ActorExponent, UCBC, RepeatExponent float64
+	LongestRepeat                                  int
 
 	EpsilonSchedule                       string
 	EpsilonStart, EpsilonEnd, EvalEpsilon float64
@@ -50,6 +61,9 @@ type Config struct {
 	EvalEvery, EvalEpisodes, FinalEpisodes, LogEvery, PlasticityEvery int
 	EvalResets                                                        bool
 	CheckpointEvery                                                   Interval
+
+	// Notes say how the EDE trainer's flags were read. They are no setting.
+	Notes []string
 }
 
 // TotalSteps returns Steps rounded up to a whole vector step.
@@ -57,16 +71,6 @@ func (c *Config) TotalSteps() int { return c.Boundary(c.Steps) }
 
 // Boundary returns the first end of a vector step at or past the given step.
 func (c *Config) Boundary(step int) int { return (step + c.NumEnvs - 1) / c.NumEnvs * c.NumEnvs }
-
-// Epsilon returns the schedule of ε.
-func (c *Config) Epsilon() agent.Schedule {
-	return agent.Schedule{Start: c.EpsilonStart, End: c.EpsilonEnd, Steps: c.EpsilonSteps, Exponential: c.EpsilonSchedule == "exponential"}
-}
-
-// Network lays out the network for an environment.
-func (c *Config) Network(spec envwrap.Spec) (*network.Network, error) {
-	return network.New(network.Config{Net: c.Net, Input: spec, Dueling: c.Dueling, HeadInit: c.HeadInit})
-}
 
 // OpenEnv opens one environment.
 func (c *Config) OpenEnv() (envwrap.Env, error) {
@@ -85,19 +89,10 @@ func (c *Config) procgen() procgen.Config {
 	}
 }
 
-// Learner describes the learner.
-func (c *Config) Learner(net *network.Network, threads int) agent.Config {
-	return agent.Config{
-		Network: net, Device: c.Device, Threads: threads, Actors: c.NumEnvs,
-		BatchSize: c.BatchSize, ShardSize: c.ShardSize, Double: c.Double,
-		LearningRate: c.LearningRate, AdamEpsilon: c.AdamEpsilon, MaxGradientNorm: c.MaxGradNorm,
-	}
-}
-
 // Replay describes the replay for an environment.
 func (c *Config) Replay(spec envwrap.Spec) replay.Config {
 	return replay.Config{
 		Capacity: c.ReplayCapacity, Actors: c.NumEnvs, FrameBytes: spec.FrameBytes(), Stack: spec.Stack,
-		Window: c.MultiStep, Gamma: c.Gamma,
+		Window: c.MultiStep, Gamma: c.Gamma, Prioritized: c.PER,
 	}
 }

@@ -59,7 +59,7 @@ func TestThePaperPresetIsThePublishedProtocol(t *testing.T) {
 	c := mustResolve(t, "--preset paper")
 	got := fmt.Sprintln(c.Steps, c.NumEnvs, c.BatchSize, c.TrainEvery, c.Net, c.Dueling, c.Double, c.TargetEvery, c.LearningRate,
 		c.AdamEpsilon, c.WarmupSteps, c.Reward, c.ReplayCapacity, c.EvalEpsilon, c.EvalEpisodes, c.EvalEvery, c.FinalEpisodes,
-		c.Gamma, c.MultiStep, c.MaxGradNorm, c.Mode, c.NumLevels, c.HeadInit, c.Epsilon())
+		c.Gamma, c.MultiStep, c.MaxGradNorm, c.Mode, c.NumLevels, c.HeadInit, c.Exploration().Schedule)
 	want := "25000000 64 512 64 impala false true 32000 0.00025 0.00015 128000 scale 1000000 0.05 10 64000 1000 " +
 		"0.99 3 10 easy 200 uniform {1 0.1 512000 true}\n"
 	if got != want {

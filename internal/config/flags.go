@@ -9,14 +9,22 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Flags adds the named settings to a flag set, or all of them if none is named. Parsing the flags
-// fills the list that it returns, for [Resolve].
+// Flags adds the named settings to a flag set, or if none is named all of them, with the EDE
+// trainer's aliases. Parsing the flags fills the list that it returns, for [Resolve].
 func Flags(set *pflag.FlagSet, only ...string) *[]Assignment {
 	given := new([]Assignment)
 	for _, s := range new(Config).settings() {
 		if len(only) == 0 || slices.Contains(only, s.name) {
 			flag := set.VarPF(recorder{s.name, s.value.placeholder, given}, s.name, "", strings.ReplaceAll(s.help, "`", "'"))
 			if s.value.placeholder == "" {
+				flag.NoOptDefVal = "true"
+			}
+		}
+	}
+	if len(only) == 0 {
+		for _, name := range edeNames() {
+			flag := set.VarPF(recorder{name, "VALUE", given}, name, "", "")
+			if flag.Hidden = true; slices.Contains(edeSwitches, name) {
 				flag.NoOptDefVal = "true"
 			}
 		}

@@ -97,6 +97,7 @@ type bounds struct {
 var (
 	positive       = bounds{func(x float64) bool { return x > 0 }, "above 0"}
 	nonNegative    = bounds{func(x float64) bool { return x >= 0 }, "at least 0"}
+	aboveOne       = bounds{func(x float64) bool { return x > 1 }, "above 1"}
 	aboveZeroToOne = bounds{func(x float64) bool { return x > 0 && x <= 1 }, "above 0 and at most 1"}
 	zeroToBelowOne = bounds{func(x float64) bool { return x >= 0 && x < 1 }, "at least 0 and below 1"}
 )

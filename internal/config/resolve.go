@@ -40,9 +40,9 @@ func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, 
 // Resolve applies the preset, then the file that "config" names, then the other assignments, of
 // which the last for each key wins. It returns valid settings with their warnings, or an [Error].
 func Resolve(assignments []Assignment) (*Config, []string, error) {
-	r := resolver{Config: &Config{}, given: map[string]Assignment{}}
-	r.known = names(r.settings())
-	for _, step := range []func() error{func() error { return r.gather(assignments) }, r.apply, r.validate} {
+	r := resolver{Config: &Config{}, given: map[string]Assignment{}, order: map[string]int{}}
+	r.known = append(names(r.settings()), edeNames()...)
+	for _, step := range []func() error{func() error { return r.gather(assignments) }, r.translateEDE, r.apply, r.validate} {
 		if err := step(); err != nil {
 			return nil, nil, Error{err}
 		}
@@ -54,6 +54,9 @@ type resolver struct {
 	*Config
 	known    []string
 	given    map[string]Assignment
+	order    map[string]int // of the given settings, rising
+	count    int
+	fromEDE  bool
 	warnings []string
 }
 
@@ -66,7 +69,7 @@ func (r *resolver) gather(assignments []Assignment) error {
 	var file string
 	var flags []Assignment
 	for _, a := range assignments {
-		if Key(a.Key) == "config" {
+		if a = r.renameEDE(a); a.Key == "config" {
 			file = a.Text
 		} else {
 			flags = append(flags, a)
@@ -83,7 +86,7 @@ func (r *resolver) gather(assignments []Assignment) error {
 	}
 	// A range of levels in the flags replaces a list in the file, and the other way round.
 	for _, a := range flags {
-		switch Key(a.Key) {
+		switch a.Key {
 		case "num-levels", "start-level":
 			delete(r.given, "levels")
 		case "levels", "levels-file":
@@ -96,7 +99,7 @@ func (r *resolver) gather(assignments []Assignment) error {
 
 func (r *resolver) give(assignments []Assignment) error {
 	for _, a := range assignments {
-		a.Key = Key(a.Key)
+		a = r.renameEDE(a)
 		expanded, err := r.expand(a)
 		if err != nil {
 			return err
@@ -108,7 +111,8 @@ func (r *resolver) give(assignments []Assignment) error {
 			unknown := fmt.Sprintf("no setting is called %.60q; %s", a.Key, suggest.Or(a.Key, r.known, "`dqn --help` lists them"))
 			return errors.New(strings.TrimPrefix(a.Origin+": "+unknown, ": "))
 		}
-		r.given[expanded.Key] = expanded
+		r.count++
+		r.given[expanded.Key], r.order[expanded.Key] = expanded, r.count
 	}
 	return nil
 }
@@ -129,12 +133,20 @@ func (r *resolver) expand(a Assignment) (Assignment, error) {
 	return a, nil
 }
 
+func (r *resolver) initial(s setting) string {
+	implied := ""
+	if s.implied != nil {
+		implied = s.implied()
+	}
+	return cmp.Or(presets[r.Preset][s.name], implied, s.initial)
+}
+
 // apply sets every field in the order of the table, in which the preset and the steps come early.
 func (r *resolver) apply() error {
 	for _, s := range r.settings() {
 		a, ok := r.given[s.name]
 		if !ok {
-			a = Assignment{Key: s.name, Text: cmp.Or(presets[r.Preset][s.name], s.initial)}
+			a = Assignment{Key: s.name, Text: r.initial(s)}
 		}
 		if err := s.value.set(a.Text); err != nil {
 			return fmt.Errorf("%s %w", a.describe(), err)
@@ -146,7 +158,7 @@ func (r *resolver) apply() error {
 				r.warn("%s has no effect %s, and is not stored", a.describe(), reason)
 			}
 			// What is not stored must not act, or a resumed run would differ.
-			if err := s.value.set(cmp.Or(presets[r.Preset][s.name], s.initial)); err != nil {
+			if err := s.value.set(r.initial(s)); err != nil {
 				return err
 			}
 		}

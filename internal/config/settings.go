@@ -1,7 +1,6 @@
 package config
 
 import (
-	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/levelsampler"
 )
 
@@ -13,6 +12,8 @@ type setting struct {
 	help    string
 	// local settings change where a run goes or what it reports, but never what it learns.
 	local bool
+	// implied, if set, gives a default that depends on earlier settings, or "" for the usual one.
+	implied func() string
 	// needs says why the setting has no effect, or returns "" if it has one.
 	needs func() string
 }
@@ -51,6 +52,7 @@ func (c *Config) topics() []topic {
 		{"Environment", c.environmentSettings()},
 		{"Learning", c.learningSettings()},
 		{"Agent", c.agentSettings()},
+		{"Prioritized replay", c.prioritySettings()},
 		{"Exploration", c.explorationSettings()},
 		{"Resets", c.resetSettings()},
 		{"Level choice", c.levelChoiceSettings()},
@@ -115,25 +117,6 @@ func (c *Config) learningSettings() []setting {
 		learning("target-tau", number(&c.TargetTau, aboveZeroToOne), "1", "how far the target moves: 1 copies, less is Polyak averaging"),
 		learning("replay-capacity", count(&c.ReplayCapacity, 1, maxCount), "300k", "transitions in the replay"),
 		learning("reward", choice(&c.Reward, "scale", "clip", "raw"), "clip", "what the learner sees: scaled by the return's deviation, clipped to ±1, or raw"),
-	}
-}
-
-func (c *Config) agentSettings() []setting {
-	return []setting{
-		learning("net", choice(&c.Net, network.Nets()...), "small", "the network"),
-		learning("head-init", choice(&c.HeadInit, network.Orthogonal, network.Uniform), "orthogonal", "the head's weights, at the start and after a reset"),
-		learning("double", boolean(&c.Double), "true", "the online network chooses the target's action"),
-		learning("dueling", boolean(&c.Dueling), "true", "separate value and advantage streams"),
-	}
-}
-
-func (c *Config) explorationSettings() []setting {
-	return []setting{
-		learning("epsilon-schedule", choice(&c.EpsilonSchedule, "linear", "exponential"), "linear", "how ε falls once warm-up ends"),
-		learning("epsilon-start", number(&c.EpsilonStart, closed(0, 1)), "1", "ε when warm-up ends"),
-		learning("epsilon-end", number(&c.EpsilonEnd, closed(0, 1)), "0.05", "the ε that it falls to"),
-		learning("epsilon-steps", c.period(&c.EpsilonSteps, 1), "10%", "the fall's length, or its time constant if exponential"),
-		learning("eval-epsilon", number(&c.EvalEpsilon, closed(0, 1)), "0.01", "ε in evaluations"),
 	}
 }
 

@@ -22,6 +22,9 @@ func (r *resolver) validate() error {
 		r.warn("--max-episode-steps %d has no effect: %s ends its episodes after %d steps", r.MaxEpisodeSteps, r.Env, limit)
 		r.MaxEpisodeSteps = 0
 	}
+	if err := r.validateAgent(); err != nil {
+		return err
+	}
 	if err := r.validateLevels(); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (c *Console) Begin(p train.Plan) {
 		levels = counted(s.Split(logging.SplitTrain).Len(), "level")
 	}
 	preset := "preset " + s.Preset
-	if s.Preset != "paper" {
+	if s.Preset != "paper" && s.Preset != "ede" {
 		preset += " (--preset paper is the published protocol)"
 	}
 	c.Note(fmt.Sprintf("%s (%s, %s), seed %d, %s, %s", s.Env, s.Mode, levels, s.Seed, counted(s.TotalSteps(), "step"), preset))

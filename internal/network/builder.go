@@ -1,5 +1,7 @@
 package network
 
+import "fmt"
+
 // operation is one step of a trunk.
 type operation struct {
 	kind   operationKind
@@ -26,6 +28,7 @@ type signal struct{ height, width, channels, writer int }
 type builder struct {
 	net *Network
 	signal
+	member   int
 	tooSmall bool
 }
 
@@ -63,36 +66,47 @@ func (b *builder) slide(w window) {
 	b.width = (b.width+2*w.pad-w.kernel)/w.stride + 1
 }
 
-func (b *builder) addHead(d design) {
-	features, actions := b.signal, b.net.Input.Actions
+func (b *builder) addHead(d design, features signal) {
+	name := "head"
+	if b.net.Members > 1 {
+		name = fmt.Sprintf("head.%d", b.member+1)
+	}
+	var streams []stream
 	hidden := func(name string) signal { return b.linear(name+".hidden", features, d.headWidth) }
 	addStream := func(name string, hidden signal, outputs int) {
-		b.net.head = append(b.net.head, stream{hidden.writer, b.linear(name+".output", hidden, outputs).writer})
+		streams = append(streams, stream{hidden.writer, b.linear(name+".output", hidden, outputs*b.net.Atoms).writer})
 	}
-	switch {
+	switch actions := b.net.Input.Actions; {
 	case !b.net.Dueling:
-		addStream("head", hidden("head"), actions)
+		addStream(name, hidden(name), actions)
 	case d.sharedHidden:
-		shared := hidden("head")
-		addStream("head.value", shared, 1)
-		addStream("head.advantage", shared, actions)
+		shared := hidden(name)
+		addStream(name+".value", shared, 1)
+		addStream(name+".advantage", shared, actions)
 	default:
-		addStream("head.value", hidden("head.value"), 1)
-		addStream("head.advantage", hidden("head.advantage"), actions)
+		addStream(name+".value", hidden(name+".value"), 1)
+		addStream(name+".advantage", hidden(name+".advantage"), actions)
 	}
+	b.net.heads = append(b.net.heads, streams)
 }
 
 func (b *builder) linear(name string, input signal, units int) signal {
 	b.signal = input
-	layer := b.addLayer(Layer{Name: name, Units: units, linear: true, init: b.net.HeadInit}, input.height, input.width)
+	layer := b.addLayer(Layer{Name: name, Units: units, linear: true, noisy: b.net.Noisy, init: b.net.HeadInit}, input.height, input.width)
 	return signal{1, 1, units, layer}
 }
 
 func (b *builder) addLayer(layer Layer, kernelHeight, kernelWidth int) int {
 	index, area := len(b.net.Layers), kernelHeight*kernelWidth
-	layer.fanIn, layer.fanOut = b.channels*area, layer.Units*area
+	layer.Member, layer.fanIn, layer.fanOut = b.member, b.channels*area, layer.Units*area
 	layer.Weight = b.addTensor(layer.Name+".weight", index, layer.Units, kernelHeight, kernelWidth, b.channels)
 	layer.Bias = b.addTensor(layer.Name+".bias", index, layer.Units)
+	if layer.noisy {
+		layer.weightSigma = b.addTensor(layer.Name+".weight_sigma", index, b.net.Tensors[layer.Weight].shape...)
+		layer.biasSigma = b.addTensor(layer.Name+".bias_sigma", index, layer.Units)
+		layer.noiseOffset = b.net.NoiseSize
+		b.net.NoiseSize += layer.fanIn + layer.Units
+	}
 	if b.writer >= 0 {
 		b.net.Layers[b.writer].Readers = append(b.net.Layers[b.writer].Readers, index)
 	}

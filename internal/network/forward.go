@@ -34,24 +34,33 @@ func (n *Network) Pixels(s *torch.Scope, observations torch.Tensor) torch.Tensor
 type Model struct {
 	*Network
 	Parameters []torch.Tensor // as Views gives them
+	// Noise is the noisy layers' flat vector. Without it they use their means.
+	Noise *torch.Tensor
 	// Probe, if set, is shown each hidden layer's activations as its readers get them, with the
 	// units varying fastest.
 	Probe func(layer int, activations torch.Tensor)
 }
 
-// Q returns the action values of a batch of images, as batch × actions. Under dueling they are
-// V + A − mean A (Wang et al. 2016).
-func (m Model) Q(s *torch.Scope, pixels torch.Tensor) torch.Tensor {
+// Features returns the trunk's output for a batch of images, one row for each.
+func (m Model) Features(s *torch.Scope, pixels torch.Tensor) torch.Tensor {
 	return s.Only(func() torch.Tensor {
 		image := m.run(s, m.trunk, pixels)
-		features := s.Reshape(s.Permute(image, 0, 2, 3, 1), image.Shape()[0], -1)
+		return s.Reshape(s.Permute(image, 0, 2, 3, 1), image.Shape()[0], -1)
+	})
+}
+
+// Head returns one member's outputs, as batch × actions × atoms. Under dueling they are
+// V + A − mean A (Wang et al. 2016), atom by atom.
+func (m Model) Head(s *torch.Scope, member int, features torch.Tensor) torch.Tensor {
+	streams, n := m.heads[member], features.Shape()[0]
+	return s.Only(func() torch.Tensor {
 		var hidden torch.Tensor
-		outputs := make([]torch.Tensor, len(m.head))
-		for i, stream := range m.head {
-			if i == 0 || stream.hidden != m.head[0].hidden {
+		outputs := make([]torch.Tensor, len(streams))
+		for i, stream := range streams {
+			if i == 0 || stream.hidden != streams[0].hidden {
 				hidden = s.Relu(m.apply(s, stream.hidden, features))
 			}
-			outputs[i] = m.apply(s, stream.output, hidden)
+			outputs[i] = s.Reshape(m.apply(s, stream.output, hidden), n, -1, m.Atoms)
 		}
 		if !m.Dueling {
 			return outputs[0]
@@ -82,10 +91,16 @@ func (m Model) apply(s *torch.Scope, layer int, x torch.Tensor) torch.Tensor {
 	if m.Probe != nil {
 		m.probeInput(s, layer, x)
 	}
-	if l.linear {
-		return s.Linear(x, m.Parameters[l.Weight], m.Parameters[l.Bias])
+	if !l.linear {
+		return s.Conv2D(x, m.Parameters[l.Weight], m.Parameters[l.Bias], l.stride, l.pad)
 	}
-	return s.Conv2D(x, m.Parameters[l.Weight], m.Parameters[l.Bias], l.stride, l.pad)
+	y := s.Linear(x, m.Parameters[l.Weight], m.Parameters[l.Bias])
+	if !l.noisy || m.Noise == nil {
+		return y
+	}
+	// This is W = μ + σ ⊙ out·inᵀ and b = μ + σ ⊙ out, without forming W.
+	in, out := s.Narrow(*m.Noise, l.noiseOffset, l.fanIn), s.Narrow(*m.Noise, l.noiseOffset+l.fanIn, l.Units)
+	return s.Add(y, s.Mul(out, s.Linear(s.Mul(x, in), m.Parameters[l.weightSigma], m.Parameters[l.biasSigma])))
 }
 
 // probeInput shows x as the activations of the layer that wrote it, if reader is the first to read it.

@@ -26,6 +26,12 @@ func (n *Network) Draw(layer int, rng *rand.Rand, flat []float32) {
 	l := n.Layers[layer]
 	weight, bias := n.Tensors[l.Weight].Of(flat), n.Tensors[l.Bias].Of(flat)
 	clear(bias)
+	for _, t := range l.Sigmas() {
+		sigma := n.Tensors[t].Of(flat)
+		for i := range sigma {
+			sigma[i] = float32(0.5 / math.Sqrt(float64(l.fanIn)))
+		}
+	}
 	switch l.init {
 	case Orthogonal:
 		drawOrthogonal(weight, l.Units, 1, rng)
@@ -39,6 +45,16 @@ func (n *Network) Draw(layer int, rng *rand.Rand, flat []float32) {
 		drawUniform(bias, bound, rng)
 	default:
 		panic("network: unknown initialisation " + l.init)
+	}
+}
+
+// Noise returns a function that fills the noisy layers' vector with sign(x)·√|x| of standard normal x.
+func Noise(rng *rand.Rand) func([]float32) {
+	return func(noise []float32) {
+		for i := range noise {
+			x := rng.NormFloat64()
+			noise[i] = float32(math.Copysign(math.Sqrt(math.Abs(x)), x))
+		}
 	}
 }
 

@@ -21,23 +21,29 @@ type Config struct {
 	Input    envwrap.Spec
 	Dueling  bool
 	HeadInit Init
+	Atoms    int  // outputs for each action
+	Members  int  // heads on the one trunk
+	Noisy    bool // the heads' layers are noisy (Fortunato et al. 2018)
 }
 
-// Network is a trunk and a head, without their parameters.
+// Network is a trunk and its heads, without their parameters.
 type Network struct {
 	Config
 	Layers  []Layer
 	Tensors []Tensor
 	Size    int // of the flat vector of parameters
+	// NoiseSize is that of the noisy layers' flat vector of noise.
+	NoiseSize int
 
 	trunk []operation
-	head  []stream // Q alone, or value and advantage
+	heads [][]stream // by member: Q alone, or value and advantage
 }
 
 // Layer is a convolution or a linear layer. Its units are its channels or outputs.
 type Layer struct {
 	Name         string
 	Units        int
+	Member       int // whose head it is in, or Trunk
 	Weight, Bias int // indices of Tensors
 	// Readers are the layers that take its units as inputs; an output layer has none.
 	Readers []int
@@ -48,10 +54,33 @@ type Layer struct {
 	linear        bool
 	stride, pad   int
 	init          Init
+
+	noisy                  bool
+	weightSigma, biasSigma int // indices of Tensors
+	noiseOffset            int // of its inputs' noise, which its outputs' follows
 }
 
+// Trunk is the Member of a layer that all the heads share.
+const Trunk = -1
+
 // Tensors returns the indices of all the layer's tensors.
-func (l Layer) Tensors() []int { return []int{l.Weight, l.Bias} }
+func (l Layer) Tensors() []int { return append([]int{l.Weight, l.Bias}, l.Sigmas()...) }
+
+// Sigmas returns the indices of a noisy layer's scales of noise: the weight's, and the bias's.
+func (l Layer) Sigmas() []int {
+	if !l.noisy {
+		return nil
+	}
+	return []int{l.weightSigma, l.biasSigma}
+}
+
+// Weights returns the indices of the tensors that multiply the layer's inputs.
+func (l Layer) Weights() []int {
+	if !l.noisy {
+		return []int{l.Weight}
+	}
+	return []int{l.Weight, l.weightSigma}
+}
 
 // Tensor is a part of the flat vector.
 type Tensor struct {
@@ -76,13 +105,19 @@ func New(config Config) (*Network, error) {
 	if !ok {
 		return nil, fmt.Errorf("no net is called %q", config.Net)
 	}
+	if config.Atoms < 1 || config.Members < 1 {
+		return nil, fmt.Errorf("a net needs atoms and a head, not %d and %d", config.Atoms, config.Members)
+	}
 	in := config.Input
-	b := builder{net: &Network{Config: config}, signal: signal{in.Height, in.Width, in.Stack * in.Channels, -1}}
+	b := builder{net: &Network{Config: config}, signal: signal{in.Height, in.Width, in.Stack * in.Channels, -1}, member: Trunk}
 	design.trunk(&b)
 	if b.tooSmall {
 		return nil, fmt.Errorf("frames of %d×%d are too small for the %s net", in.Height, in.Width, config.Net)
 	}
-	b.addHead(design)
+	features := b.signal
+	for b.member = range config.Members {
+		b.addHead(design, features)
+	}
 	return b.net, nil
 }
 
@@ -109,5 +144,6 @@ func (n *Network) Match(patterns []string) ([]int, error) {
 	return slices.Compact(matched), nil
 }
 
-// FeatureLayer returns the hidden layer behind the action values: under dueling, the advantages'.
-func (n *Network) FeatureLayer() int { return n.head[len(n.head)-1].hidden }
+// FeatureLayer returns the hidden layer behind the action values: under dueling the advantages',
+// and in an ensemble the first member's.
+func (n *Network) FeatureLayer() int { return n.heads[0][len(n.heads[0])-1].hidden }

@@ -59,6 +59,16 @@ func (s *Scope) zeros(n int, kind int32, device Device) Tensor {
 	return s.take()
 }
 
+// Tabulate returns f(0), f(1), …, f(n − 1) on the device.
+func (s *Scope) Tabulate(n int, f func(float64) float64) Tensor {
+	t, values := s.Zeros(n), make([]float32, n)
+	for i := range values {
+		values[i] = float32(f(float64(i)))
+	}
+	s.Write(t, values)
+	return t
+}
+
 // Write copies values into a flat float32 tensor of that length.
 func (s *Scope) Write(t Tensor, values []float32) {
 	*s.result = libtch.AtTensorOfData(unsafe.Pointer(&values[0]), []int64{int64(len(values))}, 1, 4, kindFloat)

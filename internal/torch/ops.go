@@ -49,6 +49,41 @@ func (s *Scope) DivScalar(x Tensor, c float64) Tensor { return s.withScalar(libt
 // ClampMin returns max(x, c).
 func (s *Scope) ClampMin(x Tensor, c float64) Tensor { return s.withScalar(libtch.AtgClampMin, x, c) }
 
+// Clamp returns x, held from low to high.
+func (s *Scope) Clamp(x Tensor, low, high float64) Tensor {
+	return s.withScalar(libtch.AtgClampMax, s.ClampMin(x, low), high)
+}
+
+// Less returns a < b, as booleans.
+func (s *Scope) Less(a, b Tensor) Tensor { return s.binary(libtch.AtgLtTensor, a, b) }
+
+// Where returns a where the condition holds, and b elsewhere.
+func (s *Scope) Where(condition, a, b Tensor) Tensor {
+	libtch.AtgWhereSelf(s.result, condition.handle, a.handle, b.handle)
+	return s.take()
+}
+
+// Neg returns −x.
+func (s *Scope) Neg(x Tensor) Tensor { return s.unary(libtch.AtgNeg, x) }
+
+// Abs returns |x|.
+func (s *Scope) Abs(x Tensor) Tensor { return s.unary(libtch.AtgAbs, x) }
+
+// Sqrt returns √x.
+func (s *Scope) Sqrt(x Tensor) Tensor { return s.unary(libtch.AtgSqrt, x) }
+
+// Softmax is over the last dimension.
+func (s *Scope) Softmax(x Tensor) Tensor {
+	libtch.AtgSoftmax(s.result, x.handle, -1, kindFloat)
+	return s.take()
+}
+
+// LogSoftmax is over the last dimension.
+func (s *Scope) LogSoftmax(x Tensor) Tensor {
+	libtch.AtgLogSoftmax(s.result, x.handle, -1, kindFloat)
+	return s.take()
+}
+
 // Relu returns max(x, 0).
 func (s *Scope) Relu(x Tensor) Tensor { return s.unary(libtch.AtgRelu, x) }
 
@@ -67,6 +102,12 @@ func (s *Scope) Float(x Tensor) Tensor {
 // Sum adds up all of x.
 func (s *Scope) Sum(x Tensor) Tensor {
 	libtch.AtgSum(s.result, x.handle, kindFloat)
+	return s.take()
+}
+
+// SumOver adds up a dimension, which stays with size 1.
+func (s *Scope) SumOver(x Tensor, dim int) Tensor {
+	libtch.AtgSumDimIntlist(s.result, x.handle, longs(dim), 1, 1, kindFloat)
 	return s.take()
 }
 
@@ -116,6 +157,18 @@ func (s *Scope) MaxPool2D(x Tensor, kernel, stride, pad int) Tensor {
 // Reshape returns a view if it can, and otherwise a copy. One dimension may be −1.
 func (s *Scope) Reshape(x Tensor, shape ...int) Tensor {
 	libtch.AtgReshape(s.result, x.handle, longs(shape...), len(shape))
+	return s.take()
+}
+
+// Expand returns a view in which dimensions of size 1 repeat. A size of −1 stays as it is.
+func (s *Scope) Expand(x Tensor, shape ...int) Tensor {
+	libtch.AtgExpand(s.result, x.handle, longs(shape...), len(shape), 0)
+	return s.take()
+}
+
+// Stack joins tensors along a new first dimension.
+func (s *Scope) Stack(tensors []Tensor) Tensor {
+	libtch.AtgStack(s.result, handles(tensors), len(tensors), 0)
 	return s.take()
 }
 

@@ -3,6 +3,7 @@ package train
 import (
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agent"
+	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
 )
@@ -10,8 +11,8 @@ import (
 // recentEpisodes is how many training episodes the logged mean return covers.
 const recentEpisodes = 100
 
-// epsilon returns ε for the next vector step.
-func (r *run) epsilon() float64 { return r.config.Epsilon().At(r.Step - r.config.WarmupSteps) }
+// sinceWarmup is the schedules' clock. It is negative during warm-up.
+func (r *run) sinceWarmup() int { return r.Step - r.config.WarmupSteps }
 
 // act chooses every actor's action. The network runs during warm-up too, for the values.
 func (r *run) act() error {
@@ -20,15 +21,17 @@ func (r *run) act() error {
 	for i := range observations {
 		observations[i] = r.actors.At(i).Observation()
 	}
-	qs, err := r.qValues(observations)
+	estimates, err := r.estimate(observations, network.Noise(r.seed.Stream("acting noise", r.Step)))
 	if err != nil {
 		return err
 	}
-	epsilon := r.epsilon()
-	for i, q := range qs {
-		r.actions[i] = agent.EpsilonGreedy(q, epsilon, r.seed.Stream("actor", i, r.Step))
-		r.values[i] = agent.StateValue(q, valueEpsilon)
-		r.Meter.addAction(q, r.actions[i], epsilon)
+	exploration := r.config.Exploration()
+	for i, estimate := range estimates {
+		m := agent.Moment{Estimate: estimate, Actor: i, Steps: r.sinceWarmup(), Habit: &r.Playing[i].Habit, Rand: r.seed.Stream("actor", i, r.Step)}
+		committed := m.Habit.Left > 0
+		r.actions[i] = exploration.Act(m)
+		r.values[i] = agent.StateValue(m.Q, valueEpsilon)
+		r.Meter.addAction(estimate, r.actions[i], exploration.Epsilon(i, m.Steps), committed)
 	}
 	return nil
 }
@@ -78,6 +81,7 @@ func (r *run) finishEpisodes() error {
 		r.Playing[i] = nil
 		r.Episodes++
 		r.sampler.Finish(e.Level, e.Return, &e.Trace)
+		r.creditAugmentation(&e.Trace)
 		r.RecentReturns = append(r.RecentReturns, e.Return)
 		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-recentEpisodes, 0):]
 		if err := r.write(r.episodeRow(e, logging.PhaseTrain, logging.SplitTrain)); err != nil {

@@ -23,28 +23,29 @@ const (
 	afterResetTask  task = "after-reset"
 )
 
-// schedule lists what is due at the boundary just reached. A period fires at the first boundary at
-// or past each of its multiples.
+// fires reports whether this is the first boundary at or past one of a period's multiples.
+func (r *run) fires(period int) bool { return period > 0 && r.nextMultiple(period) <= r.Step }
+
+// nextMultiple returns a period's first multiple after the boundary before this one.
+func (r *run) nextMultiple(period int) int { return ((r.Step-r.config.NumEnvs)/period + 1) * period }
+
+// schedule lists what is due at the boundary just reached.
 func (r *run) schedule() {
 	c := r.config
-	previous, last := r.Step-c.NumEnvs, r.Step >= c.TotalSteps()
-	crossed := func(period, now int) bool { return period > 0 && now/period > previous/period }
+	last := r.Step >= c.TotalSteps()
 	add := func(agenda *[]task, t task, due bool) {
 		if due {
 			*agenda = append(*agenda, t)
 		}
 	}
 	timeToSave := c.CheckpointEvery.Time > 0 && time.Since(r.checkpointed) >= c.CheckpointEvery.Time
-	add(&r.Closing, logTask, crossed(c.LogEvery, r.Step) || last)
-	add(&r.Closing, plasticityTask, crossed(c.PlasticityEvery, r.Step))
-	add(&r.Closing, evaluateTask, crossed(c.EvalEvery, r.Step) && c.EvalEpisodes > 0)
-	add(&r.Closing, checkpointTask, crossed(c.CheckpointEvery.Steps, r.Step) || timeToSave || last)
+	add(&r.Closing, logTask, r.fires(c.LogEvery) || last)
+	add(&r.Closing, plasticityTask, r.fires(c.PlasticityEvery))
+	add(&r.Closing, evaluateTask, r.fires(c.EvalEvery) && c.EvalEpisodes > 0)
+	add(&r.Closing, checkpointTask, r.fires(c.CheckpointEvery.Steps) || timeToSave || last)
 
 	// A reset opens the next vector step, so that no periodic evaluation sees a head just redrawn.
-	reset := crossed(c.ResetEvery, r.Step)
-	if c.ResetUntil > 0 {
-		reset = crossed(c.ResetEvery, min(r.Step, c.ResetUntil))
-	}
+	reset := r.fires(c.ResetEvery) && (c.ResetUntil == 0 || r.nextMultiple(c.ResetEvery) <= c.ResetUntil)
 	add(&r.Opening, beforeResetTask, reset && c.EvalResets)
 	add(&r.Opening, resetTask, reset)
 	add(&r.Opening, afterResetTask, reset && c.EvalResets)
@@ -68,7 +69,7 @@ func (r *run) perform(ctx context.Context, t task) error {
 	case baselineTask:
 		return r.measureBaseline(ctx)
 	case logTask:
-		return r.write(r.trainRow(), r.perfRow())
+		return r.logTraining()
 	case plasticityTask:
 		return r.logPlasticity()
 	case evaluateTask:

@@ -25,6 +25,7 @@ type episode struct {
 	Return float64     // raw
 	End    envwrap.End // empty while it goes on
 	Trace  levelsampler.Trace
+	Habit  agent.Habit
 }
 
 func (e *episode) add(value float64, learnerReward float32, step envwrap.Step) {
@@ -35,16 +36,13 @@ func (e *episode) add(value float64, learnerReward float32, step envwrap.Step) {
 
 func (e *episode) length() int { return len(e.Trace.Values) }
 
-// qValues returns the online network's Q-values for each observation.
-func (p *policy) qValues(observations [][]byte) ([][]float32, error) {
-	q := make([]float32, len(observations)*p.net.Input.Actions)
-	if err := p.learner.Values(observations, q); err != nil {
-		return nil, err
-	}
-	if !finite(q) {
+// estimate runs the online network, with its noisy layers at their means if noise is nil.
+func (p *policy) estimate(observations [][]byte, noise agent.Noise) ([]agent.Estimate, error) {
+	estimates, err := p.learner.Values(observations, noise)
+	if slices.ContainsFunc(estimates, func(e agent.Estimate) bool { return !finite(e.Q) || !finite(e.Sigma) }) {
 		return nil, fmt.Errorf("a Q-value is not finite: %w", errDiverged)
 	}
-	return slices.Collect(slices.Chunk(q, p.net.Input.Actions)), nil
+	return estimates, err
 }
 
 func finite[T float32 | float64](values []T) bool {
@@ -72,9 +70,9 @@ func (p *policy) bootstrapTimeouts(envs *envwrap.Vector, episodes []*episode) er
 			timedOut, observations = append(timedOut, e), append(observations, envs.At(i).Observation())
 		}
 	}
-	qs, err := p.qValues(observations)
-	for i, q := range qs {
-		timedOut[i].Trace.LastValue = agent.StateValue(q, valueEpsilon)
+	estimates, err := p.estimate(observations, nil)
+	for i, e := range estimates {
+		timedOut[i].Trace.LastValue = agent.StateValue(e.Q, valueEpsilon)
 	}
 	return err
 }

@@ -48,5 +48,6 @@ func (r *run) vectorStep() error {
 	if err := r.finishEpisodes(); err != nil {
 		return err
 	}
+	r.chooseAugmentation()
 	return r.startEpisodes()
 }

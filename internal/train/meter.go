@@ -3,8 +3,6 @@ package train
 import (
 	"math"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -17,12 +15,14 @@ import (
 // meter gathers what the next train row reports.
 type meter struct {
 	Loss, GradientNorm, Q, Advantage, Reward stats.Running
+	Uncertainty, Weight                      stats.Running
 
-	Actions          []float64 // how often each was taken
-	Greedy, Rewarded float64   // steps
+	Actions                    []float64 // how often each was taken
+	Greedy, Repeated, Rewarded float64   // steps
 }
 
-func (m *meter) addAction(q []float32, action int, epsilon float64) {
+func (m *meter) addAction(e agent.Estimate, action int, epsilon float64, repeated bool) {
+	q := e.Q
 	if m.Actions == nil {
 		m.Actions = make([]float64, len(q))
 	}
@@ -31,67 +31,72 @@ func (m *meter) addAction(q []float32, action int, epsilon float64) {
 	if q[action] == slices.Max(q) {
 		m.Greedy++
 	}
+	if repeated {
+		m.Repeated++
+	}
+	if e.Sigma != nil {
+		m.Uncertainty.Add(float64(e.Sigma[action]))
+	}
 }
 
-func (m *meter) addUpdate(u agent.Update) {
+func (m *meter) addUpdate(u agent.Update, weights []float32) {
+	for _, w := range weights {
+		m.Weight.Add(float64(w))
+	}
 	m.Loss.Add(u.Loss)
 	m.GradientNorm.Add(u.GradientNorm)
 	m.Q.Add(u.QMean)
 }
 
-// trainRow reports the meter, which holds at least one vector step, and clears it.
+// logTraining reports the meter, which holds at least one vector step, and clears it.
+func (r *run) logTraining() error {
+	row := r.trainRow()
+	if err := r.addOptions(row); err != nil {
+		return err
+	}
+	r.Meter = meter{}
+	return r.write(row, r.perfRow())
+}
+
 func (r *run) trainRow() *logging.Train {
 	m, num := r.Meter, logging.Num
-	r.Meter = meter{}
+	var epsilon stats.Running
+	for actor := range r.config.NumEnvs {
+		epsilon.Add(r.config.Exploration().Epsilon(actor, r.sinceWarmup()))
+	}
 	steps := m.Reward.Count
-	floats.Scale(1/steps, m.Actions)
-	row := &logging.Train{
+	shares := floats.ScaleTo(make([]float64, len(m.Actions)), 1/steps, m.Actions)
+	return &logging.Train{
 		Updates: r.Updates, TargetCopies: r.TargetCopies, Episodes: r.Episodes,
-		Epsilon: num(r.epsilon()), Loss: num(m.Loss.Mean()), GradNorm: num(m.GradientNorm.Mean()), QMean: num(m.Q.Mean()),
+		Epsilon: num(epsilon.Mean()), Loss: num(m.Loss.Mean()), GradNorm: num(m.GradientNorm.Mean()), QMean: num(m.Q.Mean()),
 		AdvantageMax: num(m.Advantage.Max()), AdvantageMin: num(m.Advantage.Min()),
 		ReturnMean: num(stats.Mean(r.RecentReturns)),
 		RewardMean: num(m.Reward.Mean()), RewardStd: num(math.Sqrt(m.Reward.Variance())),
 		RewardMin: num(m.Reward.Min()), RewardMax: num(m.Reward.Max()), RewardNonzero: num(m.Rewarded / steps),
-		ActionEntropy: num(stat.Entropy(m.Actions)), ActionTopShare: num(slices.Max(m.Actions)), GreedyShare: num(m.Greedy / steps),
+		ActionEntropy: num(stat.Entropy(shares)), ActionTopShare: num(slices.Max(shares)), GreedyShare: num(m.Greedy / steps),
 	}
-	if r.config.Reward == "scale" {
+}
+
+// addOptions adds the fields that show each option at work.
+func (r *run) addOptions(row *logging.Train) error {
+	c, m, num := r.config, r.Meter, logging.Num
+	row.Uncertainty = num(m.Uncertainty.Mean())
+	if c.Reward == "scale" {
 		row.RewardScale = num(r.scaler.Factor())
 	}
-	return row
-}
-
-// stopwatch gathers what the next perf row reports.
-type stopwatch struct {
-	since                        time.Time
-	step                         int
-	act, simulate, sample, learn timer
-}
-
-func (s *stopwatch) restart(step int) { *s = stopwatch{since: time.Now(), step: step} }
-
-// timer adds up time, from any goroutine.
-type timer struct{ nanoseconds atomic.Int64 }
-
-// time starts timing, and returns the function that stops it.
-func (t *timer) time() func() {
-	start := time.Now()
-	return func() { t.nanoseconds.Add(int64(time.Since(start))) }
-}
-
-func (t *timer) seconds() float64 { return float64(t.nanoseconds.Load()/1000) / 1e6 }
-
-func (r *run) perfRow() *logging.Perf {
-	p := &r.perf
-	defer p.restart(r.Step)
-	row := &logging.Perf{
-		ActSeconds: p.act.seconds(), SimulateSeconds: p.simulate.seconds(), SampleSeconds: p.sample.seconds(), LearnSeconds: p.learn.seconds(),
-		ReplayBytes: r.replay.Bytes(), ReplaySize: r.replay.Len(),
+	if c.Explore == "epsilon-z" {
+		row.RepeatShare = num(m.Repeated / m.Reward.Count)
 	}
-	if r.Step > p.step { // a resume can find the row still due
-		row.StepsPerSecond = logging.Num(float64(r.Step-p.step) / time.Since(p.since).Seconds())
+	if c.PER {
+		row.Beta, row.WeightMean = num(c.Beta().At(r.sinceWarmup())), num(m.Weight.Mean())
 	}
-	if resident := residentBytes(); resident > 0 {
-		row.RSSBytes = logging.Num(float64(resident))
+	if r.Bandit != nil {
+		row.Arm, row.ArmCounts = r.Bandit.Name(), slices.Clone(r.Bandit.Counts)
 	}
-	return row
+	if !c.Noisy {
+		return nil
+	}
+	state, err := r.learnerState()
+	row.NoiseMagnitude = num(agent.NoiseMagnitude(r.net, state.Online))
+	return err
 }

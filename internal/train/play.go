@@ -29,12 +29,12 @@ func (p *policy) trials(split string, levels []int, step, repeat int) []*trial {
 	return list
 }
 
-// chooser returns the Q-values that a batch of observations is played by.
-type chooser func(observations [][]byte) ([][]float32, error)
+// estimator returns what a batch of observations is played by.
+type estimator func(observations [][]byte) ([]agent.Estimate, error)
 
 // play plays every trial to its end, a batch at a time, and changes nothing else. It never keeps
 // only the first to finish, which would favour short episodes.
-func (p *policy) play(ctx context.Context, trials []*trial, qValues chooser, epsilon float64) error {
+func (p *policy) play(ctx context.Context, trials []*trial, estimate estimator, epsilon float64) error {
 	seats := make([]*trial, p.players.Len())
 	for waiting, done := trials, 0; done < len(trials); {
 		if ctx.Err() != nil {
@@ -45,7 +45,7 @@ func (p *policy) play(ctx context.Context, trials []*trial, qValues chooser, eps
 				seats[i], waiting = waiting[0], waiting[1:]
 			}
 		}
-		if err := p.playStep(seats, qValues, epsilon); err != nil {
+		if err := p.playStep(seats, estimate, epsilon); err != nil {
 			return err
 		}
 		for i, t := range seats {
@@ -60,7 +60,7 @@ func (p *policy) play(ctx context.Context, trials []*trial, qValues chooser, eps
 }
 
 // playStep moves each seated trial one step, having started those that are new.
-func (p *policy) playStep(seats []*trial, qValues chooser, epsilon float64) error {
+func (p *policy) playStep(seats []*trial, estimate estimator, epsilon float64) error {
 	err := p.players.Each(func(i int, env *envwrap.Stacked) (err error) {
 		if t := seats[i]; t != nil && t.length() == 0 {
 			_, err = env.Start(t.Level)
@@ -78,7 +78,7 @@ func (p *policy) playStep(seats []*trial, qValues chooser, epsilon float64) erro
 			observations = append(observations, p.players.At(i).Observation())
 		}
 	}
-	qs, err := qValues(observations)
+	estimates, err := estimate(observations)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (p *policy) playStep(seats []*trial, qValues chooser, epsilon float64) erro
 		if t == nil {
 			return nil
 		}
-		q := qs[row[i]]
+		q := estimates[row[i]].Q
 		action := agent.EpsilonGreedy(q, epsilon, t.rng)
 		step, err := env.Step(action)
 		t.add(agent.StateValue(q, valueEpsilon), p.learnerReward(step.Reward), step)
@@ -100,16 +100,17 @@ func (p *policy) playStep(seats []*trial, qValues chooser, epsilon float64) erro
 	return p.bootstrapTimeouts(p.players, episodes)
 }
 
-// playByNetwork plays the trials with the online network.
+// playByNetwork plays the trials with the online network, without noise or a bonus.
 func (p *policy) playByNetwork(ctx context.Context, trials []*trial) error {
-	return p.play(ctx, trials, p.qValues, p.config.EvalEpsilon)
+	estimate := func(observations [][]byte) ([]agent.Estimate, error) { return p.estimate(observations, nil) }
+	return p.play(ctx, trials, estimate, p.config.EvalEpsilon)
 }
 
 // playRandomly plays the trials with uniformly random actions.
 func (p *policy) playRandomly(ctx context.Context, trials []*trial) error {
 	zeros := make([]float32, p.net.Input.Actions)
-	indifferent := func(observations [][]byte) ([][]float32, error) {
-		return slices.Repeat([][]float32{zeros}, len(observations)), nil
+	indifferent := func(observations [][]byte) ([]agent.Estimate, error) {
+		return slices.Repeat([]agent.Estimate{{Q: zeros}}, len(observations)), nil
 	}
 	return p.play(ctx, trials, indifferent, 1)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agent"
+	"github.com/dqn/dqn/internal/augment"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/internal/rundir"
@@ -22,8 +23,9 @@ import (
 type state struct {
 	Step                            int // environment steps
 	Updates, TargetCopies, Episodes int
-	LearnFrom                       int        // the step at which updates begin
-	Playing                         []*episode // by actor; nil between episodes
+	LearnFrom                       int             // the step at which updates begin
+	Bandit                          *augment.Bandit // nil without automatic augmentation
+	Playing                         []*episode      // by actor; nil between episodes
 
 	// What is still due at this boundary. Closing belongs to the vector step that has ended, and
 	// Opening to the next, so a run that ends here leaves it for an extension.
@@ -130,6 +132,9 @@ func (r *run) initialize() error {
 		Playing:   make([]*episode, r.config.NumEnvs),
 		Closing:   []task{baselineTask},
 		Samples:   map[int]int{}, LoggedEpisodes: map[int]int{}, Baselines: map[string]float64{},
+	}
+	if r.config.Augment == augment.Auto {
+		r.Bandit = augment.NewBandit()
 	}
 	return r.learner.Restore(agent.NewState(r.net, r.seed))
 }

@@ -1,0 +1,51 @@
+//go:build libtorch && slow
+
+package agent_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/dqn/dqn/internal/agent"
+)
+
+func python(t *testing.T, script string, args ...string) []byte {
+	command := exec.Command(os.Getenv("DQN_PYTORCH"), append([]string{"-B", "../../scripts/reference/" + script}, args...)...)
+	command.Stderr = os.Stderr
+	out, err := command.Output()
+	if err != nil {
+		t.Fatalf("%v; `make test-pytorch` sets DQN_PYTORCH to a Python with PyTorch", err)
+	}
+	return out
+}
+
+func TestPyTorchAgreesWhenRunAfresh(t *testing.T) {
+	agreeWith(t, parseReferences(t, python(t, "pytorch_updates.py")))
+}
+
+func TestPyTorchLoadsExportedWeights(t *testing.T) {
+	for _, r := range references(t) {
+		if r.Head == "c51" || r.Stack > 1 { // the script averages the atoms of one frame
+			continue
+		}
+		learner, net := r.open(t, 2)
+		check(learner.Restore(agent.NewState(net, 7)))
+		must(learner.Update(r.batch(net, 0)))
+		var weights bytes.Buffer
+		check(net.Export(&weights, must(learner.State()).Online))
+		observations, dir := images("frames", 4, net.Input.ObservationBytes()), t.TempDir()
+		check(os.WriteFile(filepath.Join(dir, "weights"), weights.Bytes(), 0o666))
+		check(os.WriteFile(filepath.Join(dir, "frames"), slices.Concat(observations...), 0o666))
+		arguments := must(json.Marshal(map[string]any{"net": r.Net, "dueling": r.Dueling, "atoms": r.Atoms, "members": r.Members, "noisy": r.Noisy}))
+
+		var want []float64
+		check(json.Unmarshal(python(t, "pytorch_values.py", filepath.Join(dir, "weights"), filepath.Join(dir, "frames"), string(arguments)), &want))
+		q, _ := flatten(must(learner.Values(observations, nil)))
+		agree(t, r.String(), q, want, tolerance)
+	}
+}
