@@ -1,0 +1,189 @@
+package experiments
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxExpanded bounds a document's nodes and characters, with every alias written out.
+const maxExpanded = 4 << 20
+
+// document returns the root of the one YAML document. It is kept as nodes, so that each value has
+// its spelling and its line, and every alias in it is replaced by the node that it names.
+func document(data []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, errors.New("the spec is empty")
+		case errors.Is(err, io.EOF):
+			if resolveAliases(root, map[*yaml.Node]int{}) > maxExpanded {
+				return nil, errors.New("with its aliases written out, the spec is larger than the limit of 4 MB")
+			}
+			return root, nil
+		case err != nil:
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		case isNull(next.Content[0]):
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second YAML document begins; a file holds one spec", next.Line)
+		default:
+			root = next.Content[0]
+		}
+	}
+}
+
+// resolveAliases returns the node's expanded size, or any number past the limit. It visits each
+// node once.
+func resolveAliases(node *yaml.Node, sizes map[*yaml.Node]int) int {
+	if size, ok := sizes[node]; ok {
+		return size
+	}
+	if node.Anchor != "" {
+		sizes[node] = maxExpanded + 1 // which a node that contains itself finds
+	}
+	size := 1 + len(node.Value)
+	for i, child := range node.Content {
+		if child.Kind == yaml.AliasNode {
+			node.Content[i] = child.Alias
+		}
+		size = min(size+resolveAliases(node.Content[i], sizes), maxExpanded+1)
+	}
+	if node.Anchor != "" {
+		sizes[node] = size
+	}
+	return size
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+// entry is a key with its value, or with one item of its list.
+type entry struct {
+	key   string
+	line  int
+	value *yaml.Node
+}
+
+// errorf completes a sentence that starts with the key.
+func (e entry) errorf(format string, args ...any) error {
+	return fmt.Errorf("line %d: %.60s %s", e.line, e.key, fmt.Sprintf(format, args...))
+}
+
+func fold(key string) string {
+	return strings.TrimLeft(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", "-"), "- ")
+}
+
+// entries lists a mapping in order, followed by what its merge keys (<<) add. Null is an empty one.
+func entries(node *yaml.Node, what string, spell func(string) string) ([]entry, error) {
+	if node.Kind != yaml.MappingNode && !isNull(node) {
+		return nil, fmt.Errorf("line %d: %.60s must hold `key: value` pairs", node.Line, what)
+	}
+	var list []entry
+	var merged []*yaml.Node
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		e := entry{spell(pair[0].Value), pair[0].Line, pair[1]}
+		switch line, repeated := lines[e.key]; {
+		case pair[0].Tag == "!!merge" && e.value.Kind == yaml.SequenceNode:
+			merged = append(merged, e.value.Content...)
+		case pair[0].Tag == "!!merge":
+			merged = append(merged, e.value)
+		case e.key == "":
+			return nil, fmt.Errorf("line %d: a key must be a name", e.line)
+		case repeated:
+			return nil, e.errorf("is already set on line %d", line)
+		default:
+			list, lines[e.key] = append(list, e), e.line
+		}
+	}
+	for _, source := range merged {
+		inherited, err := entries(source, "what << merges", spell)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range inherited {
+			if _, overridden := lines[e.key]; !overridden {
+				list, lines[e.key] = append(list, e), e.line
+			}
+		}
+	}
+	return list, nil
+}
+
+// In a list, 250,000 falls into 250 and 000.
+var digitGroup = regexp.MustCompile(`^0\d\d$`)
+
+// items lists a list. Any other value is a list of one.
+func items(e entry) ([]entry, error) {
+	if e.value.Kind != yaml.SequenceNode {
+		return []entry{e}, nil
+	}
+	list := make([]entry, len(e.value.Content))
+	for i, item := range e.value.Content {
+		list[i] = entry{e.key, item.Line, item}
+		if i > 0 && item.Style == 0 && e.value.Style == yaml.FlowStyle && digitGroup.MatchString(item.Value) {
+			return nil, list[i].errorf("holds %.20s,%s, which is two values; write numbers without commas, as in 250k or 0.001",
+				list[i-1].value.Value, item.Value)
+		}
+	}
+	return list, nil
+}
+
+func scalar(e entry) (string, error) {
+	switch {
+	case isNull(e.value):
+		return "", e.errorf("has no value")
+	case e.value.Kind != yaml.ScalarNode:
+		return "", e.errorf("must be a plain value")
+	}
+	return e.value.Value, nil
+}
+
+func scalars(e entry) ([]string, error) {
+	list, err := items(e)
+	if err != nil {
+		return nil, err
+	}
+	return each(list, scalar)
+}
+
+func each[T any](list []entry, read func(entry) (T, error)) ([]T, error) {
+	var results []T
+	for _, e := range list {
+		result, err := read(e)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// readKeys hands each entry to the reader of its key.
+func readKeys(list []entry, readers map[string]func(entry) error) error {
+	for _, e := range list {
+		read, ok := readers[e.key]
+		if !ok {
+			return &UnknownKeyError{e.line, e.key, slices.Sorted(maps.Keys(readers))}
+		}
+		if err := read(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func into[T any](field *T, read func(entry) (T, error)) func(entry) error {
+	return func(e entry) (err error) {
+		*field, err = read(e)
+		return err
+	}
+}

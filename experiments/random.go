@@ -1,0 +1,162 @@
+package experiments
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxWhole = 1<<53 - 1
+
+// search is a seeded random search.
+type search struct {
+	trials, seed int
+	draws        []draw
+}
+
+type draw struct {
+	key    string
+	line   int
+	sample sampler
+}
+
+type sampler func(*rand.Rand) []string
+
+func (s search) trial(number int) []Setting {
+	list := make([]Setting, len(s.draws))
+	for i, d := range s.draws {
+		stream := rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %d %s", s.seed, number, d.key)))
+		list[i] = Setting{d.key, d.sample(rand.New(stream)), d.line}
+	}
+	return list
+}
+
+func parseSearch(section entry) (s search, err error) {
+	list, err := entries(section.value, section.key, fold)
+	if err != nil || len(list) == 0 {
+		return s, err
+	}
+	for _, e := range list {
+		switch e.key {
+		case "trials":
+			s.trials, err = whole(e, 1)
+		case "seed":
+			s.seed, err = whole(e, 0)
+		default:
+			d := draw{key: e.key, line: e.line}
+			d.sample, err = parseDistribution(e)
+			s.draws = append(s.draws, d)
+		}
+		if err != nil {
+			return s, err
+		}
+	}
+	if s.trials == 0 || len(s.draws) == 0 {
+		return s, section.errorf("needs trials and a setting to draw, as in {trials: 8, gamma: {uniform: [0.9, 0.999]}}")
+	}
+	return s, nil
+}
+
+func parseDistribution(e entry) (sample sampler, err error) {
+	if e.value.Kind == yaml.ScalarNode && !isNull(e.value) {
+		return nil, &UnknownKeyError{e.line, e.key, []string{"trials", "seed", "a setting with its distribution"}}
+	}
+	list, err := entries(e.value, e.key, fold)
+	if err != nil || len(list) != 1 {
+		return nil, e.errorf("needs one distribution, as in {uniform: [0, 1]} or {choice: [1, 3, 5]}")
+	}
+	err = readKeys(list, map[string]func(entry) error{
+		"choice":      into(&sample, choice),
+		"normal":      into(&sample, normal),
+		"uniform":     into(&sample, interval{}.parse),
+		"log-uniform": into(&sample, interval{log: true}.parse),
+		"int":         into(&sample, interval{whole: true}.parse),
+		"log-int":     into(&sample, interval{log: true, whole: true}.parse),
+	})
+	return sample, err
+}
+
+func choice(e entry) (sampler, error) {
+	options, err := alternatives(e)
+	return func(rng *rand.Rand) []string { return options[rng.IntN(len(options))].Values }, err
+}
+
+func normal(e entry) (sampler, error) {
+	mean, deviation, ok := twoNumbers(e)
+	if !ok || deviation <= 0 {
+		return nil, e.errorf("must be [mean, standard deviation], with the deviation above 0")
+	}
+	return func(rng *rand.Rand) []string {
+		return []string{formatReal(rounded(mean+deviation*rng.NormFloat64(), deviation))}
+	}, nil
+}
+
+// interval is a distribution between two ends, both included, that is uniform in the value or in
+// its logarithm.
+type interval struct{ log, whole bool }
+
+func (v interval) parse(e entry) (sampler, error) {
+	low, high, ok := twoNumbers(e)
+	switch {
+	case !ok || low >= high:
+		return nil, e.errorf("must be [low, high], two numbers of which the first is less")
+	case v.log && low <= 0:
+		return nil, e.errorf("must start above 0")
+	case v.whole && (low != math.Trunc(low) || high != math.Trunc(high)):
+		return nil, e.errorf("must have whole numbers at both ends")
+	}
+	return func(rng *rand.Rand) []string {
+		if v.whole {
+			return []string{strconv.FormatInt(int64(min(max(math.Floor(v.between(low, high+1, rng)), low), high)), 10)}
+		}
+		return []string{formatReal(min(max(rounded(v.between(low, high, rng), high-low), low), high))}
+	}, nil
+}
+
+func (v interval) between(low, high float64, rng *rand.Rand) float64 {
+	if v.log {
+		return math.Exp(interval{}.between(math.Log(low), math.Log(high), rng))
+	}
+	return low + (high-low)*rng.Float64()
+}
+
+// rounded keeps four significant digits, and more where the spread is small beside the value. Short
+// values can be copied into a paper, and hide the last bit, in which processors differ.
+func rounded(x, spread float64) float64 {
+	extra := min(max(math.Ceil(math.Log10(math.Abs(x)/spread)), 0), 13)
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4+int(extra), 64), 64)
+	return x
+}
+
+func formatReal(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+
+var countSuffixes = strings.NewReplacer("k", "e3", "m", "e6", "g", "e9", "_", "")
+
+// number reads 0.5, 1e-4, 250k or 1_000_000.
+func number(text string) (float64, bool) {
+	x, err := strconv.ParseFloat(countSuffixes.Replace(strings.ToLower(strings.TrimSpace(text))), 64)
+	return x, err == nil && math.Abs(x) <= maxWhole
+}
+
+func twoNumbers(e entry) (first, second float64, ok bool) {
+	texts, err := scalars(e)
+	if err != nil || len(texts) != 2 {
+		return 0, 0, false
+	}
+	first, firstOK := number(texts[0])
+	second, secondOK := number(texts[1])
+	return first, second, firstOK && secondOK
+}
+
+func whole(e entry, least int) (int, error) {
+	x, ok := number(e.value.Value)
+	if !ok || x != math.Trunc(x) || x < float64(least) {
+		return 0, e.errorf("must be a whole number, at least %d", least)
+	}
+	return int(x), nil
+}

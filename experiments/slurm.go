@@ -1,0 +1,97 @@
+package experiments
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Slurm is what each run asks of a cluster. A zero value leaves the choice to the cluster. No field
+// but Setup holds a line break.
+type Slurm struct {
+	Partition, Account string
+	GPUs               string // a count, or a model and a count as in "a100:1"
+	CPUs               int
+	Mem                string // as in "16G"
+	Time               time.Duration
+	Options            []string // more options of sbatch, each beginning with "--"
+	Setup              string   // shell commands that precede the run
+}
+
+var (
+	slurmName   = regexp.MustCompile(`^[\w.,+@/:-]+$`)
+	slurmGPUs   = regexp.MustCompile(`^([\w.-]+:)?\d+$`)
+	slurmMem    = regexp.MustCompile(`^(?i)\d+([KMGT]B?)?$`)
+	slurmOption = regexp.MustCompile(`^--\w[^\x00-\x1f]*$`)
+	slurmTime   = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,6}(?::\d\d?){0,2})$`)
+)
+
+func parseSlurm(section entry) (s Slurm, err error) {
+	list, err := entries(section.value, section.key, fold)
+	if err != nil {
+		return s, err
+	}
+	name := matching(slurmName, "a name without spaces or quotation marks")
+	err = readKeys(list, map[string]func(entry) error{
+		"partition": into(&s.Partition, name),
+		"account":   into(&s.Account, name),
+		"gpus":      into(&s.GPUs, matching(slurmGPUs, "a count such as 1, or a model and a count such as a100:1")),
+		"cpus":      into(&s.CPUs, func(e entry) (int, error) { return whole(e, 1) }),
+		"mem":       into(&s.Mem, matching(slurmMem, "a whole size such as 16G or 1500M")),
+		"time":      into(&s.Time, parseTime),
+		"options":   into(&s.Options, parseOptions),
+		"setup":     into(&s.Setup, parseSetup),
+	})
+	return s, err
+}
+
+func matching(pattern *regexp.Regexp, words string) func(entry) (string, error) {
+	return func(e entry) (string, error) {
+		text, err := scalar(e)
+		if text = strings.TrimSpace(text); err == nil && !pattern.MatchString(text) {
+			err = e.errorf("must be %s, not %.60q", words, text)
+		}
+		return text, err
+	}
+}
+
+func parseOptions(e entry) ([]string, error) {
+	list, err := items(e)
+	if err != nil {
+		return nil, err
+	}
+	return each(list, matching(slurmOption, "options of sbatch such as --qos=long"))
+}
+
+func parseSetup(e entry) (string, error) {
+	lines, err := scalars(e)
+	return strings.TrimSpace(strings.Join(lines, "\n")), err
+}
+
+// parseTime reads sbatch's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S.
+func parseTime(e entry) (time.Duration, error) {
+	text, err := matching(slurmTime, "a time limit such as 04:00:00 or 2-00:00:00")(e)
+	if err != nil {
+		return 0, err
+	}
+	match := slurmTime.FindStringSubmatch(text)
+	fields, units := strings.Split(match[2], ":"), []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
+	switch {
+	case match[1] != "":
+		fields = append([]string{match[1]}, fields...)
+	case len(fields) == 3:
+		units = units[1:]
+	default:
+		units = units[2:]
+	}
+	var total time.Duration
+	for i, field := range fields {
+		n, _ := strconv.Atoi(field) // the pattern leaves only short runs of digits
+		total += time.Duration(n) * units[i]
+	}
+	if total < time.Minute {
+		return 0, e.errorf("%s is under a minute; four hours are 04:00:00", text)
+	}
+	return total, nil
+}
