@@ -49,6 +49,7 @@ func commands() []command {
 	return []command{
 		{"train", "", "train one run (the default command)", trainCommand},
 		{"resume", "RUN", "continue a run exactly, or extend it", resumeCommand},
+		{"sweep", "SPEC", "run a spec's grid or search, here or on Slurm", sweepCommand},
 		{"eval", "RUN", "evaluate saved weights, with videos and trajectories", evalCommand},
 		{"levels", "RUN", "show a run's training levels, one by one", levelsCommand},
 		{"play", "", "play one episode again, from its level and actions", playCommand},

@@ -1,0 +1,78 @@
+package sweep
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/dqn/dqn/internal/config"
+)
+
+// What a sweep adds to each run's folder.
+const (
+	settingsFile = "settings.json" // what the run starts from, for --config
+	consoleFile  = "console.log"   // all that its processes printed
+)
+
+const settingsFormat = 1
+
+// Watcher follows a sweep, as a console does.
+type Watcher interface {
+	Note(line string)
+	Warn(message string)
+	Progress(task string, done, total int)
+}
+
+// claim makes the sweep's folder and keeps other sweeps out of it until release is called.
+func (p *Plan) claim(w Watcher) (release func() error, err error) {
+	if err := os.MkdirAll(p.Out, 0o777); err != nil {
+		return nil, fmt.Errorf("cannot make the sweep's folder (--out): %w", err)
+	}
+	lock := flock.New(filepath.Join(p.Out, ".sweep.lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	if locked, err := lock.TryLock(); err != nil {
+		w.Warn(fmt.Sprintf("cannot lock %s (%v); make sure that only one sweep uses it", p.Out, err))
+	} else if !locked {
+		return nil, fmt.Errorf("another sweep is using %s", p.Out)
+	}
+	return lock.Close, nil
+}
+
+// prepare writes the run's resolved settings, so that no later edit of the spec, or of a file that
+// it names, reaches a run that is waiting.
+func (p *Plan) prepare(r *Run) error {
+	stored := r.Config.Stored()
+	delete(stored, "out")
+	data, err := json.MarshalIndent(map[string]any{"format": settingsFormat, "config": stored}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(p.dir(r), settingsFile), append(data, '\n'))
+}
+
+func writeFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// changeable returns the flags that a resume takes too, so that an edit of them reaches a run that
+// has begun. None holds a space.
+func changeable(c *config.Config) []string {
+	var flags []string
+	stored := c.Stored()
+	for _, key := range []string{"device", "check", "checkpoint-every"} {
+		flags = append(flags, "--"+key+"="+config.Text(stored[key]))
+	}
+	if c.Threads > 0 {
+		flags = append(flags, fmt.Sprintf("--threads=%d", c.Threads))
+	}
+	return flags
+}
+
+func runs(n int) string { return english.Plural(n, "run", "") }

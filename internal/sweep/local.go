@@ -1,0 +1,191 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dqn/dqn/internal/config"
+)
+
+// A run's memory is its replay, with a margin for frames that compress worse as the agent gets
+// further, and the process around it: libtorch, the games' images, the networks, and CUDA if used.
+const (
+	replayMargin    = 1.25
+	processBytes    = 1e9
+	gpuProcessBytes = 3e9
+)
+
+// Local runs a sweep on this machine.
+type Local struct {
+	Executable string // dqn
+	Machine    Machine
+	Jobs       int // the most runs at a time; 0 for as many as fit
+	RunsPerGPU int // 0 for one
+	// EstimateReplay returns the bytes that a run's replay will likely need.
+	EstimateReplay func(*config.Config) (float64, error)
+	Watcher        Watcher
+}
+
+// Run does what is left of the plan, whose states it keeps up to date. A run that fails does not
+// stop the others. When ctx ends, each running run is asked to checkpoint, and Run waits for them.
+func (l Local) Run(ctx context.Context, p *Plan) (err error) {
+	s := &session{Local: l, plan: p, waiting: p.due(), running: map[*Run]share{}, steps: map[*Run]int{}, ended: make(chan ending)}
+	if len(s.waiting) == 0 {
+		return p.verdict()
+	}
+	if err := s.fit(); err != nil {
+		return err
+	}
+	release, err := p.claim(l.Watcher)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	l.Watcher.Note(p.Tally())
+	for _, r := range s.waiting {
+		s.total += r.Config.TotalSteps()
+		s.advance(r, lastStep(p.dir(r)))
+	}
+	s.count = len(s.waiting)
+	s.supervise(ctx)
+	if ctx.Err() != nil && len(p.due()) > 0 {
+		return fmt.Errorf("%w: the sweep has stopped; the same command continues it", context.Cause(ctx))
+	}
+	return p.verdict()
+}
+
+// session is one use of [Local.Run].
+type session struct {
+	Local
+	plan    *Plan
+	pool    *pool
+	waiting []*Run
+	request *share // of the first waiting run, once measured
+	running map[*Run]share
+	ended   chan ending
+
+	count, over int // runs
+	total, done int // steps
+	steps       map[*Run]int
+}
+
+type ending struct {
+	run  *Run
+	took time.Duration
+	err  error
+}
+
+// fit decides how many runs may go at once, and refuses a device that is not there.
+func (s *session) fit() error {
+	most, limit := s.Machine.Cores, english.Plural(s.Machine.Cores, "core", "")
+	perGPU, allOnGPUs := max(s.RunsPerGPU, 1), true
+	for _, r := range s.waiting {
+		gpu := s.Machine.gpuFor(r.Config.Device)
+		if gpu >= len(s.Machine.GPUs) {
+			return config.Errorf("the spec asks for the device %s, and this machine shows %s", r.Config.Device,
+				english.Plural(len(s.Machine.GPUs), "GPU", "GPUs"))
+		}
+		allOnGPUs = allOnGPUs && gpu != noGPU
+	}
+	if places := perGPU * len(s.Machine.GPUs); allOnGPUs && places < most {
+		most, limit = places, english.Plural(len(s.Machine.GPUs), "GPU", "GPUs")+fmt.Sprintf(" and --runs-per-gpu %d", perGPU)
+	}
+	if s.Jobs > most {
+		s.Watcher.Warn(fmt.Sprintf("--jobs %d is lowered to %d, for %s", s.Jobs, most, limit))
+	}
+	s.pool = newPool(s.Machine, min(cmp.Or(s.Jobs, most), most, len(s.waiting)), perGPU)
+	return nil
+}
+
+func (s *session) supervise(ctx context.Context) {
+	tick, stop := time.NewTicker(time.Second), ctx.Done()
+	defer tick.Stop()
+	for s.startWhatFits(ctx); len(s.running) > 0; s.startWhatFits(ctx) {
+		select {
+		case e := <-s.ended:
+			s.end(ctx, e)
+		case <-stop:
+			stop = nil
+			s.Watcher.Note(fmt.Sprintf("waiting for %s to checkpoint", runs(len(s.running))))
+		case <-tick.C:
+			for r := range s.running {
+				s.advance(r, lastStep(s.plan.dir(r)))
+			}
+			s.Watcher.Progress("sweep", s.done, s.total)
+		}
+	}
+}
+
+// startWhatFits starts runs in their order, so that a large one is not passed over for ever.
+func (s *session) startWhatFits(ctx context.Context) {
+	for len(s.waiting) > 0 && ctx.Err() == nil {
+		r := s.waiting[0]
+		if s.request == nil {
+			s.request = new(s.measure(r.Config))
+		}
+		granted, ok := s.pool.take(*s.request, len(s.waiting))
+		if !ok {
+			return
+		}
+		s.waiting, s.request, s.running[r] = s.waiting[1:], nil, granted
+		s.plan.inspect(r) // hours may have passed since the survey
+		child := s.child(r, granted)
+		s.Watcher.Note(child.announcement())
+		go func() {
+			start := time.Now()
+			err := child.run(ctx)
+			s.ended <- ending{r, time.Since(start), err}
+		}()
+	}
+}
+
+func (s *session) measure(c *config.Config) share {
+	want := share{threads: c.Threads, gpu: s.Machine.gpuFor(c.Device)}
+	if s.pool.jobs == 1 || s.Machine.Memory == 0 {
+		return want
+	}
+	replay, err := s.EstimateReplay(c)
+	if err != nil { // the run will meet the same error, and report it as its own
+		replay = s.Machine.Memory
+	}
+	want.memory = math.Ceil(replayMargin*replay) + processBytes
+	if want.gpu != noGPU {
+		want.memory += gpuProcessBytes - processBytes
+	}
+	return want
+}
+
+func (s *session) end(ctx context.Context, e ending) {
+	r := e.run
+	s.pool.release(s.running[r])
+	delete(s.running, r)
+	s.plan.inspect(r)
+	switch {
+	case r.State == Finished || r.State == Blocked:
+	case ctx.Err() != nil && stoppedBySignal(e.err):
+		s.Watcher.Note("stopped " + r.Folder)
+		return
+	default:
+		r.State, r.Cause = Failed, cmp.Or(e.err, errors.New("it ended without finishing")).Error()
+	}
+	s.over++
+	s.advance(r, r.Config.TotalSteps())
+	line := fmt.Sprintf("[%d/%d] %s %s after %v", s.over, s.count, r.State, r.Folder, e.took.Round(time.Second))
+	if r.Cause != "" {
+		line += ": " + r.Cause
+	}
+	s.Watcher.Note(line)
+}
+
+// advance never goes back, though a resumed run's log does.
+func (s *session) advance(r *Run, step int) {
+	if gain := step - s.steps[r]; gain > 0 {
+		s.done, s.steps[r] = s.done+gain, step
+	}
+}

@@ -1,0 +1,74 @@
+package sweep
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const visibleGPUs = "CUDA_VISIBLE_DEVICES"
+
+// Machine is what the runs of a local sweep share.
+type Machine struct {
+	Cores  int
+	Memory float64  // bytes; 0 if unknown
+	GPUs   []string // as CUDA_VISIBLE_DEVICES names them
+}
+
+// ThisMachine returns what this process may use, given the limit on its memory (0 if unknown).
+func ThisMachine(memoryLimit int) Machine {
+	meminfo, _ := os.ReadFile("/proc/meminfo")
+	list, set := os.LookupEnv(visibleGPUs)
+	return Machine{runtime.GOMAXPROCS(0), availableMemory(string(meminfo), float64(memoryLimit)), gpus(countCards(), list, set)}
+}
+
+var memAvailable = regexp.MustCompile(`(?m)^MemAvailable: +(\d+) kB`)
+
+// availableMemory leaves out what other programs hold.
+func availableMemory(meminfo string, limit float64) float64 {
+	if match := memAvailable.FindStringSubmatch(meminfo); match != nil {
+		kilobytes, _ := strconv.ParseFloat(match[1], 64)
+		return min(limit, 1024*kilobytes)
+	}
+	return limit
+}
+
+// countCards counts the GPUs that this process may open, without starting CUDA in it.
+func countCards() int {
+	files, _ := filepath.Glob("/dev/nvidia[0-9]*")
+	if files == nil {
+		files = []string{"/dev/dxg"} // WSL has one file, however many cards
+	}
+	cards := 0
+	for _, name := range files {
+		if file, err := os.Open(name); err == nil && file.Close() == nil {
+			cards++
+		}
+	}
+	return cards
+}
+
+// gpus applies CUDA_VISIBLE_DEVICES. As for CUDA, the list ends at the first entry that is no GPU.
+func gpus(cards int, list string, listed bool) []string {
+	var names []string
+	if !listed || cards == 0 {
+		for i := range cards {
+			names = append(names, strconv.Itoa(i))
+		}
+		return names
+	}
+	for name := range strings.SplitSeq(list, ",") {
+		name = strings.TrimSpace(name)
+		index, err := strconv.Atoi(name)
+		valid := err == nil && index >= 0 && index < cards || strings.HasPrefix(name, "GPU-") || strings.HasPrefix(name, "MIG-")
+		if !valid || slices.Contains(names, name) {
+			break
+		}
+		names = append(names, name)
+	}
+	return names
+}

@@ -1,0 +1,168 @@
+// Package sweep carries out a spec: one dqn process a run, on this machine or through Slurm.
+//
+// It keeps no record of what is done. A run's folder is found by the hash of its settings, and the
+// run's own manifest says how far it has come.
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/envwrap/procgen"
+	"github.com/dqn/dqn/experiments"
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/internal/suggest"
+)
+
+// allGames is the value of env that stands for every Procgen game.
+const allGames = "procgen"
+
+// Plan is a spec's runs, each of them valid.
+type Plan struct {
+	Name, Out string
+	Runs      []*Run
+	Slurm     experiments.Slurm
+	Warnings  []string // each once, however many runs it concerns
+
+	path   string // the spec's
+	hashes map[string]*Run
+	warned map[string]bool
+}
+
+// Run is one run of a sweep.
+type Run struct {
+	Config *config.Config
+	Folder string                // within the sweep's
+	Drawn  []experiments.Setting // by a random search
+	State  State
+	Cause  string // why it is Failed or Blocked
+
+	hash string
+}
+
+// Load reads a spec, validates every run, and finds how far each has come in the folder out, which
+// by default is under runs/. It writes nothing. A fault of the spec is a [config.Error].
+func Load(ctx context.Context, path, out string) (*Plan, error) {
+	spec, err := readSpec(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Slurm: spec.Slurm, path: path, hashes: map[string]*Run{}, warned: map[string]bool{}}
+	p.Name = cmp.Or(spec.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	p.Out = cmp.Or(out, filepath.Join("runs", rundir.SafeName(p.Name)))
+
+	total, baseGames := 0, games(spec.Base, []string{""})
+	for run := range spec.Runs() {
+		total += len(games(run.Settings, baseGames))
+	}
+	if total > experiments.MaxRuns {
+		return nil, config.Errorf("%s: the spec has %d runs, and the limit is %d", path, total, experiments.MaxRuns)
+	}
+	for run := range spec.Runs() {
+		for _, game := range games(run.Settings, baseGames) {
+			if err := cmp.Or(context.Cause(ctx), p.add(spec.Base, run, game)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if repeats := total - len(p.Runs); repeats > 0 {
+		p.warn(fmt.Sprintf("%d of the %d combinations have the settings of another, and are left out", repeats, total))
+	}
+	return p, p.survey()
+}
+
+func readSpec(path string) (*experiments.Spec, error) {
+	data, err := config.ReadText(path)
+	if err != nil {
+		return nil, config.Errorf("%w", err)
+	}
+	spec, err := experiments.Parse(data)
+	if unknown, ok := errors.AsType[*experiments.UnknownKeyError](err); ok {
+		hint := suggest.Or(unknown.Key, unknown.Known, "the keys are "+strings.Join(unknown.Known, ", "))
+		return nil, config.Errorf("%s:%d: no key is called %.60q here; %s", path, unknown.Line, unknown.Key, hint)
+	}
+	if err == nil {
+		return spec, nil
+	}
+	if rest, ok := strings.CutPrefix(err.Error(), "line "); ok {
+		return nil, config.Errorf("%s:%s", path, rest)
+	}
+	return nil, config.Errorf("%s: %w", path, err)
+}
+
+// games returns what replaces the value of env in each run: all 16 games, or once nothing.
+func games(settings []experiments.Setting, inherited []string) []string {
+	i := slices.IndexFunc(settings, func(s experiments.Setting) bool { return s.Key == "env" })
+	switch {
+	case i < 0:
+		return inherited
+	case config.Key(strings.Join(settings[i].Values, ",")) == allGames:
+		return procgen.Games()
+	}
+	return []string{""}
+}
+
+func (p *Plan) add(base []experiments.Setting, run experiments.Run, game string) error {
+	given := []config.Assignment{{Key: "name", Text: cmp.Or(run.Variant, p.Name)}}
+	for _, s := range slices.Concat(base, run.Settings) {
+		origin, texts := fmt.Sprintf("%s:%d", p.path, s.Line), []string{strings.Join(s.Values, ",")}
+		switch s.Key {
+		case "out":
+			return config.Errorf("%s: a sweep names its runs' folders itself; `dqn sweep --out` says where they go", origin)
+		case "env":
+			texts[0] = cmp.Or(game, texts[0])
+		case "env-arg":
+			texts = s.Values
+		case "config", "levels-file":
+			if !filepath.IsAbs(texts[0]) {
+				texts[0] = filepath.Join(filepath.Dir(p.path), texts[0])
+			}
+		}
+		for _, text := range texts {
+			given = append(given, config.Assignment{Key: s.Key, Text: text, Origin: origin})
+		}
+	}
+	c, warnings, err := config.Resolve(given)
+	if err != nil && strings.HasPrefix(err.Error(), p.path+":") {
+		return err
+	} else if err != nil {
+		return config.Errorf("%s: %s%w", p.path, describe(run, game), err)
+	}
+	for _, warning := range warnings {
+		p.warn(warning)
+	}
+	if hash := hashOf(c.Stored()); p.hashes[hash] == nil {
+		p.hashes[hash] = &Run{Config: c, Folder: folderName(c, run, hash), Drawn: run.Drawn, State: New, hash: hash}
+		p.Runs = append(p.Runs, p.hashes[hash])
+	}
+	return nil
+}
+
+// describe begins a message about a fault that lies in no one line.
+func describe(run experiments.Run, game string) string {
+	var parts []string
+	for _, s := range run.Settings {
+		if s.Key != "env" || game == "" {
+			parts = append(parts, fmt.Sprintf("%s %.40s", s.Key, strings.Join(s.Values, ",")))
+		}
+	}
+	if game != "" {
+		parts = append(parts, "env "+game)
+	}
+	if parts == nil {
+		return ""
+	}
+	return "with " + strings.Join(parts, ", ") + ": "
+}
+
+func (p *Plan) warn(message string) {
+	if !p.warned[message] {
+		p.warned[message], p.Warnings = true, append(p.Warnings, message)
+	}
+}

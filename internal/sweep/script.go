@@ -1,0 +1,102 @@
+package sweep
+
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/rundir"
+)
+
+const (
+	slurmDir    = "slurm" // in the sweep's folder: scripts, their lists of runs, and Slurm's output
+	arrayFormat = 1
+	// longestWarning is how long before its time limit a task checkpoints, or a quarter of a short limit.
+	longestWarning = 5 * time.Minute
+)
+
+//go:embed job.sh.tmpl
+var jobText string
+
+var jobTemplate = template.Must(template.New("job").Funcs(template.FuncMap{"quote": quote}).Parse(jobText))
+
+// quote makes any text one word of a shell.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// slurmOut returns the sweep's folder as a task sees it.
+func (p *Plan) slurmOut() (string, error) {
+	out, err := filepath.Abs(p.Out)
+	if strings.ContainsAny(out, "\\\n") {
+		return "", config.Errorf("--out %q: Slurm cannot write to a path with a backslash or a line break", out)
+	}
+	return out, err
+}
+
+// Script returns the batch script of an array, whose list of runs has the given name.
+func (p *Plan) Script(executable, array string) (string, error) {
+	out, err := p.slurmOut()
+	if err != nil {
+		return "", err
+	}
+	var script strings.Builder
+	err = jobTemplate.Execute(&script, map[string]any{
+		"Format": arrayFormat, "Directives": p.directives(), "Setup": p.Slurm.Setup,
+		"Executable": executable, "Out": out, "List": filepath.Join(out, slurmDir, array+".txt"),
+		"Manifest": rundir.ManifestFile, "Log": rundir.LogFile, "Settings": settingsFile, "Console": consoleFile,
+	})
+	return script.String(), err
+}
+
+// directives returns sbatch's options. The spec's own come last, so that they win.
+func (p *Plan) directives() []string {
+	s, warning := p.Slurm, longestWarning
+	list := []string{"--job-name=" + rundir.SafeName(p.Name), "--nodes=1", "--ntasks=1", "--requeue", "--open-mode=append"}
+	add := func(wanted bool, format string, value any) {
+		if wanted {
+			list = append(list, fmt.Sprintf(format, value))
+		}
+	}
+	add(s.Partition != "", "--partition=%s", s.Partition)
+	add(s.Account != "", "--account=%s", s.Account)
+	add(s.GPUs != "" && s.GPUs != "0", "--gres=gpu:%s", s.GPUs)
+	add(s.CPUs > 0, "--cpus-per-task=%d", s.CPUs)
+	add(s.Mem != "", "--mem=%s", strings.TrimSuffix(strings.ToUpper(s.Mem), "B"))
+	add(s.Time > 0, "--time=%.0f", math.Ceil(s.Time.Minutes()))
+	if s.Time > 0 {
+		warning = min(warning, s.Time/4)
+	}
+	return append(append(list, fmt.Sprintf("--signal=B:USR1@%.0f", warning.Seconds())), s.Options...)
+}
+
+var listHeader = fmt.Sprintf("dqn sweep array, format %d", arrayFormat)
+
+// formatList gives an array's list: a header, then for each task its flags, a tab and its folder.
+func formatList(runs []*Run) []byte {
+	list := []byte(listHeader + "\n")
+	for _, r := range runs {
+		list = fmt.Appendf(list, "%s\t%s\n", strings.Join(changeable(r.Config), " "), r.Folder)
+	}
+	return list
+}
+
+// parseList returns the hash of each task's run.
+func parseList(data []byte) ([]string, error) {
+	lines := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
+	if lines[0] != listHeader {
+		return nil, fmt.Errorf("it does not begin %q; if a newer dqn wrote it, use that", listHeader)
+	}
+	var hashes []string
+	for i, line := range lines[1:] {
+		match := hashedFolder.FindStringSubmatch(line)
+		if match == nil {
+			return nil, fmt.Errorf("line %d names no run", i+2)
+		}
+		hashes = append(hashes, match[1])
+	}
+	return hashes, nil
+}

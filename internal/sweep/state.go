@@ -1,0 +1,107 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/rundir"
+)
+
+// State is how far a run has come.
+type State string
+
+// The states.
+const (
+	Finished   State = "finished"
+	Queued     State = "queued"     // Slurm has it
+	Unfinished State = "unfinished" // it was stopped or killed, or is running now
+	New        State = "new"
+	Failed     State = "failed"
+	Blocked    State = "blocked" // its folder holds something else, which the sweep leaves alone
+)
+
+// survey finds each run's folder and state. It goes by the hash alone, since the rest of a name
+// changes when a variant is renamed or a setting moves into the grid.
+func (p *Plan) survey() error {
+	entries, err := os.ReadDir(p.Out)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config.Errorf("--out: %w", err)
+	}
+	var strangers []string
+	for _, entry := range entries {
+		match := hashedFolder.FindStringSubmatch(entry.Name())
+		if match != nil && p.hashes[match[1]] != nil && p.hashes[match[1]].State == New {
+			r := p.hashes[match[1]]
+			r.Folder = entry.Name()
+			p.inspect(r)
+		} else if _, err := os.Stat(filepath.Join(p.Out, entry.Name(), rundir.ManifestFile)); err == nil {
+			strangers = append(strangers, entry.Name())
+		}
+	}
+	if len(strangers) > 0 {
+		p.warn(fmt.Sprintf("%s holds runs that are not this spec's (%d, such as %s); a report on the whole folder would include them",
+			p.Out, len(strangers), strangers[0]))
+	}
+	return nil
+}
+
+// inspect reads the run's state from its manifest.
+func (p *Plan) inspect(r *Run) {
+	m, err := rundir.ReadManifest(p.dir(r))
+	r.Cause = ""
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		r.State = New
+	case err != nil:
+		r.State, r.Cause = Blocked, err.Error()
+	case hashOf(m.Config) != r.hash: // as after `dqn resume --steps`
+		r.State, r.Cause = Blocked, fmt.Sprintf("the run in it differs from the spec in %s; move it out of %s",
+			strings.Join(differences(m.Config, r.Config.Stored()), ", "), p.Out)
+	case m.Status == rundir.Finished:
+		r.State = Finished
+	case m.Status == rundir.Failed:
+		r.State, r.Cause = Failed, m.Error
+	default:
+		r.State = Unfinished
+	}
+}
+
+func (p *Plan) dir(r *Run) string { return filepath.Join(p.Out, r.Folder) }
+
+// in returns the runs that are in any of the states.
+func (p *Plan) in(states ...State) []*Run {
+	return slices.DeleteFunc(slices.Clone(p.Runs), func(r *Run) bool { return !slices.Contains(states, r.State) })
+}
+
+// due returns the runs that have something left to do, and that nobody else is to do.
+func (p *Plan) due() []*Run { return p.in(New, Unfinished, Failed) }
+
+// Tally counts the runs by state, as in "4 runs in runs/study: 3 finished, 1 failed".
+func (p *Plan) Tally() string {
+	var counts []string
+	for _, state := range []State{Finished, Queued, Unfinished, New, Failed, Blocked} {
+		if n := len(p.in(state)); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	return fmt.Sprintf("%s in %s: %s", runs(len(p.Runs)), p.Out, strings.Join(counts, ", "))
+}
+
+// verdict is an error that names the runs that failed or are blocked, if there are any.
+func (p *Plan) verdict() error {
+	bad := p.in(Failed, Blocked)
+	if len(bad) == 0 {
+		return nil
+	}
+	var list strings.Builder
+	for _, r := range bad {
+		fmt.Fprintf(&list, "\n  %s: %s", p.dir(r), r.Cause)
+	}
+	return fmt.Errorf("%d of %s failed; the same command tries again:%s", len(bad), runs(len(p.Runs)), list.String())
+}
