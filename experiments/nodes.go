@@ -31,7 +31,7 @@ func document(data []byte) (*yaml.Node, error) {
 			}
 			return root, nil
 		case err != nil:
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, syntaxError(data, err)
 		case isNull(next.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document begins; a file holds one spec", next.Line)
@@ -39,6 +39,26 @@ func document(data []byte) (*yaml.Node, error) {
 			root = next.Content[0]
 		}
 	}
+}
+
+// pasted lists what text copied from a page or a chat brings along, and the parser does not name.
+var pasted = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "a tab in its indentation; YAML indents with spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "a non-breaking space; type a plain one"},
+}
+
+func syntaxError(data []byte, err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	for _, p := range pasted {
+		if at := p.pattern.FindIndex(data); at != nil {
+			return fmt.Errorf("%s (line %d has %s)", message, 1+bytes.Count(data[:at[0]], []byte("\n")), p.advice)
+		}
+	}
+	return errors.New(message)
 }
 
 // resolveAliases returns the node's expanded size, or any number past the limit. It visits each

@@ -125,11 +125,11 @@ func (v interval) between(low, high float64, rng *rand.Rand) float64 {
 	return low + (high-low)*rng.Float64()
 }
 
-// rounded keeps four significant digits, and more where the spread is small beside the value. Short
+// rounded keeps six significant digits, and more where the spread is small beside the value. Short
 // values can be copied into a paper, and hide the last bit, in which processors differ.
 func rounded(x, spread float64) float64 {
-	extra := min(max(math.Ceil(math.Log10(math.Abs(x)/spread)), 0), 13)
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4+int(extra), 64), 64)
+	extra := min(max(math.Ceil(math.Log10(math.Abs(x)/spread)), 0), 11)
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6+int(extra), 64), 64)
 	return x
 }
 

@@ -51,7 +51,7 @@ func TestRoundingKeepsDrawsInRangeAndApart(t *testing.T) {
 		for _, kind := range []string{"uniform", "log-uniform"} {
 			xs := draws(t, fmt.Sprintf("%s: [%v, %v]", kind, low, high), 50)
 			slices.Sort(xs)
-			if xs[0] < low || xs[49] > high || len(slices.Compact(xs)) < 40 {
+			if xs[0] < low || xs[49] > high || len(slices.Compact(xs)) < 49 {
 				return false
 			}
 		}
@@ -75,7 +75,7 @@ func TestDrawsDependOnlyOnSeedTrialAndKey(t *testing.T) {
 // A change of these would make every user's finished search run again.
 func TestDrawsAreStable(t *testing.T) {
 	got := lines(parse(t, "random: {trials: 2, a: {log-uniform: [1e-4, 1e-3]}, b: {int: [1, 99]}, c: {normal: [0, 1]}, d: {choice: [x, y, z]}}"))
-	if want := []string{"a=0.000666 b=52 c=0.1271 d=z", "a=0.0004809 b=5 c=1.4017 d=x"}; !slices.Equal(got, want) {
+	if want := []string{"a=0.000666049 b=52 c=0.127141 d=z", "a=0.000480884 b=5 c=1.401711 d=x"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -88,6 +88,9 @@ func refusals() map[string]string {
 	}
 	return map[string]string{
 		"# nothing":                           "the spec is empty",
+		"```yaml\nname: a\n```":               "line 1 has a Markdown fence",
+		"base:\n\ta: 1":                       "line 2 has a tab in its indentation",
+		"name:\u00a0a\nbase: {}":              "line 1 has a non-breaking space",
 		"- a":                                 "line 1: a spec must hold `key: value` pairs",
 		"name: a\n---\nname: b":               "line 2: a second YAML document",
 		"name: a\ngird: {}":                   `line 2: no key is called "gird"`,
