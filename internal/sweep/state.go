@@ -103,5 +103,5 @@ func (p *Plan) verdict() error {
 	for _, r := range bad {
 		fmt.Fprintf(&list, "\n  %s: %s", p.dir(r), r.Cause)
 	}
-	return fmt.Errorf("%d of %s failed; the same command tries again:%s", len(bad), runs(len(p.Runs)), list.String())
+	return fmt.Errorf("%d of %s failed:%s", len(bad), runs(len(p.Runs)), list.String())
 }
