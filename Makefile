@@ -37,6 +37,7 @@ build: runtime ## build bin/dqn
 	@$(NATIVE) go build $(VCS) -tags libtorch -o bin/dqn ./cmd/dqn
 
 test: build ## run every test but the slow ones
+	@$(call venv,pandas,pandas==2.3.3)
 	@$(NATIVE) go test -tags libtorch -timeout 20m ./...
 
 test-race: ## run the tests that need no runtime, under the race detector
@@ -69,6 +70,10 @@ runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU l
 	@if [ "$$($(NATIVE) go list -f '{{.Stale}}' $(GOTCH))" != false ]; then \
 		echo "dqn: compiling gotch; this happens once: about 3 min and 2 GB of memory" >&2; \
 		$(NATIVE) go build $(GOTCH); fi
+
+.PHONY: test-slurm
+test-slurm: build ## run a sweep through a private Slurm on this machine, and compare it with a local one
+	@$(NATIVE) scripts/with_slurm.sh go test -tags libtorch,slow -timeout 30m -count 1 -v -run TestSlurm ./cmd/dqn
 
 env: ## print the variables that go commands need with -tags libtorch: eval "$(make -s env)"
 	$(info export $(NATIVE))
