@@ -115,7 +115,7 @@ func (s study) expectTable(separator rune, cmd *exec.Cmd, want ...[]any) {
 	s.must(err)
 	sameCell := func(text string, cell any) bool {
 		x, err := strconv.ParseFloat(text, 64)
-		if y, real := cell.(float64); real {
+		if y, ok := cell.(float64); ok {
 			return err == nil && math.Abs(x-y) < 1e-9
 		}
 		return text == fmt.Sprint(cell)

@@ -108,7 +108,7 @@ func TestChildIsToldItsShare(t *testing.T) {
 	s.pool = newPool(s.Machine, 2, 1)
 	granted, _ := s.pool.take(s.measure(p.Runs[0].Config), 1)
 	cmd := s.child(p.Runs[0], granted).command(t.Context(), "dir")
-	got := append(cmd.Args[len(cmd.Args)-2:], cmd.Env[len(cmd.Env)-1])
+	got := slices.Concat(cmd.Args[len(cmd.Args)-2:], cmd.Env[len(cmd.Env)-1:])
 	if want := []string{"--threads=8", "--device=cuda", "CUDA_VISIBLE_DEVICES=7"}; !slices.Equal(got, want) || granted.memory != 8e9 {
 		t.Errorf("got %q with %g bytes, want %q with 8e9", got, granted.memory, want)
 	}
