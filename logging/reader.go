@@ -10,12 +10,15 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // MaxLineBytes is the longest line that a [Reader] accepts.
 const MaxLineBytes = 16 << 20
+
+const usualLineBytes = 64 << 10
 
 // Reader reads the rows of a log, also of one that is still being written. It passes over blank
 // lines, and over the fields and row types of later versions.
@@ -36,7 +39,7 @@ func NewReader(r io.Reader, types ...string) *Reader {
 		}
 	}
 	reader.scanner = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	reader.scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	reader.scanner.Buffer(make([]byte, usualLineBytes), MaxLineBytes)
 	reader.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, line, err := bufio.ScanLines(data, atEOF)
 		reader.unended = advance > 0 && data[advance-1] != '\n'
@@ -77,15 +80,31 @@ func (r *Reader) Read() (Row, error) {
 // Partial reports whether the log ended in a half-written line, which was left out.
 func (r *Reader) Partial() bool { return r.partial }
 
-func (r *Reader) decode(line []byte) (Row, error) {
+// typeOf checks that a line is a row and returns its type. Most lines of a log are wanted by nobody,
+// so this decides how fast it is read.
+func typeOf(line []byte) (string, error) {
+	// gjson is several times faster, but names no fault, and its stack grows with a line's nesting.
+	if len(line) <= usualLineBytes && line[0] == '{' && gjson.ValidBytes(line) {
+		if name := gjson.GetBytes(line, "type").Str; name != "" {
+			return name, nil
+		}
+	}
 	var head struct{ Type string }
 	if err := json.Unmarshal(line, &head); err != nil {
-		return nil, err
+		return "", fmt.Errorf("expected one JSON object a line: %w", err)
 	}
 	if head.Type == "" {
-		return nil, errors.New(`the row has no "type"`)
+		return "", errors.New(`the row has no "type"`)
 	}
-	rowType, wanted := r.types[head.Type]
+	return head.Type, nil
+}
+
+func (r *Reader) decode(line []byte) (Row, error) {
+	name, err := typeOf(line)
+	if err != nil {
+		return nil, err
+	}
+	rowType, wanted := r.types[name]
 	if !wanted {
 		return nil, nil
 	}
