@@ -52,6 +52,7 @@ func commands() []command {
 		{"sweep", "SPEC", "run a spec's grid or search, here or on Slurm", sweepCommand},
 		{"eval", "RUN", "evaluate saved weights, with videos and trajectories", evalCommand},
 		{"levels", "RUN", "show a run's training levels, one by one", levelsCommand},
+		{"report", "PATH…", "compare runs: tables, intervals, plots and a page", reportCommand},
 		{"play", "", "play one episode again, from its level and actions", playCommand},
 		{"envs", "", "list what can be played", envsCommand},
 		{"doctor", "", "check what is installed, and say how to mend what is not", doctorCommand},

@@ -40,7 +40,7 @@ func (t *Table) Write(w io.Writer, format string) error {
 	switch format {
 	case Text:
 		aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-		for _, cells := range t.cells(rounded) {
+		for _, cells := range t.cells(Rounded) {
 			fmt.Fprintln(aligned, strings.Join(cells, "\t")+"\t")
 		}
 		return aligned.Flush()
@@ -67,7 +67,8 @@ func (t *Table) cells(format func(any) string) [][]string {
 	return lines
 }
 
-func rounded(cell any) string {
+// Rounded returns a cell as a person reads it, on one line.
+func Rounded(cell any) string {
 	x, ok := cell.(float64)
 	switch {
 	case !ok:
@@ -95,11 +96,15 @@ func forSpreadsheet(cell any) string {
 	return fmt.Sprint(cell)
 }
 
-var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "&", "&amp;", "[", `\[`, "`", "\\`", "*", `\*`)
+var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "&", "&amp;", "[", `\[`, "`", "\\`", "*", `\*`,
+	"_", `\_`, "~", `\~`, "$", `\$`)
+
+// ForMarkdown returns a rounded cell that Markdown shows as it is.
+func ForMarkdown(cell any) string { return markdownEscapes.Replace(Rounded(cell)) }
 
 func (t *Table) writeMarkdown(w io.Writer) error {
 	var page strings.Builder
-	for i, cells := range t.cells(func(cell any) string { return markdownEscapes.Replace(rounded(cell)) }) {
+	for i, cells := range t.cells(ForMarkdown) {
 		page.WriteString("| " + strings.Join(cells, " | ") + " |\n")
 		if i == 0 {
 			page.WriteString("|" + strings.Repeat("---|", len(cells)) + "\n")

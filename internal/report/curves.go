@@ -1,0 +1,121 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/logging"
+)
+
+// CurveMetrics are a run's [stats.CurveMetrics], in raw returns.
+type CurveMetrics struct {
+	Strength           logging.Number `json:"strength"`
+	MaxStrength        logging.Number `json:"max_strength"`
+	FinalStrength      logging.Number `json:"final_strength"`
+	FinalMovingAverage logging.Number `json:"final_moving_average"`
+	SampleEfficiency   logging.Number `json:"sample_efficiency"`
+	TrainingEfficiency logging.Number `json:"training_efficiency"`
+	Stability          logging.Number `json:"stability"`
+	// StepsToReach is the step of the first evaluation at or above the score of --reach.
+	StepsToReach logging.Number `json:"steps_to_reach"`
+}
+
+func (m *CurveMetrics) fields() []*logging.Number {
+	return []*logging.Number{
+		&m.Strength, &m.MaxStrength, &m.FinalStrength, &m.FinalMovingAverage, &m.SampleEfficiency, &m.TrainingEfficiency, &m.Stability,
+	}
+}
+
+// GameCurve holds the means of the runs' metrics, each undefined if it is for any run. StepsToReach
+// is the median instead, with a run that never gets there taken as slower than all that do.
+type GameCurve struct {
+	CurveMetrics
+	Consistency logging.Number `json:"consistency"`
+	Reached     logging.Number `json:"runs_reached"`
+}
+
+// Curve returns a run's periodic raw returns, up to the step at which its group is scored.
+func (r *Report) Curve(g *Group, run *Run) source.Series {
+	curve := run.Source.Curves[r.Split]
+	if step := g.Step.Float(); !math.IsNaN(step) {
+		return curve.Until(int(step))
+	}
+	return curve
+}
+
+// ScoreCurve is [Report.Curve] on the report's scale.
+func (r *Report) ScoreCurve(g *Group, run *Run) source.Series {
+	return collect(r.Curve(g, run), func(p source.Point) source.Point {
+		return source.Point{Step: p.Step, Value: r.normalized(r.Normalize, run.Game, g.mode, p.Value)}
+	})
+}
+
+// Random returns a random policy's return beside a run's, or NaN.
+func (r *Report) Random(run *Run) float64 {
+	if random, ok := run.Source.Random[r.Split]; ok {
+		return random
+	}
+	return math.NaN()
+}
+
+func (r *Report) curveMetrics(g *Group, run *Run) *CurveMetrics {
+	curve := stats.Curve{Random: r.Random(run)}
+	for _, p := range r.Curve(g, run) {
+		curve.Returns, curve.Steps = append(curve.Returns, p.Value), append(curve.Steps, float64(p.Step))
+		curve.Updates = append(curve.Updates, run.Source.UpdatesAt(p.Step))
+	}
+	m, num, reachedAt := curve.Metrics(), logging.Num, math.NaN()
+	if i := slices.IndexFunc(r.ScoreCurve(g, run), func(p source.Point) bool { return p.Value >= r.Reach.Float() }); i >= 0 {
+		reachedAt = curve.Steps[i]
+	}
+	return &CurveMetrics{
+		num(m.Strength), num(m.MaxStrength), num(m.FinalStrength), num(m.FinalMovingAverage),
+		num(m.SampleEfficiency), num(m.TrainingEfficiency), num(m.Stability), num(reachedAt),
+	}
+}
+
+// gameCurve gives each run its metrics and sums them up. It returns nil if no run has a curve.
+func (r *Report) gameCurve(g *Group, game *Game) *GameCurve {
+	curves := collect(game.Members, func(run *Run) source.Series { return r.Curve(g, run) })
+	if len(slices.Concat(curves...)) == 0 {
+		return nil
+	}
+	for _, run := range game.Members {
+		run.Curve = r.curveMetrics(g, run)
+	}
+	c := &GameCurve{}
+	for i, field := range c.fields() {
+		*field = logging.Num(stats.Mean(collect(game.Members, func(run *Run) float64 { return run.Curve.fields()[i].Float() })))
+	}
+	c.Consistency = logging.Num(stats.Consistency(collect(source.SharedSteps(curves), func(step int) []float64 {
+		return collect(game.Members, func(run *Run) float64 { return r.Curve(g, run).At(step) - r.Random(run) })
+	})))
+
+	if !math.IsNaN(r.Reach.Float()) && defined(game.scores()) {
+		steps := collect(game.Members, func(run *Run) float64 { return run.Curve.StepsToReach.Float() })
+		steps = slices.Sorted(slices.Values(slices.DeleteFunc(steps, math.IsNaN)))
+		if c.Reached = logging.Num(float64(len(steps))); len(steps) > game.Runs/2 {
+			c.StepsToReach = logging.Num((steps[(game.Runs-1)/2] + steps[game.Runs/2]) / 2)
+		}
+	}
+	return c
+}
+
+// BandPoint is a statistic of several curves at one step.
+type BandPoint struct {
+	Step int
+	Estimate
+}
+
+// Band returns a statistic of curves by game and run, at the steps that all of them share, so that
+// no change in it comes from a run joining or leaving.
+func (r *Report) Band(games [][]source.Series, statistic stats.Statistic) []BandPoint {
+	return collect(source.SharedSteps(slices.Concat(games...)), func(step int) BandPoint {
+		values := collect(games, func(runs []source.Series) []float64 {
+			return collect(runs, func(s source.Series) float64 { return s.At(step) })
+		})
+		return BandPoint{step, r.estimate(values, bandResamples, statistic)[0]}
+	})
+}

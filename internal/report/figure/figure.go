@@ -1,0 +1,185 @@
+// Package figure draws a report's plots.
+package figure
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"image/color"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/dqn/dqn/internal/report"
+)
+
+// The formats.
+const (
+	SVG = "svg"
+	PNG = "png"
+	PDF = "pdf"
+)
+
+// Formats lists the formats, the default first.
+func Formats() []string { return []string{SVG, PNG, PDF} }
+
+const (
+	maxColumns = 4
+	margin     = vg.Length(8)
+	pngDPI     = 200
+)
+
+// Figure is a grid of panels under a legend.
+type Figure struct {
+	Name           string // fixed, and so fit for a file
+	Title, Caption string
+
+	panels        []*plot.Plot
+	width, height vg.Length // of a panel
+	labelWidth    vg.Length // what names beside the first panel need
+	legend        []group
+}
+
+// group is a report's group with its look.
+type group struct {
+	*report.Group
+	label  string
+	colour color.NRGBA
+}
+
+// drawer makes the figures of one report.
+type drawer struct {
+	*report.Report
+	groups []group
+}
+
+// All returns the figures for which the report has data. If they omit groups, it adds a warning to the report.
+func All(r *report.Report) []*Figure {
+	shown := r.Groups
+	if len(shown) > len(palette) {
+		best := slices.SortedStableFunc(slices.Values(shown), func(a, b *report.Group) int { return cmp.Compare(b.IQM.Value, a.IQM.Value) })
+		shown = best[:len(palette)]
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the figures show only the %d groups of %d with the highest IQM", len(shown), len(r.Groups)))
+	}
+	d := drawer{Report: r}
+	for i, g := range shown {
+		label := shorten(g.Name)
+		if all := len(r.GameNames()); g.Games < all && all > 1 {
+			label += fmt.Sprintf(" [%d of %d games]", g.Games, all)
+		}
+		d.groups = append(d.groups, group{g, label, palette[i]})
+	}
+	return slices.DeleteFunc([]*Figure{
+		d.intervals(), d.improvement(), d.profiles(), d.aggregateCurve(), d.curves(), d.scores(),
+		d.generalization(), d.levels(), d.levelShares(), d.plasticity(),
+	}, func(f *Figure) bool { return len(f.panels) == 0 })
+}
+
+// shorten keeps both ends of a long name, since either may be what tells it from others.
+func shorten(name string) string {
+	if runes := []rune(name); len(runes) > 90 {
+		return string(runes[:43]) + "..." + string(runes[len(runes)-43:])
+	}
+	return name
+}
+
+// Write draws the figure in one of [Formats].
+func (f *Figure) Write(w io.Writer, format string) error {
+	width, height := f.size()
+	switch format {
+	case PNG:
+		canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))
+		f.draw(draw.New(canvas))
+		_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+		return err
+	case PDF:
+		canvas := pdfCanvas{vgpdf.New(width, height)}
+		f.draw(draw.New(canvas))
+		_, err := canvas.WriteTo(w)
+		return err
+	}
+	canvas := vgsvg.New(width, height)
+	f.draw(draw.New(canvas))
+	var svg bytes.Buffer
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
+	// Arial and Helvetica have the widths of the font that laid the text out, which few machines have.
+	const family = `style="font-family:Liberation Sans`
+	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
+	return err
+}
+
+// pdfCanvas gives text to vgpdf in the one encoding that its fonts have.
+type pdfCanvas struct{ *vgpdf.Canvas }
+
+func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
+	text, _ = encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()).String(text)
+	c.Canvas.FillString(face, at, text)
+}
+
+func (f *Figure) grid() (rows, columns int) {
+	rows = (len(f.panels) + maxColumns - 1) / maxColumns
+	return rows, (len(f.panels) + rows - 1) / rows
+}
+
+func (f *Figure) size() (width, height vg.Length) {
+	rows, columns := f.grid()
+	width = vg.Length(columns)*f.width + f.labelWidth + 2*margin
+	for _, g := range f.legend {
+		width = max(width, legendWidth(g)+2*margin)
+	}
+	_, legendHeight := f.placeLegend(width)
+	return width, vg.Length(rows)*f.height + legendHeight + 2*margin
+}
+
+func (f *Figure) draw(c draw.Canvas) {
+	c.SetColor(color.White)
+	c.Fill(c.Rectangle.Path())
+	places, legendHeight := f.placeLegend(c.Size().X)
+	for i, g := range f.legend {
+		x, y := places[i].X, c.Max.Y-places[i].Y
+		c.StrokeLine2(draw.LineStyle{Color: g.colour, Width: 3}, x, y, x+swatch, y)
+		style := textStyle(labelSize)
+		style.YAlign = draw.YCenter
+		c.FillText(style, vg.Point{X: x + swatch + 4, Y: y}, g.label)
+	}
+
+	c = draw.Crop(c, margin, -margin, margin, -margin-legendHeight)
+	rows, columns := f.grid()
+	width := (c.Size().X - f.labelWidth) / vg.Length(columns)
+	for i, panel := range f.panels {
+		corner := vg.Point{X: c.Min.X + f.labelWidth + vg.Length(i%columns)*width, Y: c.Min.Y + vg.Length(rows-1-i/columns)*f.height}
+		cell := draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: width - margin, Y: f.height - margin})}}
+		if i == 0 {
+			cell.Min.X -= f.labelWidth
+		}
+		panel.Draw(cell)
+	}
+}
+
+const swatch, legendLine = vg.Length(16), vg.Length(14)
+
+func legendWidth(g group) vg.Length { return swatch + 4 + textStyle(labelSize).Width(g.label) }
+
+// placeLegend flows the entries into lines. It returns their places from the top left, and their height.
+func (f *Figure) placeLegend(width vg.Length) (places []vg.Point, height vg.Length) {
+	next := vg.Point{X: margin, Y: margin + legendLine/2}
+	for _, g := range f.legend {
+		if next.X > margin && next.X+legendWidth(g) > width-margin {
+			next = vg.Point{X: margin, Y: next.Y + legendLine}
+		}
+		places, height = append(places, next), next.Y+legendLine/2-margin
+		next.X += legendWidth(g) + swatch
+	}
+	return places, height
+}

@@ -1,0 +1,153 @@
+package figure
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/dqn/dqn/internal/report"
+)
+
+// bar is one row of an interval plot.
+type bar struct {
+	label  string
+	colour color.NRGBA
+	report.Estimate
+	runs []float64
+}
+
+// bars draws each interval on a row of its own, with a stroke at the value and a dot for each run.
+func (p *panel) bars(bars []bar, labelled bool) {
+	var names []plot.Tick
+	for i, b := range bars {
+		y := -float64(i)
+		if labelled {
+			names = append(names, plot.Tick{Value: y, Label: b.label})
+		}
+		if math.IsNaN(b.Value) {
+			continue
+		}
+		if !math.IsNaN(b.Low) {
+			box := plotter.XYs{{X: b.Low, Y: y - 0.3}, {X: b.High, Y: y - 0.3}, {X: b.High, Y: y + 0.3}, {X: b.Low, Y: y + 0.3}}
+			p.Add(&plotter.Polygon{XYs: []plotter.XYs{box}, Color: faded(b.colour, 0.35)})
+		}
+		p.line(plotter.XYs{{X: b.Value, Y: y - 0.3}, {X: b.Value, Y: y + 0.3}}, b.colour, 2, nil)
+		for _, x := range b.runs {
+			p.dots(plotter.XYs{{X: x, Y: y}}, b.colour, 1.8)
+		}
+	}
+	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Width = plot.ConstantTicks(names), 0, 0
+	p.Y.Min, p.Y.Max = 0.5-float64(len(bars)), 0.5
+	pad := (p.X.Max - p.X.Min) / 20
+	if pad == 0 {
+		pad = max(math.Abs(p.X.Max)/10, 0.01)
+	}
+	p.X.Min, p.X.Max = p.X.Min-pad, p.X.Max+pad
+}
+
+// fitBars sizes a figure for rows with these labels beside its first panel.
+func (f *Figure) fitBars(bars []bar) {
+	f.height = 66 + 20*vg.Length(len(bars))
+	for _, b := range bars {
+		f.labelWidth = max(f.labelWidth, textStyle(tickSize).Width(b.label))
+	}
+}
+
+func (d drawer) groupBars(estimate func(group) report.Estimate) []bar {
+	var bars []bar
+	for _, g := range d.groups {
+		bars = append(bars, bar{label: g.label, colour: g.colour, Estimate: estimate(g)})
+	}
+	return bars
+}
+
+func (d drawer) intervals() *Figure {
+	f := &Figure{
+		Name: "intervals", Title: "Aggregates", width: 180,
+		Caption: "The stroke is the value and the bar its 95% interval. A lower optimality gap is better.",
+	}
+	for i, title := range []string{"IQM", "Mean", "Median", "Optimality gap"} {
+		bars := d.groupBars(func(g group) report.Estimate { return []report.Estimate{g.IQM, g.Mean, g.Median, g.OptimalityGap}[i] })
+		p := newPanel(title, d.Unit(), "")
+		p.bars(bars, i == 0)
+		f.fitBars(bars)
+		f.add(p)
+	}
+	return f
+}
+
+func (d drawer) improvement() *Figure {
+	f := &Figure{
+		Name: "improvement", Title: "Probability of improvement", width: 320,
+		Caption: "The chance that a run of the first group beats one of the second, on a game that both have.",
+	}
+	var bars []bar
+	for _, c := range d.Comparisons {
+		if i := slices.IndexFunc(d.groups, func(g group) bool { return g.Name == c.Group }); i >= 0 {
+			bars = append(bars, bar{label: shorten(c.Group) + "  >  " + shorten(c.Baseline), colour: d.groups[i].colour, Estimate: c.Improvement})
+		}
+	}
+	p := newPanel("Probability of improvement", "probability", "")
+	p.bars(bars, true)
+	p.rule(true, 0.5, grey, dashed)
+	p.X.Min, p.X.Max = 0, 1
+	f.fitBars(bars)
+	f.add(p)
+	return f
+}
+
+func (d drawer) generalization() *Figure {
+	f := &Figure{
+		Name: "generalization", Title: "Generalization gap", width: 320,
+		Caption: "The score on training levels minus that on test levels, as a mean over games, with its 95% interval.",
+	}
+	bars := d.groupBars(func(g group) report.Estimate { return g.Generalization.Gap })
+	p := newPanel("Train minus test", d.GapUnit(), "")
+	p.rule(true, 0, grey, dashed)
+	p.bars(bars, true)
+	f.fitBars(bars)
+	f.add(p)
+	return f
+}
+
+func (d drawer) scores() *Figure {
+	f := d.byGame("scores", "Scores by game", "Each dot is a run, the stroke their mean and the bar its 95% interval.")
+	f.height = 66 + 16*vg.Length(len(d.groups))
+	for _, name := range d.GameNames() {
+		var bars []bar
+		for _, g := range d.groups {
+			b := bar{colour: g.colour, Estimate: report.Estimate{Value: math.NaN()}}
+			if game := g.Game(name); game != nil {
+				b.Estimate, b.runs = game.Return, game.Returns()
+			}
+			bars = append(bars, b)
+		}
+		p := newPanel(name, d.Split+" return", "")
+		p.bars(bars, false)
+		f.add(p)
+	}
+	return f
+}
+
+func (d drawer) profiles() *Figure {
+	f := &Figure{
+		Name: "profiles", Title: "Performance profiles", width: 420, height: 260, legend: d.groups,
+		Caption: "The share of runs, over all games, that score above each threshold, with pointwise 95% intervals.",
+	}
+	p := newPanel("", d.Unit(), "share of runs above")
+	for _, g := range d.groups {
+		var taus []float64
+		var shares []report.Estimate
+		for _, point := range g.Profile {
+			taus, shares = append(taus, point.Tau), append(shares, point.Share)
+		}
+		p.band(taus, shares, g.colour)
+	}
+	p.Y.Min, p.Y.Max = 0, 1
+	f.add(p)
+	return f
+}

@@ -1,0 +1,84 @@
+package figure
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/dqn/dqn/internal/report"
+	"github.com/dqn/dqn/internal/stats"
+)
+
+// maxLevels is the most levels that a group draws on a panel.
+const maxLevels = 500
+
+// thin keeps at most maxLevels points, evenly spaced, with the first and the last.
+func thin(all plotter.XYs) plotter.XYs {
+	if len(all) <= maxLevels {
+		return all
+	}
+	kept := make(plotter.XYs, maxLevels)
+	for i := range kept {
+		kept[i] = all[i*(len(all)-1)/(maxLevels-1)]
+	}
+	return kept
+}
+
+// levelFigure has a panel for each game, on which each group's runs are drawn.
+func (d drawer) levelFigure(f *Figure, xLabel, yLabel string, draw func(*panel, group, []*report.Run)) *Figure {
+	f.legend = d.logged()
+	for _, name := range d.GameNames() {
+		p := newPanel(name, xLabel, yLabel)
+		for _, g := range d.groups {
+			if game := g.Game(name); game != nil {
+				draw(p, g, game.Members)
+			}
+		}
+		p.rule(false, 0, grey, nil)
+		f.add(p)
+	}
+	return f
+}
+
+func (d drawer) levels() *Figure {
+	f := d.byGame("levels", "Return against value gap, by level", fmt.Sprintf(
+		"Each dot is a training level (at most %d a group), as last logged: its means over all training, averaged over the seeds "+
+			"that played it. Below zero the agent expected more than it got.", maxLevels))
+	return d.levelFigure(f, "mean training return", "mean value gap", func(p *panel, g group, runs []*report.Run) {
+		returns, gaps := map[int][]float64{}, map[int][]float64{}
+		for _, run := range runs {
+			for id, level := range run.Source.Levels {
+				if !math.IsNaN(level.Return + level.ValueGap) {
+					returns[id], gaps[id] = append(returns[id], level.Return), append(gaps[id], level.ValueGap)
+				}
+			}
+		}
+		var dots plotter.XYs
+		for _, id := range slices.Sorted(maps.Keys(returns)) {
+			dots = append(dots, plotter.XY{X: stats.Mean(returns[id]), Y: stats.Mean(gaps[id])})
+		}
+		p.dots(thin(dots), faded(g.colour, 0.55), 1.4)
+	})
+}
+
+func (d drawer) levelShares() *Figure {
+	f := d.byGame("level-shares", "Level-sampling shares",
+		"Each line is a run, as last logged: the share of the learner's samples that came from each visited level, from the most sampled to the least.")
+	return d.levelFigure(f, "level, by rank", "share of samples", func(p *panel, g group, runs []*report.Run) {
+		for _, run := range runs {
+			var shares []float64
+			for _, level := range run.Source.Levels {
+				shares = append(shares, level.SampleShare)
+			}
+			shares = slices.Sorted(slices.Values(slices.DeleteFunc(shares, math.IsNaN)))
+			line := make(plotter.XYs, len(shares))
+			for i := range line {
+				line[i] = plotter.XY{X: float64(i + 1), Y: shares[len(shares)-1-i]}
+			}
+			p.line(thin(line), faded(g.colour, 0.8), 0.8, nil)
+		}
+	})
+}

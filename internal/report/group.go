@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/logging"
+)
+
+// Group is the runs whose learning settings are equal, game and seed aside; or a table's algorithm.
+type Group struct {
+	Name string `json:"name"`
+	// Runs and Games count what the aggregates rest on.
+	Runs  int `json:"runs"`
+	Games int `json:"games"`
+	Aggregates
+	// Step is that of the periodic evaluation that gave the scores, and undefined for final scores.
+	Step logging.Number `json:"step"`
+	// Provisional says that no run has a final score, so the latest shared evaluation stands in.
+	Provisional    bool           `json:"provisional"`
+	Generalization Generalization `json:"generalization"`
+	PerGame        []*Game        `json:"per_game"`
+	Profile        []ProfilePoint `json:"profile"`
+	Settings       map[string]any `json:"settings"` // null for a table's algorithm
+
+	Members []*Run `json:"-"` // counted or not, without copies
+	mode    string
+	aliases []string // what else a flag may call it
+	// settledName is Name without the mark of a provisional score, which moves as the runs go on.
+	settledName string
+}
+
+// Run is one run's line in the report.
+type Run struct {
+	Group  string `json:"group"`
+	Game   string `json:"game"`
+	Seed   string `json:"seed"`
+	Label  string `json:"label"`
+	Where  string `json:"path"`
+	Status string `json:"status"`
+	// Counted says that the run's score enters its group's figures.
+	Counted bool           `json:"counted"`
+	Step    logging.Number `json:"step"` // of the score
+	Return  logging.Number `json:"return"`
+	Score   logging.Number `json:"score"` // normalised
+	Curve   *CurveMetrics  `json:"curve"`
+
+	Source *source.Run `json:"-"`
+	// returns holds the raw scores that count, by split.
+	returns map[string]float64
+}
+
+func (r *Report) selectGames(runs []*source.Run) ([]*source.Run, error) {
+	if len(r.Options.Games) == 0 {
+		return runs, nil
+	}
+	known := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
+	var wanted []string
+	for _, typed := range r.Options.Games {
+		i := slices.IndexFunc(known, func(game string) bool { return strings.EqualFold(game, strings.TrimSpace(typed)) })
+		if i < 0 {
+			return nil, config.Errorf("--games: no run plays %q; %s", typed, suggest.Or(typed, known, "they play "+list(known)))
+		}
+		wanted = append(wanted, known[i])
+	}
+	return keep(runs, func(run *source.Run) bool { return slices.Contains(wanted, run.Game) }), nil
+}
+
+// group sorts runs into groups. Of the copies of a run it keeps the one that has come furthest.
+func (r *Report) group(runs []*source.Run) {
+	runs = slices.Clone(runs)
+	slices.SortStableFunc(runs, func(a, b *source.Run) int {
+		return cmp.Or(cmp.Compare(a.Game, b.Game), compareText(a.Seed, b.Seed), cmp.Compare(len(b.Final), len(a.Final)), cmp.Compare(b.Step, a.Step))
+	})
+	groups, kept := map[string]*Group{}, map[[3]string]*source.Run{}
+	for _, run := range runs {
+		key := groupKey(run)
+		if groups[key] == nil {
+			groups[key] = &Group{Settings: run.Settings, mode: run.Mode}
+		}
+		identity := [3]string{key, run.Game, run.Seed}
+		if first := kept[identity]; first != nil {
+			r.warnOfCopy(run, first)
+			continue
+		}
+		kept[identity] = run
+		groups[key].Members = append(groups[key].Members, &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, Source: run})
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		r.Groups = append(r.Groups, groups[key])
+	}
+}
+
+func groupKey(run *source.Run) string {
+	var identity any = run.Settings
+	if run.FromTable() {
+		identity = []string{run.Label, run.Mode}
+	}
+	key, _ := json.Marshal(identity) // it came from JSON, and maps are written in order
+	return string(key)
+}
+
+func (r *Report) warnOfCopy(run, first *source.Run) {
+	if len(run.Final) > 0 && !maps.Equal(run.Final, first.Final) {
+		r.warn("%s is a copy of %s (same settings, game and seed) but its final scores differ; only the latter counts", run.Where, first.Where)
+	} else {
+		r.warn("%s is a copy of %s (same settings, game and seed) and counts once", run.Where, first.Where)
+	}
+}

@@ -1,0 +1,201 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/report/source"
+)
+
+// nameGroups names and orders the groups, and returns the one that is the baseline, if any.
+func (r *Report) nameGroups() (baseline *Group, err error) {
+	keys, labelled := r.namingKeys(), map[string]int{}
+	for _, g := range r.Groups {
+		labelled[g.label()]++
+	}
+	for _, g := range r.Groups {
+		label, differences := g.label(), g.describe(keys)
+		if g.Settings == nil && labelled[label] > 1 {
+			differences = "mode=" + g.mode
+		}
+		g.aliases = []string{label, differences}
+		switch {
+		case differences == "":
+			g.Name = cmp.Or(label, "dqn")
+		case label == "" || labelled[label] > 1 && g.Settings != nil: // such as the name of a whole sweep
+			g.Name = differences
+		default:
+			g.Name = label + " (" + differences + ")"
+		}
+	}
+	slices.SortStableFunc(r.Groups, func(a, b *Group) int { return compareText(a.Name, b.Name) })
+	r.numberNamesakes()
+
+	if r.Baseline != "" {
+		if baseline, err = r.find("--baseline", r.Baseline); err != nil {
+			return nil, err
+		}
+	}
+	return baseline, r.rename()
+}
+
+func (r *Report) rename() error {
+	names := map[*Group]string{}
+	for _, rename := range r.Renames {
+		i := strings.LastIndex(rename, ":")
+		name := source.Plain(rename[i+1:])
+		if i < 0 || name == "" {
+			return config.Errorf("--rename %q must be GROUP:NAME", rename)
+		}
+		g, err := r.find("--rename", rename[:i])
+		if err != nil {
+			return err
+		}
+		names[g] = name
+	}
+	for g, name := range names {
+		g.Name = name
+	}
+	r.numberNamesakes()
+	return nil
+}
+
+func (r *Report) numberNamesakes() {
+	taken := map[string]bool{}
+	for _, g := range r.Groups {
+		for base, n := g.Name, 2; taken[g.Name]; n++ {
+			g.Name = fmt.Sprintf("%s #%d", base, n)
+		}
+		taken[g.Name] = true
+	}
+}
+
+// find returns the one group that has a name; or else that label; or else those KEY=VALUE settings.
+func (r *Report) find(flag, typed string) (*Group, error) {
+	typed, _, _ = strings.Cut(source.Plain(typed), provisionalMark)
+	for _, matches := range []func(*Group) bool{
+		func(g *Group) bool { return g.Name == typed },
+		func(g *Group) bool { return typed != "" && slices.Contains(g.aliases, typed) },
+		func(g *Group) bool { return g.has(strings.Fields(typed)) },
+	} {
+		switch found := keep(r.Groups, matches); {
+		case len(found) == 1:
+			return found[0], nil
+		case len(found) > 1:
+			return nil, config.Errorf("%s %q fits several groups: %s", flag, typed, quotedNames(found))
+		}
+	}
+	return nil, config.Errorf("%s %q fits no group; the groups are %s", flag, typed, quotedNames(r.Groups))
+}
+
+func quotedNames(groups []*Group) string {
+	return list(collect(groups, func(g *Group) string { return `"` + g.Name + `"` }))
+}
+
+func (g *Group) has(assignments []string) bool {
+	for _, assignment := range assignments {
+		typedKey, text, _ := strings.Cut(assignment, "=")
+		value, ok := g.Settings[config.Key(typedKey)]
+		if !ok || settingText(value) != text {
+			return false
+		}
+	}
+	return len(assignments) > 0
+}
+
+// label returns the label that all the group's runs share, if there is one.
+func (g *Group) label() string {
+	if labels := distinct(collect(g.Members, func(run *Run) string { return run.Label })); len(labels) == 1 {
+		return labels[0]
+	}
+	return ""
+}
+
+func (g *Group) describe(keys []string) string {
+	var words []string
+	for _, key := range keys {
+		if value, ok := g.Settings[key]; ok {
+			words = append(words, source.Plain(key)+"="+settingText(value))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// settingText returns a value as it is typed. A long one, such as a list of levels, is cut and
+// given a checksum, so that unequal values stay unequal.
+func settingText(value any) string {
+	text := source.Plain(config.Text(value))
+	if len(text) > 40 {
+		return fmt.Sprintf("%.16s...%08x", text, crc32.ChecksumIEEE([]byte(text)))
+	}
+	return text
+}
+
+func (r *Report) loggedGroups() []*Group {
+	return keep(r.Groups, func(g *Group) bool { return g.Settings != nil })
+}
+
+// differingKeys returns the settings on which groups disagree, and those that agree wherever they
+// are present but that some groups lack.
+func (r *Report) differingKeys() (unequal, partial []string) {
+	groups, values := r.loggedGroups(), map[string][]any{}
+	for _, g := range groups {
+		for key, value := range g.Settings {
+			values[key] = append(values[key], value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if slices.ContainsFunc(values[key], func(v any) bool { return !reflect.DeepEqual(v, values[key][0]) }) {
+			unequal = append(unequal, key)
+		} else if len(values[key]) < len(groups) {
+			partial = append(partial, key)
+		}
+	}
+	return unequal, partial
+}
+
+// namingKeys returns the settings that name the groups. One that is only absent from some, as when
+// its parent option is off, is used only if it tells more groups apart.
+func (r *Report) namingKeys() []string {
+	keys, partial := r.differingKeys()
+	names := func(keys []string) int {
+		return len(distinct(collect(r.loggedGroups(), func(g *Group) string { return g.describe(keys) })))
+	}
+	for _, key := range partial {
+		if more := append(slices.Clone(keys), key); names(more) > names(keys) {
+			keys = more
+		}
+	}
+	return distinct(keys)
+}
+
+var textParts = regexp.MustCompile(`\d+(?:\.\d+)?|\D+`)
+
+// compareText orders names with their numbers by value: multi-step=3 comes before multi-step=10.
+func compareText(a, b string) int {
+	return cmp.Or(slices.CompareFunc(textParts.FindAllString(a, -1), textParts.FindAllString(b, -1), func(a, b string) int {
+		x, xErr := strconv.ParseFloat(a, 64)
+		y, yErr := strconv.ParseFloat(b, 64)
+		if xErr == nil && yErr == nil {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Compare(a, b)
+	}), cmp.Compare(a, b))
+}
+
+// list joins names for a message.
+func list(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

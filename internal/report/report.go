@@ -1,0 +1,121 @@
+// Package report compares groups of runs: it decides which runs count, computes the statistics of
+// Agarwal et al. (2021) and the curve metrics, and names whatever could mislead a reader.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/seed"
+	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/logging"
+)
+
+const (
+	jsonFormat = 1
+	// DefaultResamples is the number behind an interval.
+	DefaultResamples = 50_000
+	// bandResamples is the number behind each point of a curve or a profile, as in rliable.
+	bandResamples = 2000
+	// FewSeeds is the count of runs a game below which intervals are known to run narrow.
+	FewSeeds = 5
+)
+
+// Options are the choices behind a report.
+type Options struct {
+	Split     string         `json:"split"`
+	Normalize string         `json:"normalize"`    // one of Scales
+	Table     string         `json:"minmax_table"` // one of MinMaxTables
+	Resamples int            `json:"resamples"`
+	Seed      int            `json:"seed"`
+	At        int            `json:"at,omitempty"`   // score by the periodic evaluation at this step
+	Reach     logging.Number `json:"reach,omitzero"` // count the steps to this normalised score
+	Baseline  string         `json:"baseline,omitempty"`
+	Games     []string       `json:"only_games,omitempty"`
+	Renames   []string       `json:"-"` // each GROUP:NAME
+}
+
+// Report is the whole analysis, and the JSON output.
+type Report struct {
+	Format int `json:"format"`
+	Options
+	Warnings    []string     `json:"warnings"`
+	Groups      []*Group     `json:"groups"`
+	Comparisons []Comparison `json:"comparisons"`
+	Runs        []*Run       `json:"runs"`
+}
+
+// Estimate is a value with its 95% interval. What is undefined is NaN, and null in JSON.
+type Estimate stats.Interval
+
+// MarshalJSON implements [json.Marshaler].
+func (e Estimate) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Value logging.Number `json:"value"`
+		Low   logging.Number `json:"low"`
+		High  logging.Number `json:"high"`
+	}{logging.Num(e.Value), logging.Num(e.Low), logging.Num(e.High)})
+}
+
+// New analyses runs. The report keeps the warnings that came with them, ahead of its own.
+func New(runs []*source.Run, warnings []string, options Options) (*Report, error) {
+	r := &Report{Format: jsonFormat, Options: options, Warnings: append([]string{}, warnings...), Comparisons: []Comparison{}}
+	runs, err := r.selectGames(runs)
+	if err != nil {
+		return nil, err
+	}
+	r.chooseScale(runs)
+	r.group(runs)
+	baseline, err := r.nameGroups()
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range r.Groups {
+		r.count(g)
+		r.summarize(g)
+	}
+	r.profile()
+	r.compareGroups(baseline)
+	r.check()
+	return r, nil
+}
+
+func (r *Report) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+// estimate bootstraps. Every call starts the same stream, so a group's intervals do not depend on
+// what else is in the report.
+func (r *Report) estimate(games [][]float64, resamples int, statistics ...stats.Statistic) []Estimate {
+	var estimates []Estimate
+	for _, interval := range stats.Bootstrap(games, min(resamples, r.Resamples), seed.Seed(r.Seed).Stream("bootstrap"), statistics...) {
+		estimates = append(estimates, Estimate(interval))
+	}
+	return estimates
+}
+
+// mean returns the mean of one game's runs, which is undefined if any of them is.
+func (r *Report) mean(runs []float64) Estimate {
+	return r.estimate([][]float64{runs}, r.Resamples, stats.MeanOfGames)[0]
+}
+
+func collect[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}
+
+func keep[T any](items []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
+}
+
+func distinct[T interface{ ~int | ~string }](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+func defined(xs []float64) bool { return len(xs) > 0 && !slices.ContainsFunc(xs, math.IsNaN) }

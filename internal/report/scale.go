@@ -1,0 +1,79 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/normalize"
+)
+
+// The scales.
+const (
+	Auto   = "auto"
+	MinMax = "minmax"
+	PPO    = "ppo"
+	Human  = "human"
+	None   = "none"
+)
+
+const rliableTable = "rliable"
+
+// Scales lists the ways to normalise, the default first.
+func Scales() []string { return []string{Auto, MinMax, PPO, Human, None} }
+
+// MinMaxTables lists the tables of min-max ranges, the default first.
+func MinMaxTables() []string { return []string{"procgen", rliableTable} }
+
+// normalized returns a raw score of the report's split on a scale, or NaN if the game has no constants.
+func (r *Report) normalized(scale, game, mode string, score float64) float64 {
+	switch {
+	case scale == MinMax && r.Table == rliableTable:
+		return normalize.MinMaxRliable(game, mode, score)
+	case scale == MinMax:
+		return normalize.MinMax(game, mode, score)
+	case scale == PPO:
+		return normalize.PPO(game, mode, r.Split, score)
+	case scale == Human:
+		return normalize.Human(strings.TrimPrefix(game, source.AtariPrefix), score)
+	}
+	return score
+}
+
+// chooseScale settles Auto on the first scale that has constants for any of the games.
+func (r *Report) chooseScale(runs []*source.Run) {
+	for _, scale := range []string{MinMax, Human, None} {
+		if r.Normalize == Auto && slices.ContainsFunc(runs, func(run *source.Run) bool {
+			return !math.IsNaN(r.normalized(scale, run.Game, run.Mode, 0))
+		}) {
+			r.Normalize = scale
+		}
+	}
+	if r.Table == rliableTable && r.gapScale() != MinMax {
+		r.warn("--minmax-table has no effect with --normalize %s", r.Normalize)
+	}
+}
+
+// gapScale is the scale on which splits stand side by side. PPO's constants differ by split.
+func (r *Report) gapScale() string {
+	if r.Normalize == PPO {
+		return MinMax
+	}
+	return r.Normalize
+}
+
+// Unit says what a normalised score is.
+func (r *Report) Unit() string { return r.unit(r.Normalize) }
+
+// GapUnit says what the scores of a generalization gap are.
+func (r *Report) GapUnit() string { return r.unit(r.gapScale()) }
+
+func (r *Report) unit(scale string) string {
+	if scale == MinMax && r.Table == rliableTable {
+		return "min-max normalised return (rliable's table)"
+	}
+	return map[string]string{
+		MinMax: "min-max normalised return", PPO: "PPO-normalised return", Human: "human-normalised return", None: "raw return",
+	}[scale]
+}

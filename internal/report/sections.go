@@ -1,0 +1,176 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dqn/dqn/logging"
+)
+
+// Section is one table of a report. Its first Keys columns say what a row is about. A cell is a
+// string, a bool, an int, a [logging.Number] or an [Estimate].
+type Section struct {
+	Name, Title string
+	Keys        int
+	Columns     []string
+	Rows        [][]any
+}
+
+func (s *Section) add(cells ...any) { s.Rows = append(s.Rows, cells) }
+
+// Sections returns every table, the empty ones too.
+func (r *Report) Sections() []*Section {
+	return slices.Concat(r.scoreSections(), r.comparisonSections(), r.gapSections(),
+		[]*Section{r.curveSection(), r.profileSection(), r.settingsSection(), r.runSection()})
+}
+
+// SectionNames lists the names of the tables.
+func SectionNames() []string {
+	return collect(new(Report).Sections(), func(s *Section) string { return s.Name })
+}
+
+// Scope says in a sentence what the scores and the intervals are.
+func (r *Report) Scope() string {
+	when := "Final scores"
+	if r.At > 0 {
+		when = fmt.Sprintf("Periodic evaluations at step %d", r.At)
+	} else if slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.Provisional }) {
+		when = "Scores, final unless marked provisional,"
+	}
+	return fmt.Sprintf("%s on the %s split. In parentheses: 95%% intervals of a stratified bootstrap (%d resamples).", when, r.Split, r.Resamples)
+}
+
+func (r *Report) scoreSections() []*Section {
+	aggregates := &Section{
+		Name: "aggregates", Title: "Aggregates of " + r.Unit(), Keys: 1,
+		Columns: []string{"group", "runs", "games", "iqm", "mean", "median", "optimality_gap"},
+	}
+	games := &Section{
+		Name: "games", Title: "Means by game (score: " + r.Unit() + ")", Keys: 2,
+		Columns: []string{"game", "group", "runs", "return", "return_std", "score"},
+	}
+	for _, g := range r.Groups {
+		aggregates.add(g.Name, g.Runs, g.Games, g.IQM, g.Mean, g.Median, g.OptimalityGap)
+	}
+	r.eachGame(func(g *Group, game *Game) { games.add(game.Name, g.Name, game.Runs, game.Return, game.Std, game.Score) })
+	return []*Section{aggregates, games}
+}
+
+// eachGame goes game by game, so that the groups stand side by side.
+func (r *Report) eachGame(visit func(*Group, *Game)) {
+	for _, name := range r.GameNames() {
+		for _, g := range r.Groups {
+			if game := g.Game(name); game != nil {
+				visit(g, game)
+			}
+		}
+	}
+}
+
+func (r *Report) comparisonSections() []*Section {
+	overall := &Section{
+		Name: "comparisons", Title: "Group minus baseline, on the games that both have, in " + r.Unit(), Keys: 2,
+		Columns: []string{"group", "baseline", "games", "probability_of_improvement", "iqm", "mean", "median", "optimality_gap"},
+	}
+	games := &Section{
+		Name: "game-comparisons", Title: "Group minus baseline, by game", Keys: 3,
+		Columns: []string{"group", "baseline", "game", "probability_of_improvement", "return", "score"},
+	}
+	for _, c := range r.Comparisons {
+		d := c.Difference
+		overall.add(c.Group, c.Baseline, c.Games, c.Improvement, d.IQM, d.Mean, d.Median, d.OptimalityGap)
+		for _, game := range c.PerGame {
+			games.add(c.Group, c.Baseline, game.Name, game.Improvement, game.Return, game.Score)
+		}
+	}
+	return []*Section{overall, games}
+}
+
+func (r *Report) gapSections() []*Section {
+	overall := &Section{
+		Name: "generalization", Title: "Generalization gap: train minus test, mean " + r.GapUnit(), Keys: 1,
+		Columns: []string{"group", "train", "test", "gap"},
+	}
+	games := &Section{
+		Name: "game-generalization", Title: "Generalization gap by game, in raw return", Keys: 2,
+		Columns: []string{"game", "group", "train", "test", "gap"},
+	}
+	add := func(s *Section, x Generalization, keys ...any) {
+		if !math.IsNaN(x.Gap.Value) {
+			s.add(append(keys, x.Train, x.Test, x.Gap)...)
+		}
+	}
+	for _, g := range r.Groups {
+		add(overall, g.Generalization, g.Name)
+	}
+	r.eachGame(func(g *Group, game *Game) { add(games, game.Generalization, game.Name, g.Name) })
+	return []*Section{overall, games}
+}
+
+func (r *Report) curveSection() *Section {
+	s := &Section{
+		Name: "curves", Title: "Curve metrics, in raw return (a flat curve can win on efficiency: do not rank by it)", Keys: 2,
+		Columns: []string{
+			"game", "group", "strength", "max_strength", "final_strength", "final_moving_average",
+			"sample_efficiency", "training_efficiency", "stability", "consistency",
+		},
+	}
+	reach := !math.IsNaN(r.Reach.Float())
+	if reach {
+		s.Columns = append(s.Columns, "runs_reached", "steps_to_reach")
+	}
+	r.eachGame(func(g *Group, game *Game) {
+		if c := game.Curve; c != nil {
+			row := append([]any{game.Name, g.Name}, collect(c.fields(), func(n *logging.Number) any { return *n })...)
+			if row = append(row, c.Consistency); reach {
+				row = append(row, whole(c.Reached), whole(c.StepsToReach))
+			}
+			s.add(row...)
+		}
+	})
+	return s
+}
+
+// whole makes a count print without decimals.
+func whole(n logging.Number) any {
+	if x := n.Float(); x == math.Trunc(x) {
+		return int(x)
+	}
+	return n
+}
+
+func (r *Report) profileSection() *Section {
+	s := &Section{
+		Name: "profiles", Title: "Performance profiles: the share of runs whose " + r.Unit() + " is above tau", Keys: 2,
+		Columns: []string{"group", "tau", "share"},
+	}
+	for _, g := range r.Groups {
+		for _, p := range g.Profile {
+			s.add(g.Name, logging.Num(p.Tau), p.Share)
+		}
+	}
+	return s
+}
+
+func (r *Report) settingsSection() *Section {
+	s := &Section{Name: "settings", Title: "Settings that differ between groups", Keys: 1, Columns: []string{"group", "settings"}}
+	unequal, partial := r.differingKeys()
+	if keys := distinct(append(unequal, partial...)); len(keys) > 0 {
+		for _, g := range r.loggedGroups() {
+			s.add(g.Name, g.describe(keys))
+		}
+	}
+	return s
+}
+
+func (r *Report) runSection() *Section {
+	s := &Section{
+		Name: "runs", Title: "Runs", Keys: 3,
+		Columns: []string{"group", "game", "seed", "status", "counted", "step", "return", "score", "label", "path"},
+	}
+	for _, run := range r.Runs {
+		s.add(run.Group, run.Game, run.Seed, run.Status, run.Counted, whole(run.Step), run.Return, run.Score, run.Label, run.Where)
+	}
+	return s
+}

@@ -1,0 +1,155 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/logging"
+)
+
+// Aggregates sum up normalised scores over games.
+type Aggregates struct {
+	IQM           Estimate `json:"iqm"`
+	Mean          Estimate `json:"mean"`
+	Median        Estimate `json:"median"`
+	OptimalityGap Estimate `json:"optimality_gap"`
+}
+
+// aggregateStatistics are in the order of the fields of [Aggregates].
+func aggregateStatistics() []stats.Statistic {
+	return []stats.Statistic{stats.IQM, stats.MeanOfGames, stats.MedianOfGames, stats.OptimalityGap}
+}
+
+// Game is a group's counted runs on one game.
+type Game struct {
+	Name   string         `json:"game"`
+	Runs   int            `json:"runs"`
+	Return Estimate       `json:"return"` // the mean raw score
+	Std    logging.Number `json:"return_std"`
+	Score  Estimate       `json:"score"` // the mean normalised score
+	// Generalization is in raw returns.
+	Generalization Generalization `json:"generalization"`
+	Curve          *GameCurve     `json:"curve"`
+
+	Members []*Run `json:"-"`
+}
+
+// Returns lists the runs' raw scores.
+func (g *Game) Returns() []float64 {
+	return collect(g.Members, func(run *Run) float64 { return run.Return.Float() })
+}
+
+func (g *Game) scores() []float64 {
+	return collect(g.Members, func(run *Run) float64 { return run.Score.Float() })
+}
+
+// Generalization sets the train split beside the test split. The gap is resampled run by run, since
+// a run's two scores move together.
+type Generalization struct {
+	Train logging.Number `json:"train"`
+	Test  logging.Number `json:"test"`
+	Gap   Estimate       `json:"gap"`
+}
+
+// ProfilePoint is the share of a group's scores strictly above Tau.
+type ProfilePoint struct {
+	Tau   float64  `json:"tau"`
+	Share Estimate `json:"share"`
+}
+
+// Game returns the group's counted runs on a game, or nil.
+func (g *Group) Game(name string) *Game {
+	if i := slices.IndexFunc(g.PerGame, func(game *Game) bool { return game.Name == name }); i >= 0 {
+		return g.PerGame[i]
+	}
+	return nil
+}
+
+// Scored returns the games that enter the aggregates: those that the scale has constants for.
+func (g *Group) Scored() []*Game {
+	return keep(g.PerGame, func(game *Game) bool { return defined(game.scores()) })
+}
+
+func (r *Report) summarize(g *Group) {
+	g.PerGame = []*Game{}
+	for _, run := range keep(g.Members, func(run *Run) bool { return run.Counted }) {
+		if g.Game(run.Game) == nil {
+			g.PerGame = append(g.PerGame, &Game{Name: run.Game})
+		}
+		game := g.Game(run.Game)
+		game.Members, game.Runs = append(game.Members, run), game.Runs+1
+	}
+	for _, game := range g.PerGame {
+		game.Return, game.Std = r.mean(game.Returns()), logging.Num(stats.Std(game.Returns()))
+		// Every scale rises in a straight line, so it maps the interval too.
+		scale := func(x float64) float64 { return r.normalized(r.Normalize, game.Name, g.mode, x) }
+		game.Score = Estimate{scale(game.Return.Value), scale(game.Return.Low), scale(game.Return.High)}
+		game.Generalization = r.generalization(g, []*Game{game}, None)
+		game.Curve = r.gameCurve(g, game)
+	}
+
+	scores := collect(g.Scored(), (*Game).scores)
+	e := r.estimate(scores, r.Resamples, aggregateStatistics()...)
+	g.Runs, g.Games, g.Aggregates = len(slices.Concat(scores...)), len(scores), Aggregates{e[0], e[1], e[2], e[3]}
+	g.Generalization = r.generalization(g, g.Scored(), r.gapScale())
+}
+
+// generalization returns means over games, which are undefined if any run lacks either split.
+func (r *Report) generalization(g *Group, games []*Game, scale string) Generalization {
+	over := func(value func(score func(split string) float64) float64) [][]float64 {
+		return collect(games, func(game *Game) []float64 {
+			return collect(game.Members, func(run *Run) float64 {
+				return value(func(split string) float64 { return r.normalized(scale, game.Name, g.mode, run.raw(split)) })
+			})
+		})
+	}
+	train := over(func(score func(string) float64) float64 { return score(logging.SplitTrain) })
+	test := over(func(score func(string) float64) float64 { return score(logging.SplitTest) })
+	gaps := over(func(score func(string) float64) float64 { return score(logging.SplitTrain) - score(logging.SplitTest) })
+	return Generalization{
+		logging.Num(stats.MeanOfGames(train)), logging.Num(stats.MeanOfGames(test)), r.estimate(gaps, r.Resamples, stats.MeanOfGames)[0],
+	}
+}
+
+// profile gives every group its performance profile, at the same round thresholds, which span all scores.
+func (r *Report) profile() {
+	var all stats.Running
+	for _, run := range r.Runs {
+		if score := run.Score.Float(); !math.IsNaN(score) {
+			all.Add(score)
+		}
+	}
+	taus := thresholds(min(all.Min(), 0), all.Max())
+	for _, g := range r.Groups {
+		g.Profile = []ProfilePoint{}
+		if g.Games == 0 {
+			continue
+		}
+		shares := collect(taus, func(tau float64) stats.Statistic {
+			return func(games [][]float64) float64 { return stats.ShareAbove(games, tau) }
+		})
+		for i, share := range r.estimate(collect(g.Scored(), (*Game).scores), bandResamples, shares...) {
+			g.Profile = append(g.Profile, ProfilePoint{taus[i], share})
+		}
+	}
+}
+
+// thresholds returns some 40 to 100 multiples of a round number, from below low up to high or just past it.
+func thresholds(low, high float64) []float64 {
+	if high <= low {
+		high = low + 1
+	}
+	power := math.Floor(math.Log10((high - low) / 100))
+	for _, unit := range []float64{1, 2, 5, 10} {
+		size := unit * math.Pow(10, power)
+		if first, last := math.Ceil(low/size)-1, math.Ceil(high/size); last-first <= 102 {
+			var taus []float64
+			for i := range int(last-first) + 1 {
+				taus = append(taus, (first+float64(i))*unit/math.Pow(10, -power)) // dividing makes 0.3 exactly 0.3
+			}
+			return taus
+		}
+	}
+	return nil
+}

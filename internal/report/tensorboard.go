@@ -1,0 +1,98 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/logging"
+)
+
+// eventFile has no time in its name, so that exporting again replaces it.
+const eventFile = "events.out.tfevents.dqn"
+
+// export is one run on its way to an event file.
+type export struct {
+	run    *source.Run
+	dir    string
+	file   *os.File
+	buffer *bufio.Writer
+	events *logging.TensorBoard
+}
+
+// WriteTensorBoard writes an event file for every logged run, in dir/GROUP/GAME/seed-N.
+func (r *Report) WriteTensorBoard(dir string) error {
+	logs, taken := map[string]map[source.Key]*export{}, map[string]bool{}
+	for _, g := range r.loggedGroups() {
+		base := folderName(g.settledName)
+		name := base
+		for n := 2; taken[strings.ToLower(name)]; n++ {
+			name = fmt.Sprintf("%s-%d", base, n)
+		}
+		taken[strings.ToLower(name)] = true
+		for _, run := range g.Members {
+			path := run.Source.Path
+			if logs[path] == nil {
+				logs[path] = map[source.Key]*export{}
+			}
+			logs[path][run.Source.Key] = &export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Game), "seed-"+run.Seed)}
+		}
+	}
+	if len(logs) == 0 {
+		return errors.New("--tensorboard needs a run's log: a table of scores has no curves")
+	}
+	for _, path := range slices.Sorted(maps.Keys(logs)) {
+		if err := exportLog(path, logs[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func exportLog(path string, runs map[source.Key]*export) error {
+	_, err := source.EachRow(path, nil, func(key source.Key, row logging.Row) error {
+		e := runs[key]
+		if e == nil { // a copy, or another game
+			return nil
+		}
+		if e.file == nil {
+			if err := e.open(); err != nil {
+				return err
+			}
+		}
+		return e.events.Write(row)
+	})
+	for _, e := range runs {
+		if e.file != nil {
+			err = errors.Join(err, e.buffer.Flush(), e.file.Close())
+		}
+	}
+	return err
+}
+
+func (e *export) open() (err error) {
+	if err := os.MkdirAll(e.dir, 0o777); err != nil {
+		return err
+	}
+	if e.file, err = os.Create(filepath.Join(e.dir, eventFile)); err != nil {
+		return err
+	}
+	e.buffer = bufio.NewWriter(e.file)
+	e.events, err = logging.NewTensorBoard(e.buffer, e.run.Started)
+	return err
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9=.+-]+`)
+
+// folderName makes any text one path element that no shell or file system takes for more than a name.
+func folderName(text string) string {
+	return cmp.Or(strings.Trim(fmt.Sprintf("%.120s", unsafeInName.ReplaceAllString(text, "_")), "_.=+-"), "unnamed")
+}
