@@ -23,11 +23,12 @@ const usualLineBytes = 64 << 10
 // Reader reads the rows of a log, also of one that is still being written. It passes over blank
 // lines, and over the fields and row types of later versions.
 type Reader struct {
-	scanner *bufio.Scanner
-	types   map[string]reflect.Type
-	line    int
-	unended bool // the latest line had no newline
-	partial bool
+	scanner  *bufio.Scanner
+	types    map[string]reflect.Type
+	line     int
+	searched int  // bytes of the next line that are known to hold no newline
+	unended  bool // the latest line had no newline
+	partial  bool
 }
 
 // NewReader returns a reader of the given row types, or of all if none is given.
@@ -40,12 +41,19 @@ func NewReader(r io.Reader, types ...string) *Reader {
 	}
 	reader.scanner = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	reader.scanner.Buffer(make([]byte, usualLineBytes), MaxLineBytes)
-	reader.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		reader.unended = advance > 0 && data[advance-1] != '\n'
-		return advance, line, err
-	})
+	reader.scanner.Split(reader.split)
 	return reader
+}
+
+// split is [bufio.ScanLines], but does not search a long line anew each time that more of it arrives.
+func (r *Reader) split(data []byte, atEOF bool) (int, []byte, error) {
+	if !atEOF && bytes.IndexByte(data[r.searched:], '\n') < 0 {
+		r.searched = len(data)
+		return 0, nil, nil
+	}
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	r.searched, r.unended = 0, advance > 0 && data[advance-1] != '\n'
+	return advance, line, err
 }
 
 // Read returns the next row, or [io.EOF] after the last. Any other error names its line.
@@ -57,6 +65,9 @@ func (r *Reader) Read() (Row, error) {
 			continue
 		}
 		if r.unended && !json.Valid(line) {
+			if bytes.ContainsRune(line, '\r') {
+				return nil, fmt.Errorf("line %d: its rows end in CR alone; save the file with LF or CRLF", r.line)
+			}
 			r.partial = true
 			continue
 		}
@@ -109,11 +120,25 @@ func (r *Reader) decode(line []byte) (Row, error) {
 		return nil, nil
 	}
 	row := reflect.New(rowType).Interface().(Row)
-	if err := json.Unmarshal(line, row); err != nil {
+	if err := unmarshal(line, row); err != nil {
 		return nil, err
 	}
 	if config, ok := row.(*Config); ok && config.Format > Format {
 		return nil, fmt.Errorf("the log has format %d, and this dqn reads up to %d; use a newer dqn", config.Format, Format)
 	}
 	return row, nil
+}
+
+// unmarshal also takes 32.0 for a whole number, as pandas writes one in a column with gaps.
+func unmarshal(line []byte, row Row) error {
+	err := json.Unmarshal(line, row)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); !mistyped {
+		return err
+	}
+	var fields map[string]any
+	if json.Unmarshal(line, &fields) != nil {
+		return err
+	}
+	respelt, _ := json.Marshal(fields) // it has just come from JSON
+	return json.Unmarshal(respelt, row)
 }

@@ -93,7 +93,9 @@ func appendField(message []byte, field protowire.Number, content []byte) []byte 
 // writeEvent frames an Event message as a TFRecord: its length and itself, each with a checksum.
 func (t *TensorBoard) writeEvent(at *Header, field protowire.Number, content []byte) error {
 	event := protowire.AppendFixed64(protowire.AppendTag(nil, eventWallTime, protowire.Fixed64Type), math.Float64bits(t.started+at.Time))
-	event = protowire.AppendVarint(protowire.AppendTag(event, eventStep, protowire.VarintType), uint64(at.Step))
+	if at.Step != 0 { // proto3 leaves out a zero
+		event = protowire.AppendVarint(protowire.AppendTag(event, eventStep, protowire.VarintType), uint64(at.Step))
+	}
 	event = appendField(event, field, content)
 	record := appendChecked(nil, binary.LittleEndian.AppendUint64(nil, uint64(len(event))))
 	_, err := t.w.Write(appendChecked(record, event))

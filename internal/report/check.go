@@ -72,7 +72,7 @@ func (r *Report) checkSeeds() {
 		}
 	}
 	if len(single) > 0 {
-		r.warn("what rests on a game with a single run has no interval: %s", list(single))
+		r.warn("a game with a single run gives no interval, nor does an aggregate over it: %s", list(single))
 	}
 	if len(few) > 0 {
 		r.warn("with fewer than %d seeds a game, bootstrap intervals run narrow: %s", FewSeeds, list(few))

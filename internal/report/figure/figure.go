@@ -2,40 +2,21 @@
 package figure
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"image/color"
-	"io"
 	"slices"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/dqn/dqn/internal/report"
 )
 
-// The formats.
-const (
-	SVG = "svg"
-	PNG = "png"
-	PDF = "pdf"
-)
-
-// Formats lists the formats, the default first.
-func Formats() []string { return []string{SVG, PNG, PDF} }
-
 const (
 	maxColumns = 4
 	margin     = vg.Length(8)
-	pngDPI     = 200
 )
 
 // Figure is a grid of panels under a legend.
@@ -90,41 +71,6 @@ func shorten(name string) string {
 		return string(runes[:43]) + "..." + string(runes[len(runes)-43:])
 	}
 	return name
-}
-
-// Write draws the figure in one of [Formats].
-func (f *Figure) Write(w io.Writer, format string) error {
-	width, height := f.size()
-	switch format {
-	case PNG:
-		canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))
-		f.draw(draw.New(canvas))
-		_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
-		return err
-	case PDF:
-		canvas := pdfCanvas{vgpdf.New(width, height)}
-		f.draw(draw.New(canvas))
-		_, err := canvas.WriteTo(w)
-		return err
-	}
-	canvas := vgsvg.New(width, height)
-	f.draw(draw.New(canvas))
-	var svg bytes.Buffer
-	if _, err := canvas.WriteTo(&svg); err != nil {
-		return err
-	}
-	// Arial and Helvetica have the widths of the font that laid the text out, which few machines have.
-	const family = `style="font-family:Liberation Sans`
-	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
-	return err
-}
-
-// pdfCanvas gives text to vgpdf in the one encoding that its fonts have.
-type pdfCanvas struct{ *vgpdf.Canvas }
-
-func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
-	text, _ = encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()).String(text)
-	c.Canvas.FillString(face, at, text)
 }
 
 func (f *Figure) grid() (rows, columns int) {

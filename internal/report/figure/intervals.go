@@ -67,12 +67,12 @@ func (d drawer) groupBars(estimate func(group) report.Estimate) []bar {
 
 func (d drawer) intervals() *Figure {
 	f := &Figure{
-		Name: "intervals", Title: "Aggregates", width: 180,
+		Name: "intervals", Title: "Intervals", width: 180,
 		Caption: "The stroke is the value and the bar its 95% interval. A lower optimality gap is better.",
 	}
 	for i, title := range []string{"IQM", "Mean", "Median", "Optimality gap"} {
 		bars := d.groupBars(func(g group) report.Estimate { return []report.Estimate{g.IQM, g.Mean, g.Median, g.OptimalityGap}[i] })
-		p := newPanel(title, d.Unit(), "")
+		p := newPanel("", title+"\n"+d.Unit(), "")
 		p.bars(bars, i == 0)
 		f.fitBars(bars)
 		f.add(p)
@@ -91,7 +91,7 @@ func (d drawer) improvement() *Figure {
 			bars = append(bars, bar{label: shorten(c.Group) + "  >  " + shorten(c.Baseline), colour: d.groups[i].colour, Estimate: c.Improvement})
 		}
 	}
-	p := newPanel("Probability of improvement", "probability", "")
+	p := newPanel("", "probability of improvement", "")
 	p.bars(bars, true)
 	p.rule(true, 0.5, grey, dashed)
 	p.X.Min, p.X.Max = 0, 1
@@ -106,7 +106,7 @@ func (d drawer) generalization() *Figure {
 		Caption: "The score on training levels minus that on test levels, as a mean over games, with its 95% interval.",
 	}
 	bars := d.groupBars(func(g group) report.Estimate { return g.Generalization.Gap })
-	p := newPanel("Train minus test", d.GapUnit(), "")
+	p := newPanel("", "train minus test\n"+d.GapUnit(), "")
 	p.rule(true, 0, grey, dashed)
 	p.bars(bars, true)
 	f.fitBars(bars)

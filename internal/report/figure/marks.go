@@ -92,6 +92,8 @@ func tickLabel(x, spacing float64) string {
 // add appends a panel, unless it is empty.
 func (f *Figure) add(p *panel) {
 	if p.filled {
+		pad := (p.Y.Max - p.Y.Min) / 30 // or a line at an extreme would run along the axis
+		p.Y.Min, p.Y.Max = p.Y.Min-pad, p.Y.Max+pad
 		f.panels = append(f.panels, p.Plot)
 	}
 }

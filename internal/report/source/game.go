@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dqn/dqn/normalize"
 )
 
@@ -23,6 +25,7 @@ func gameName(text string) string {
 	if strings.HasPrefix(text, "gym:") {
 		return text
 	}
+	text = norm.NFKC.String(text)
 	bare := atariID.FindStringSubmatch(text)[1]
 	for _, spelling := range []string{bare, capital.ReplaceAllString(bare, "_$0")} {
 		if game := strings.ToLower(separator.Replace(spelling)); !math.IsNaN(normalize.Human(game, 0)) {

@@ -136,7 +136,7 @@ func (r *reading) add(row logging.Row) {
 		}
 		return // what is read only for figures must not move Step, or they would change the tables
 	case *logging.Level:
-		r.Levels[row.Level] = Level{step, row.ReturnMean.Float(), row.ValueGapMean.Float(), row.SampleShare.Float()}
+		r.Levels[row.Level] = Level{row.ReturnMean.Float(), row.ValueGapMean.Float(), row.SampleShare.Float()}
 		return
 	}
 	r.Step = max(r.Step, step)
@@ -151,7 +151,7 @@ func (r *reading) addBuild(p rundir.Platform) {
 // finish settles what depends on the last config row, and adds what only run.json knows.
 func (r *reading) finish(manifest rundir.Manifest) error {
 	if r.Settings == nil {
-		return errors.New("the run has no config row, so its settings are unknown")
+		return fmt.Errorf("the rows with run %q, env %q and seed %d have no config row, so their settings are unknown", r.Key.ID, r.Key.Env, r.Key.Seed)
 	}
 	if r.End = r.Boundary(r.count("steps")); r.End <= 0 {
 		return errors.New(`the config row has no "steps", so the run's end is unknown`)

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dqn/dqn/logging"
 )
 
@@ -46,7 +48,6 @@ type Run struct {
 
 // Level is a training level's latest record.
 type Level struct {
-	Step                          int
 	Return, ValueGap, SampleShare float64
 }
 
@@ -93,7 +94,7 @@ func plasticityValues(p *logging.Plasticity) []logging.Number {
 
 // Plain makes a name one line of text, so that it can neither steer a terminal nor break an SVG file.
 func Plain(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name, "?"), func(r rune) bool {
+	return strings.Join(strings.FieldsFunc(norm.NFC.String(strings.ToValidUTF8(name, "?")), func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
 	}), " ")
 }

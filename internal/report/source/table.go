@@ -165,9 +165,14 @@ func (h header) read(body string, skip func(line int, why string)) ([]tableRow, 
 			continue
 		}
 		row, err := h.name(line, cells)
+		empty := slices.IndexFunc(requiredColumns, func(name string) bool { return name != "score" && row.cells[name] == "" })
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", line, err)
+		case row.cells["game"] == "" && row.cells["run"] == "": // such as a total
+			skip(line, "names no game or run")
+		case empty >= 0:
+			return nil, fmt.Errorf("line %d: the %s is empty", line, requiredColumns[empty])
 		case slices.Contains(noScore, strings.ToLower(row.cells["score"])):
 			skip(line, "has no score")
 		default:
@@ -190,11 +195,6 @@ func (h header) name(line int, cells []string) (tableRow, error) {
 			return row, fmt.Errorf("the %s is not UTF-8 text; save the file as CSV UTF-8", h.names[i])
 		default:
 			row.cells[h.names[i]] = Plain(cell)
-		}
-	}
-	for _, name := range requiredColumns {
-		if name != "score" && row.cells[name] == "" {
-			return row, fmt.Errorf("the %s is empty", name)
 		}
 	}
 	return row, nil
