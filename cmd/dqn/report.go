@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -25,7 +26,8 @@ func reportCommand(ctx context.Context, c *call) error {
 	set := c.flags()
 	options := analysisFlags(set)
 	format := choiceFlag(set, "format", "of standard output", report.Formats()...)
-	only := choiceFlag(set, "table", "print only this table", append([]string{report.AllSections}, report.SectionNames()...)...)
+	tables := append([]string{report.AllSections}, report.SectionNames()...)
+	only := choiceFlag(set, "table", "print the table of this `NAME`: "+strings.Join(tables, ", "), tables...)
 	var files reportFiles
 	set.StringVar(&files.html, "html", "", "write a self-contained page with every plot and table to a `FILE`")
 	set.StringVar(&files.plots, "plots", "", "write each plot to a file in a `DIR`")
@@ -66,7 +68,7 @@ func analysisFlags(set *pflag.FlagSet) func() report.Options {
 	ranges := choiceFlag(set, "minmax-table", "rliable's has lower easy minima for jumper and leaper", report.MinMaxTables()...)
 	set.StringVar(&o.Baseline, "baseline", "", "compare each group with this `GROUP`: its name, its label, or settings such as multi-step=1")
 	set.StringArrayVar(&o.Renames, "rename", nil, "show a group under another name, as `GROUP:NAME`; may be repeated")
-	set.StringSliceVar(&o.Games, "games", nil, "use only the games in this `LIST`")
+	set.StringSliceVar(&o.OnlyGames, "games", nil, "use only the games in this `LIST`")
 	at := countFlag(set, "at", "score every run by its periodic evaluation at this step, not by its final one", 1, 1<<53)
 	set.Var(parsed{"SCORE", "", func(text string) error {
 		x, err := strconv.ParseFloat(text, 64)

@@ -97,10 +97,10 @@ func (run *Run) raw(split string) float64 {
 
 func (r *Report) warnOfRun(run *Run, step int) {
 	var state string
-	switch {
-	case run.Status == Unfinished:
+	switch run.Status {
+	case Unfinished:
 		state = fmt.Sprintf("is unfinished (step %d of %d)", run.Source.Step, run.Source.End)
-	case run.Status == Unevaluated:
+	case Unevaluated:
 		state = "has reached its end but has no final evaluation"
 	}
 	switch {

@@ -24,7 +24,7 @@ type Group struct {
 	Step logging.Number `json:"step"`
 	// Provisional says that no run has a final score, so the latest shared evaluation stands in.
 	Provisional    bool           `json:"provisional"`
-	Generalization Generalization `json:"generalization"`
+	Generalization SplitGap       `json:"generalization"`
 	PerGame        []*Game        `json:"per_game"`
 	Profile        []ProfilePoint `json:"profile"`
 	Settings       map[string]any `json:"settings"` // null for a table's algorithm
@@ -57,12 +57,12 @@ type Run struct {
 }
 
 func (r *Report) selectGames(runs []*source.Run) ([]*source.Run, error) {
-	if len(r.Options.Games) == 0 {
+	if len(r.OnlyGames) == 0 {
 		return runs, nil
 	}
 	known := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
 	var wanted []string
-	for _, typed := range r.Options.Games {
+	for _, typed := range r.OnlyGames {
 		i := slices.IndexFunc(known, func(game string) bool { return strings.EqualFold(game, strings.TrimSpace(typed)) })
 		if i < 0 {
 			return nil, config.Errorf("--games: no run plays %q; %s", typed, suggest.Or(typed, known, "they play "+list(known)))

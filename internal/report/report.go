@@ -34,7 +34,7 @@ type Options struct {
 	At        int            `json:"at,omitempty"`   // score by the periodic evaluation at this step
 	Reach     logging.Number `json:"reach,omitzero"` // count the steps to this normalised score
 	Baseline  string         `json:"baseline,omitempty"`
-	Games     []string       `json:"only_games,omitempty"`
+	OnlyGames []string       `json:"only_games,omitempty"`
 	Renames   []string       `json:"-"` // each GROUP:NAME
 }
 

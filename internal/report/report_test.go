@@ -107,7 +107,7 @@ func TestMissingAndUnknownGamesAreNamed(t *testing.T) {
 	near(t, "a bound", r.Groups[1].IQM.Low, math.NaN(), 0)
 
 	options := defaults()
-	options.Games = []string{"Maze"}
+	options.OnlyGames = []string{"Maze"}
 	hasGroups(t, analysed(t, options, runs), "multi-step=1: 1, 0", "multi-step=3: 2, 0.4")
 }
 

@@ -66,7 +66,7 @@ func (r *Report) gapScale() string {
 // Unit says what a normalised score is.
 func (r *Report) Unit() string { return r.unit(r.Normalize) }
 
-// GapUnit says what the scores of a generalization gap are.
+// GapUnit says what the scores of a [SplitGap] are.
 func (r *Report) GapUnit() string { return r.unit(r.gapScale()) }
 
 func (r *Report) unit(scale string) string {

@@ -96,7 +96,7 @@ func (r *Report) gapSections() []*Section {
 		Name: "game-generalization", Title: "Generalization gap by game, in raw return", Keys: 2,
 		Columns: []string{"game", "group", "train", "test", "gap"},
 	}
-	add := func(s *Section, x Generalization, keys ...any) {
+	add := func(s *Section, x SplitGap, keys ...any) {
 		if !math.IsNaN(x.Gap.Value) {
 			s.add(append(keys, x.Train, x.Test, x.Gap)...)
 		}

@@ -28,9 +28,9 @@ type Game struct {
 	Return Estimate       `json:"return"` // the mean raw score
 	Std    logging.Number `json:"return_std"`
 	Score  Estimate       `json:"score"` // the mean normalised score
-	// Generalization is in raw returns.
-	Generalization Generalization `json:"generalization"`
-	Curve          *GameCurve     `json:"curve"`
+
+	Generalization SplitGap   `json:"generalization"` // in raw returns
+	Curve          *GameCurve `json:"curve"`
 
 	Members []*Run `json:"-"`
 }
@@ -44,9 +44,9 @@ func (g *Game) scores() []float64 {
 	return collect(g.Members, func(run *Run) float64 { return run.Score.Float() })
 }
 
-// Generalization sets the train split beside the test split. The gap is resampled run by run, since
+// SplitGap sets the train split beside the test split. The gap is resampled run by run, since
 // a run's two scores move together.
-type Generalization struct {
+type SplitGap struct {
 	Train logging.Number `json:"train"`
 	Test  logging.Number `json:"test"`
 	Gap   Estimate       `json:"gap"`
@@ -85,18 +85,18 @@ func (r *Report) summarize(g *Group) {
 		// Every scale rises in a straight line, so it maps the interval too.
 		scale := func(x float64) float64 { return r.normalized(r.Normalize, game.Name, g.mode, x) }
 		game.Score = Estimate{scale(game.Return.Value), scale(game.Return.Low), scale(game.Return.High)}
-		game.Generalization = r.generalization(g, []*Game{game}, None)
+		game.Generalization = r.splitGap(g, []*Game{game}, None)
 		game.Curve = r.gameCurve(g, game)
 	}
 
 	scores := collect(g.Scored(), (*Game).scores)
 	e := r.estimate(scores, r.Resamples, aggregateStatistics()...)
 	g.Runs, g.Games, g.Aggregates = len(slices.Concat(scores...)), len(scores), Aggregates{e[0], e[1], e[2], e[3]}
-	g.Generalization = r.generalization(g, g.Scored(), r.gapScale())
+	g.Generalization = r.splitGap(g, g.Scored(), r.gapScale())
 }
 
-// generalization returns means over games, which are undefined if any run lacks either split.
-func (r *Report) generalization(g *Group, games []*Game, scale string) Generalization {
+// splitGap returns means over games, which are undefined if any run lacks either split.
+func (r *Report) splitGap(g *Group, games []*Game, scale string) SplitGap {
 	over := func(value func(score func(split string) float64) float64) [][]float64 {
 		return collect(games, func(game *Game) []float64 {
 			return collect(game.Members, func(run *Run) float64 {
@@ -107,12 +107,15 @@ func (r *Report) generalization(g *Group, games []*Game, scale string) Generaliz
 	train := over(func(score func(string) float64) float64 { return score(logging.SplitTrain) })
 	test := over(func(score func(string) float64) float64 { return score(logging.SplitTest) })
 	gaps := over(func(score func(string) float64) float64 { return score(logging.SplitTrain) - score(logging.SplitTest) })
-	return Generalization{
+	return SplitGap{
 		logging.Num(stats.MeanOfGames(train)), logging.Num(stats.MeanOfGames(test)), r.estimate(gaps, r.Resamples, stats.MeanOfGames)[0],
 	}
 }
 
-// profile gives every group its performance profile, at the same round thresholds, which span all scores.
+// maxHumanTau ends a profile of Atari, where one game's score can be hundreds of times a human's.
+const maxHumanTau = 8
+
+// profile gives every group its performance profile, at the same round thresholds.
 func (r *Report) profile() {
 	var all stats.Running
 	for _, run := range r.Runs {
@@ -120,7 +123,11 @@ func (r *Report) profile() {
 			all.Add(score)
 		}
 	}
-	taus := thresholds(min(all.Min(), 0), all.Max())
+	high := all.Max()
+	if r.Normalize == Human {
+		high = min(high, maxHumanTau)
+	}
+	taus := thresholds(min(all.Min(), 0), high)
 	for _, g := range r.Groups {
 		g.Profile = []ProfilePoint{}
 		if g.Games == 0 {

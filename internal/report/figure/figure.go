@@ -53,16 +53,20 @@ func All(r *report.Report) []*Figure {
 	}
 	d := drawer{Report: r}
 	for i, g := range shown {
-		label := shorten(g.Name)
-		if all := len(r.GameNames()); g.Games < all && all > 1 {
-			label += fmt.Sprintf(" [%d of %d games]", g.Games, all)
-		}
-		d.groups = append(d.groups, group{g, label, palette[i]})
+		d.groups = append(d.groups, group{g, shorten(g.Name) + d.coverage(g.Games), palette[i]})
 	}
 	return slices.DeleteFunc([]*Figure{
 		d.intervals(), d.improvement(), d.profiles(), d.aggregateCurve(), d.curves(), d.scores(),
 		d.generalization(), d.levels(), d.levelShares(), d.plasticity(),
 	}, func(f *Figure) bool { return len(f.panels) == 0 })
+}
+
+// coverage marks what rests on only some of the games, since a figure travels without the warnings.
+func (d drawer) coverage(games int) string {
+	if all := len(d.GameNames()); games < all && all > 1 {
+		return fmt.Sprintf(" [%d of %d games]", games, all)
+	}
+	return ""
 }
 
 // shorten keeps both ends of a long name, since either may be what tells it from others.
@@ -90,7 +94,7 @@ func (f *Figure) size() (width, height vg.Length) {
 
 func (f *Figure) draw(c draw.Canvas) {
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	places, legendHeight := f.placeLegend(c.Size().X)
 	for i, g := range f.legend {
 		x, y := places[i].X, c.Max.Y-places[i].Y

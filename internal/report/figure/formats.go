@@ -3,6 +3,7 @@ package figure
 import (
 	"bytes"
 	"fmt"
+	"image/color"
 	"io"
 	"strings"
 
@@ -44,8 +45,16 @@ func (f *Figure) Write(w io.Writer, format string) error {
 	return err
 }
 
-// pdfCanvas gives text to vgpdf in the one encoding that its fonts have.
+// pdfCanvas gives vgpdf colours and text in the only forms that it draws correctly.
 type pdfCanvas struct{ *vgpdf.Canvas }
+
+// SetColor undoes the multiplication by alpha, which vgpdf would apply twice, turning bands grey.
+func (c pdfCanvas) SetColor(colour color.Color) {
+	if straight, ok := colour.(color.NRGBA); ok {
+		colour = color.RGBA(straight)
+	}
+	c.Canvas.SetColor(colour)
+}
 
 func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	text, _ = encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()).String(text)

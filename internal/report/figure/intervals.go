@@ -88,7 +88,8 @@ func (d drawer) improvement() *Figure {
 	var bars []bar
 	for _, c := range d.Comparisons {
 		if i := slices.IndexFunc(d.groups, func(g group) bool { return g.Name == c.Group }); i >= 0 {
-			bars = append(bars, bar{label: shorten(c.Group) + "  >  " + shorten(c.Baseline), colour: d.groups[i].colour, Estimate: c.Improvement})
+			label := shorten(c.Group) + " > " + shorten(c.Baseline) + d.coverage(c.Games)
+			bars = append(bars, bar{label: label, colour: d.groups[i].colour, Estimate: c.Improvement})
 		}
 	}
 	p := newPanel("", "probability of improvement", "")

@@ -3,6 +3,7 @@ package figure
 import (
 	"image/color"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -117,15 +118,15 @@ func (p *panel) dots(points plotter.XYs, c color.NRGBA, radius vg.Length) {
 
 // band draws estimates as a line, with their intervals as a shade where they have any.
 func (p *panel) band(xs []float64, estimates []report.Estimate, c color.NRGBA) {
-	var middle, outline plotter.XYs
+	var middle, lower, upper plotter.XYs
 	for i, e := range estimates {
 		middle = append(middle, plotter.XY{X: xs[i], Y: e.Value})
 		if !math.IsNaN(e.Low) {
-			outline = append(append(plotter.XYs{{X: xs[i], Y: e.High}}, outline...), plotter.XY{X: xs[i], Y: e.Low})
+			lower, upper = append(lower, plotter.XY{X: xs[i], Y: e.Low}), append(upper, plotter.XY{X: xs[i], Y: e.High})
 		}
 	}
-	if len(outline) > 0 {
-		p.Add(&plotter.Polygon{XYs: []plotter.XYs{outline}, Color: faded(c, 0.18)})
+	if slices.Reverse(upper); len(upper) > 0 {
+		p.Add(&plotter.Polygon{XYs: []plotter.XYs{append(lower, upper...)}, Color: faded(c, 0.18)})
 	}
 	p.line(middle, c, 1.5, nil)
 }
