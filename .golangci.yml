@@ -6,7 +6,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
-      ignore-rules: [normalize, normalized, initialize, summarize, center, color]
+      ignore-rules: [normalize, normalized, initialize, summarize, prioritized, center, color]
   exclusions:
     presets: [std-error-handling]
 issues:

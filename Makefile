@@ -28,7 +28,7 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 	echo "dqn: installing $(2) into $$dir" >&2 && $(PYTHON) -m venv "$$dir" && \
 	"$$dir/bin/pip" install --quiet --disable-pip-version-check $(2) && echo "$(2)" >"$$dir/packages"; }
 
-.PHONY: run build runtime test test-race test-learning test-pytorch lint env help
+.PHONY: run build runtime test test-race test-learning test-pytorch test-slurm lint env help
 
 run: build ## train on bigfish for a few minutes
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
@@ -51,6 +51,9 @@ test-pytorch: build ## install PyTorch (4.6 GB), and compare exported weights an
 	@$(NATIVE) DQN_PYTORCH="$(CACHE)/tools/pytorch/bin/python" \
 		go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestPyTorch ./internal/agent
 
+test-slurm: build ## run a sweep through a private Slurm on this machine, and compare it with a local one
+	@$(NATIVE) scripts/with_slurm.sh go test -tags libtorch,slow -timeout 30m -count 1 -v -run TestSlurm ./cmd/dqn
+
 lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruff and mypy
 	@[ -x "$(GOLANGCI)" ] || { echo "dqn: building golangci-lint; this happens once: about 3 min" >&2; \
 		GOBIN="$(patsubst %/golangci-lint,%,$(GOLANGCI))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION); }
@@ -62,7 +65,7 @@ lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruf
 	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow
 	"$(CACHE)/tools/lint/bin/ruff" check .
 	"$(CACHE)/tools/lint/bin/ruff" format --check .
-	"$(CACHE)/tools/lint/bin/mypy" scripts
+	"$(CACHE)/tools/lint/bin/mypy" scripts experiments
 
 runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU libraries
 	@command -v $(PYTHON) >/dev/null || { echo "dqn: missing prerequisite: $(PYTHON) with pip (Debian: python3-pip)" >&2; exit 1; }
@@ -70,10 +73,6 @@ runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU l
 	@if [ "$$($(NATIVE) go list -f '{{.Stale}}' $(GOTCH))" != false ]; then \
 		echo "dqn: compiling gotch; this happens once: about 3 min and 2 GB of memory" >&2; \
 		$(NATIVE) go build $(GOTCH); fi
-
-.PHONY: test-slurm
-test-slurm: build ## run a sweep through a private Slurm on this machine, and compare it with a local one
-	@$(NATIVE) scripts/with_slurm.sh go test -tags libtorch,slow -timeout 30m -count 1 -v -run TestSlurm ./cmd/dqn
 
 env: ## print the variables that go commands need with -tags libtorch: eval "$(make -s env)"
 	$(info export $(NATIVE))

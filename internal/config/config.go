@@ -59,7 +59,7 @@ type Config struct {
 	PLRTemperature, PLRStaleness, PLRMinSeen, PLRAlpha float64
 
 	EvalEvery, EvalEpisodes, FinalEpisodes, LogEvery, PlasticityEvery int
-	EvalResets                                                        bool
+	EvalResets, TensorBoard                                           bool
 	CheckpointEvery                                                   Interval
 
 	// Notes say how the EDE trainer's flags were read. They are no setting.

@@ -161,6 +161,7 @@ func (c *Config) watchingSettings() []setting {
 		local("log-every", c.period(&c.LogEvery, 0), "10k", "steps between train and perf rows"),
 		local("plasticity-every", c.period(&c.PlasticityEvery, 0), "10%", "steps between plasticity rows"),
 		local("checkpoint-every", c.interval(&c.CheckpointEvery), "15m", "steps (2M) or time (90s, 15m, 2h) between checkpoints"),
+		local("tensorboard", boolean(&c.TensorBoard), "false", "also write TensorBoard events into the run's folder"),
 	}
 }
 

@@ -55,6 +55,9 @@ type policy struct {
 	players *envwrap.Vector // for evaluations, so that the actors' episodes are left alone
 }
 
+// sink is where rows go.
+type sink interface{ Write(logging.Row) error }
+
 type run struct {
 	state
 	*policy
@@ -64,7 +67,7 @@ type run struct {
 	sampler *levelsampler.Sampler
 	plan    Plan
 	dir     *rundir.Dir
-	log     *logging.Writer
+	sinks   []sink
 
 	// The vector step in progress, by actor.
 	actions []int
@@ -157,8 +160,10 @@ func (r *run) seconds() float64 {
 func (r *run) write(rows ...logging.Row) error {
 	for _, row := range rows {
 		*row.Head() = logging.Header{Run: r.dir.Manifest.ID, Env: r.config.Env, Seed: r.config.Seed, Step: r.Step, Time: r.seconds()}
-		if err := r.log.Write(row); err != nil {
-			return err
+		for _, sink := range r.sinks {
+			if err := sink.Write(row); err != nil {
+				return err
+			}
 		}
 		r.host.Watcher.Row(row)
 	}

@@ -93,7 +93,14 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint) (Summary, er
 	if err := r.dir.Rewind(from); err != nil {
 		return Summary{}, err
 	}
-	r.log = logging.NewWriter(r.dir.Log)
+	r.sinks = []sink{logging.NewWriter(r.dir.Log)}
+	if r.config.TensorBoard {
+		events, err := r.openBoard()
+		if err != nil {
+			return Summary{}, fmt.Errorf("--tensorboard: %w", err)
+		}
+		defer events.Close()
+	}
 	r.startClocks()
 	r.plan.Folder, r.plan.Step = r.dir.Path, r.Step
 	r.host.Watcher.Begin(r.plan)
