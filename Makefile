@@ -65,7 +65,7 @@ lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruf
 	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow
 	"$(CACHE)/tools/lint/bin/ruff" check .
 	"$(CACHE)/tools/lint/bin/ruff" format --check .
-	"$(CACHE)/tools/lint/bin/mypy" scripts experiments
+	"$(CACHE)/tools/lint/bin/mypy" scripts experiments envwrap/gym/worker.py
 
 runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU libraries
 	@command -v $(PYTHON) >/dev/null || { echo "dqn: missing prerequisite: $(PYTHON) with pip (Debian: python3-pip)" >&2; exit 1; }

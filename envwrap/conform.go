@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// ErrNotRepeatable is the error of [Conform] for a level that does not always play alike.
+var ErrNotRepeatable = errors.New("depends on what was played before it")
+
 // Conform checks an implementation of [Env] on the given levels, with up to steps random actions on
 // each. An environment that has played the other levels, to their end or not, must give exactly
 // what a new one gives; frames must fit the Spec; and misuse must be an error.
@@ -34,7 +37,7 @@ func Conform(open func() (Env, error), levels []int, steps int) (err error) {
 			return fmt.Errorf("level %d: %w", level, err)
 		}
 		if !slices.Equal(got, want) {
-			return fmt.Errorf("level %d depends on what was played before it", level)
+			return fmt.Errorf("level %d %w", level, ErrNotRepeatable)
 		}
 	}
 	return nil

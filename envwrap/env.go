@@ -25,10 +25,18 @@ type Spec struct {
 	Stack int
 	// Actions are the numbers 0 … Actions − 1.
 	Actions int
+	// Float says that each value of a frame is a little-endian float32, not a byte. A vector is such a
+	// frame of height and width 1.
+	Float bool
 }
 
 // FrameBytes returns the size of a frame.
-func (s Spec) FrameBytes() int { return s.Height * s.Width * s.Channels }
+func (s Spec) FrameBytes() int {
+	if s.Float {
+		return 4 * s.Height * s.Width * s.Channels
+	}
+	return s.Height * s.Width * s.Channels
+}
 
 // ObservationBytes returns the size of a stack of frames.
 func (s Spec) ObservationBytes() int { return s.Stack * s.FrameBytes() }

@@ -1,4 +1,4 @@
-"""Unpack libtorch and Procgen from their makers' wheels into one folder.
+"""Unpack libtorch and Procgen from their makers' wheels into one folder, beside a Python for Atari.
 
 Each part is marked done only once it is safely on disk, so an interrupted run
 continues with the part that it was on.
@@ -14,11 +14,12 @@ import shutil
 import subprocess
 import sys
 import time
+import venv
 import zipfile
 from pathlib import Path
 
 from prerequisites import missing
-from wheels import CPU, CUDA, PLATFORMS, Part
+from wheels import CPU, CUDA, PLATFORMS, PYTHON_PACKAGES, Part
 
 # gotch links these unconditionally. Empty archives satisfy the linker, and the
 # CUDA libraries are loaded at run time, so one binary serves CPU and GPU.
@@ -73,6 +74,29 @@ def install(parts: list[Part], runtime: Path) -> None:
         say(f"    done in {time.monotonic() - start:.0f} s")
 
 
+def install_python(runtime: Path) -> None:
+    """Make an environment for the Atari and Gymnasium workers. Procgen does without one."""
+    folder, done = runtime / "python", runtime / "installed" / "python"
+    wanted = "\n".join(PYTHON_PACKAGES)
+    if done.exists() and done.read_text() == wanted and (folder / "bin" / "python").exists():
+        return
+    if sys.version_info < (3, 10):  # noqa: UP036
+        say("Atari and Gymnasium need Python 3.10 or newer: `make runtime PYTHON=...` adds them")
+        return
+    say("installing ale-py and Gymnasium; this happens once: 100 MB, under a minute")
+    done.unlink(missing_ok=True)
+    venv.create(folder, clear=True, symlinks=True)
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-cache-dir"]
+    command += ["--disable-pip-version-check", "--only-binary=:all:", "--no-warn-conflicts"]
+    command += [f"--target={next(folder.glob('lib/*/site-packages'))}", *PYTHON_PACKAGES]
+    quiet = {**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}
+    if subprocess.run(command, env=quiet, check=False).returncode:
+        say("pip could not install them, so only Procgen will work; run make again to retry")
+        return
+    os.sync()
+    done.write_text(wanted)
+
+
 def write_gotch_files(folder: Path) -> None:
     """Keep what gotch's build needs at one stable path: Go recompiles it when a flag changes."""
     folder.mkdir(exist_ok=True)
@@ -100,6 +124,7 @@ def main() -> None:
         with (args.runtime / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             install(CPU + (CUDA if args.cuda == "1" else []), args.runtime)
+            install_python(args.runtime)
             write_gotch_files(args.runtime / "gotch")
     except OSError as error:
         sys.exit(f"dqn: cannot fill {args.runtime}: {error}; DQN_RUNTIME chooses another folder")

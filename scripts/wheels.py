@@ -10,6 +10,17 @@ from typing import NamedTuple
 PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in (12, 17, 18, 25, 27, 28)]
 
 
+# For Atari and Gymnasium. Their wheels differ with the user's Python, so they are pinned without hashes.
+PYTHON_PACKAGES = [
+    "ale-py==0.12.1",
+    "gymnasium==1.4.0",
+    "opencv-python-headless==5.1.0.95",
+    "pygame-ce==2.5.8",
+    "numpy==2.2.6; python_version < '3.11'",
+    "numpy==2.4.6; python_version >= '3.11'",
+]
+
+
 class Part(NamedTuple):
     """Some of one wheel's files. They keep their paths, so the libraries find each other."""
 

@@ -17,11 +17,15 @@ import (
 
 func doctorCommand(_ context.Context, c *call) error {
 	set := c.flags()
-	given := config.Flags(set, "device")
+	given := config.Flags(set, "device", "python")
 	if err := c.parse(set); err != nil {
 		return err
 	}
-	settings, err := c.resolve(*given)
+	atari, err := c.resolve(append(*given, config.Assignment{Key: "env", Text: "atari:pong"}))
+	if err != nil {
+		return err
+	}
+	procgen, err := c.resolve(nil)
 	if err != nil {
 		return err
 	}
@@ -29,7 +33,7 @@ func doctorCommand(_ context.Context, c *call) error {
 	report := func(part, found string, err error) {
 		status := "ok"
 		if err != nil {
-			status, found, verdict = "FAIL", err.Error(), errors.New("this installation cannot train until the above is mended")
+			status, found, verdict = "FAIL", err.Error(), errors.New("what failed above cannot be used until it is mended")
 		}
 		fmt.Fprintf(c.stdout, "%-4s  %-8s  %s\n", status, part, found)
 	}
@@ -38,11 +42,13 @@ func doctorCommand(_ context.Context, c *call) error {
 	report("machine", rundir.ThisPlatform("").InstructionSet+", "+memory+" of memory", nil)
 	dir, err := native.Dir()
 	report("runtime", dir, err)
-	report("procgen", "plays "+settings.Env, envwrap.Conform(settings.OpenEnv, []int{0}, 10))
+	report("procgen", "plays "+procgen.Env, envwrap.Conform(procgen.OpenEnv, []int{0}, 10))
+	err = envwrap.Conform(atari.OpenEnv, []int{0}, 10)
+	report("python", "plays "+atari.Env+" with "+atari.PythonVersions(), err)
 	library, _, err := agent.Inspect("cpu")
 	report("libtorch", library, err)
 	if err == nil {
-		_, device, err := agent.Inspect(settings.Device)
+		_, device, err := agent.Inspect(atari.Device)
 		report("device", device, err)
 	}
 	return verdict

@@ -4,7 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/envwrap/procgen"
+	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/table"
 )
 
@@ -14,9 +16,13 @@ func envsCommand(_ context.Context, c *call) error {
 	if err := c.parse(set); err != nil {
 		return err
 	}
-	t := table.Table{Columns: []string{"env", "actions", "time_limit", "modes"}}
+	t := table.Table{Columns: []string{"env", "family", "time_limit", "modes"}}
 	for _, game := range procgen.Games() {
-		t.Add(game, procgen.Spec().Actions, procgen.Config{Game: game}.TimeLimit(), strings.Join(procgen.Modes(game), " "))
+		t.Add(game, string(config.Procgen), procgen.Config{Game: game}.TimeLimit(), strings.Join(procgen.Modes(game), " "))
 	}
+	for _, game := range gym.AtariGames() {
+		t.Add(config.AtariPrefix+game, string(config.Atari), 27_000, "")
+	}
+	defer c.console.Note("also gym:ID, or gym:MODULE:ID, for any Gymnasium environment with discrete actions")
 	return t.Write(c.stdout, *format)
 }

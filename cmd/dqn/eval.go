@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/table"
@@ -23,7 +22,7 @@ func evalCommand(ctx context.Context, c *call) (err error) {
 	videoPath := set.String("video", "", "write the first episode of the last split to a `FILE.gif`")
 	trajectoriesPath := set.String("trajectories", "", "write every episode's level, actions, rewards and values to a `FILE.jsonl`")
 	format := choiceFlag(set, "format", "of the scores", table.Formats()...)
-	given := config.Flags(set, "eval-epsilon", "threads", "device")
+	given := config.Flags(set, "eval-epsilon", "threads", "device", "python")
 	if err := c.parse(set); err != nil {
 		return err
 	}
@@ -41,23 +40,28 @@ func evalCommand(ctx context.Context, c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := scoresTable(rows).Write(c.stdout, *format); err != nil {
+	scores := scoresTable(rows)
+	if *format == table.Text {
+		scores.DropUndefined()
+	}
+	if err := scores.Write(c.stdout, *format); err != nil {
 		return err
 	}
 	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
 	return errors.Join(
 		writeFile(*trajectoriesPath, func(w io.Writer) error { return writeLines(w, trajectories) }),
-		replayEpisode(frozen.Env(), filmed.Level, filmed.Actions, *videoPath, func(int, envwrap.Step) {}),
+		c.film(frozen.Config(), filmed.Level, filmed.Actions, *videoPath),
 	)
 }
 
 func scoresTable(rows []*logging.Eval) *table.Table {
 	t := &table.Table{Columns: []string{
 		"split", "step", "episodes", "return_mean", "return_median", "return_std", "length_mean", "minmax_normalized", "ppo_normalized",
+		"human_normalized",
 	}}
 	for _, r := range rows {
 		t.Add(r.Split, r.Step, r.Episodes, r.ReturnMean.Float(), r.ReturnMedian.Float(), r.ReturnStd.Float(),
-			r.LengthMean.Float(), r.MinMax.Float(), r.PPO.Float())
+			r.LengthMean.Float(), r.MinMax.Float(), r.PPO.Float(), r.Human.Float())
 	}
 	return t
 }

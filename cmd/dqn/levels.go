@@ -18,7 +18,7 @@ func levelsCommand(ctx context.Context, c *call) (err error) {
 	format := choiceFlag(set, "format", "of the table", table.Formats()...)
 	times := countFlag(set, "measure", "instead of reading the log, play every level this often with frozen weights", 1, 1_000_000)
 	which := choiceFlag(set, "checkpoint", "the weights for --measure", rundir.Latest, rundir.Best)
-	given := config.Flags(set, "eval-epsilon", "threads", "device")
+	given := config.Flags(set, "eval-epsilon", "threads", "device", "python")
 	if err := c.parse(set); err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func levelsCommand(ctx context.Context, c *call) (err error) {
 		t, err = measureLevels(ctx, c, set.Arg(0), *which, *times, *given)
 	} else {
 		if set.Changed("checkpoint") || len(*given) > 0 {
-			c.console.Warn("--checkpoint, --eval-epsilon, --threads and --device have no effect without --measure")
+			c.console.Warn("--checkpoint, --eval-epsilon, --threads, --device and --python have no effect without --measure")
 		}
 		t, err = levels.Logged(set.Arg(0), c.console.Warn)
 	}

@@ -1,4 +1,4 @@
-// Command dqn runs DQN experiments on Procgen. `dqn --help` lists what it can do.
+// Command dqn runs DQN experiments on Procgen, Atari and Gymnasium. `dqn --help` lists what it can do.
 package main
 
 import (

@@ -40,7 +40,7 @@ func playCommand(_ context.Context, c *call) (err error) {
 	}
 
 	steps := table.Table{Columns: []string{"t", "reward", "done", "crc32"}}
-	err = replayEpisode(env, *level, actions, *videoPath, func(t int, step envwrap.Step) {
+	err = replayEpisode(env, *level, actions, func(t int, step envwrap.Step) {
 		var checksum any = math.NaN()
 		if step.Frame != nil {
 			checksum = int(crc32.ChecksumIEEE(step.Frame))
@@ -53,7 +53,7 @@ func playCommand(_ context.Context, c *call) (err error) {
 	if played := len(steps.Rows) - 1; played < len(actions) {
 		c.console.Warn(fmt.Sprintf("the episode ended after %d of the %d actions", played, len(actions)))
 	}
-	return steps.Write(c.stdout, *format)
+	return errors.Join(steps.Write(c.stdout, *format), c.film(settings, *level, actions, *videoPath))
 }
 
 func parseActions(list string, count int) ([]int, error) {
@@ -69,20 +69,40 @@ func parseActions(list string, count int) ([]int, error) {
 }
 
 // replayEpisode shows visit the first frame as step 0, and then each step up to the episode's end.
-// If videoPath is set, it films them.
-func replayEpisode(env envwrap.Env, level int, actions []int, videoPath string, visit func(t int, step envwrap.Step)) error {
-	film := video.New(env.Spec())
+func replayEpisode(env envwrap.Env, level int, actions []int, visit func(t int, step envwrap.Step)) error {
 	frame, err := env.Start(level)
 	step := envwrap.Step{Frame: frame}
 	for t := 0; err == nil; t++ {
-		visit(t, step)
-		if videoPath != "" && step.Frame != nil {
-			film.Add(step.Frame)
-		}
-		if t == len(actions) || step.Ended() {
-			return writeFile(videoPath, film.Encode)
+		if visit(t, step); t == len(actions) || step.Ended() {
+			return nil
 		}
 		step, err = env.Step(actions[t])
 	}
 	return err
+}
+
+// film plays an episode again into a GIF, if a path is given.
+func (c *call) film(settings *config.Config, level int, actions []int, path string) (err error) {
+	if path == "" {
+		return nil
+	}
+	env, err := settings.OpenFilm()
+	if err != nil {
+		return fmt.Errorf("--video: %w", err)
+	}
+	defer func() { err = errors.Join(err, env.Close()) }()
+	film := video.New(env.Spec())
+	if most := film.Capacity() - 1; len(actions) > most {
+		c.console.Warn(fmt.Sprintf("the video shows only the first %d steps", most))
+		actions = actions[:most]
+	}
+	err = replayEpisode(env, level, actions, func(_ int, step envwrap.Step) {
+		if step.Frame != nil {
+			film.Add(step.Frame)
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("--video: %w", err)
+	}
+	return writeFile(path, film.Encode)
 }

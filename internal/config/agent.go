@@ -33,24 +33,16 @@ func (c *Config) agentSettings() []setting {
 
 func (c *Config) prioritySettings() []setting {
 	per := func(s setting) setting { return s.when(func() bool { return c.PER }, "without --per") }
-	rise := learning("per-beta-steps", c.period(&c.PERBetaSteps, 1), "", "the length of β's rise to 1 (default: to the end of the run)")
-	rise.implied = func() string { return Text(max(c.Steps-c.WarmupSteps, 1)) }
 	return []setting{
 		learning("per", boolean(&c.PER), "false", "replay transitions by their error"),
 		per(learning("per-exponent", number(&c.PERExponent, aboveZeroToOne), "0.5", "a priority is max(error, 0.01) to this power")),
 		per(learning("per-beta", number(&c.PERBeta, closed(0, 1)), "0.4", "the importance weights' β when warm-up ends")),
-		per(rise),
+		per(learning("per-beta-steps", c.period(&c.PERBetaSteps, 1), "", "the length of β's rise to 1 (default: to the end of the run)")).
+			implying(func() string { return Text(max(c.Steps-c.WarmupSteps, 1)) }),
 	}
 }
 
 func (c *Config) explorationSettings() []setting {
-	rule := learning("explore", choice(&c.Explore, agent.RuleNames()...), "epsilon", "how the actors choose their actions")
-	rule.implied = func() string {
-		if c.Noisy {
-			return "greedy"
-		}
-		return ""
-	}
 	uncertain := func() bool { return agent.Rules[c.Explore].Uncertain }
 	repeating := func() bool { return c.Explore == "epsilon-z" }
 	scheduled := func(s setting) setting {
@@ -58,7 +50,8 @@ func (c *Config) explorationSettings() []setting {
 	}
 	const notPerActor = "without --explore per-actor or --explore-per-actor"
 	return []setting{
-		rule,
+		learning("explore", choice(&c.Explore, agent.RuleNames()...), "epsilon", "how the actors choose their actions").
+			implying(provided(&c.Noisy, "greedy")),
 		scheduled(learning("epsilon-schedule", choice(&c.EpsilonSchedule, "linear", "exponential"), "linear", "how ε falls once warm-up ends")),
 		scheduled(learning("epsilon-start", number(&c.EpsilonStart, closed(0, 1)), "1", "ε when warm-up ends")),
 		scheduled(learning("epsilon-end", number(&c.EpsilonEnd, closed(0, 1)), "0.05", "the ε that it falls to")),
@@ -77,6 +70,10 @@ func (c *Config) explorationSettings() []setting {
 	}
 }
 
+func provided(condition *bool, text string) func() string {
+	return func() string { return map[bool]string{true: text}[*condition] }
+}
+
 func (c *Config) perActor() bool {
 	return c.Explore == "per-actor" || c.ExplorePerActor && (agent.Rules[c.Explore].Uncertain || c.Explore == "epsilon-z")
 }
@@ -85,6 +82,8 @@ func (r *resolver) validateAgent() error {
 	switch {
 	case agent.Rules[r.Explore].Uncertain && r.Ensemble == 1:
 		return fmt.Errorf("--explore %s acts on the disagreement of an ensemble; give --ensemble 2 or more", r.Explore)
+	case r.spec.Float && r.Augment != augment.None:
+		return fmt.Errorf("--augment %s changes images, and %s gives vectors", r.Augment, r.Env)
 	case r.C51Min >= r.C51Max:
 		return fmt.Errorf("--c51-min %g must be below --c51-max %g", r.C51Min, r.C51Max)
 	case r.Ensemble*r.BatchSize > maxBatch:
@@ -102,9 +101,9 @@ func (c *Config) Network(spec envwrap.Spec) (*network.Network, error) {
 }
 
 // Learner describes the learner.
-func (c *Config) Learner(net *network.Network, threads int) agent.Config {
+func (c *Config) Learner(net *network.Network) agent.Config {
 	return agent.Config{
-		Network: net, Device: c.Device, Threads: threads, Actors: c.NumEnvs,
+		Network: net, Device: c.Device, Threads: c.Workers(), Actors: c.NumEnvs,
 		Head: c.Head, SupportMin: c.C51Min, SupportMax: c.C51Max, Prioritized: c.PER, Views: augment.Views(c.Augment),
 		BatchSize: c.BatchSize, ShardSize: c.ShardSize, Double: c.Double,
 		LearningRate: c.LearningRate, AdamEpsilon: c.AdamEpsilon, MaxGradientNorm: c.MaxGradNorm,

@@ -1,10 +1,14 @@
 // Package config resolves and validates a run's settings, from a preset, a file and flags. Each
-// setting is declared once, in settings.go. Nothing here needs libtorch or the runtime.
+// setting is declared once, in settings.go. Nothing here needs libtorch, and only a Gymnasium
+// environment, which must be asked what it is like, needs the runtime.
 package config
 
 import (
+	"cmp"
+	"runtime"
+
 	"github.com/dqn/dqn/envwrap"
-	"github.com/dqn/dqn/envwrap/procgen"
+	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/internal/network"
 	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/replay"
@@ -16,12 +20,14 @@ type Config struct {
 	Seed, Steps, Threads, ShardSize int
 	Check                           bool
 
-	Env, Mode                                       string
+	Env, Mode, GymArgs, Python                      string
 	NumEnvs, NumLevels, StartLevel, MaxEpisodeSteps int
 	Levels                                          []int
 	UseBackgrounds, CenterAgent, PaintVelocity      bool
 	RestrictThemes, MonochromeAssets                bool
 	GeneratedAssets                                 bool
+	Atari                                           gym.Atari
+	FrameStack, MaxEpisodeFrames, EnvTimeout        int
 
 	MultiStep, BatchSize, WarmupSteps, TrainEvery, TargetEvery, ReplayCapacity int
 	Gamma, LearningRate, AdamEpsilon, MaxGradNorm, TargetTau                   float64
@@ -64,30 +70,22 @@ type Config struct {
 
 	// Notes say how the EDE trainer's flags were read. They are no setting.
 	Notes []string
+
+	familyPreset string
+	spec         envwrap.Spec
+	timeLimit    int       // the game's own, in steps; 0 for none
+	pool         *gym.Pool // nil for Procgen
 }
 
 // TotalSteps returns Steps rounded up to a whole vector step.
 func (c *Config) TotalSteps() int { return c.Boundary(c.Steps) }
 
+// Workers returns the number of CPU threads to use. Go's own default honours the process's affinity
+// and its cgroup's limit.
+func (c *Config) Workers() int { return cmp.Or(c.Threads, runtime.GOMAXPROCS(0)) }
+
 // Boundary returns the first end of a vector step at or past the given step.
 func (c *Config) Boundary(step int) int { return (step + c.NumEnvs - 1) / c.NumEnvs * c.NumEnvs }
-
-// OpenEnv opens one environment.
-func (c *Config) OpenEnv() (envwrap.Env, error) {
-	env, err := procgen.New(c.procgen())
-	if err == nil && c.MaxEpisodeSteps > 0 {
-		env = envwrap.TimeLimit(env, c.MaxEpisodeSteps)
-	}
-	return env, err
-}
-
-func (c *Config) procgen() procgen.Config {
-	return procgen.Config{
-		Game: c.Env, Mode: c.Mode,
-		NoBackgrounds: !c.UseBackgrounds, NoCenterAgent: !c.CenterAgent, PaintVelocity: c.PaintVelocity,
-		RestrictThemes: c.RestrictThemes, MonochromeAssets: c.MonochromeAssets, GeneratedAssets: c.GeneratedAssets,
-	}
-}
 
 // Replay describes the replay for an environment.
 func (c *Config) Replay(spec envwrap.Spec) replay.Config {

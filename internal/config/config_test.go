@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/spf13/pflag"
 )
 
@@ -89,7 +91,7 @@ func TestARunsManifestGivesItsSettingsButNotItsFolder(t *testing.T) {
 	manifest, _ := json.MarshalIndent(map[string]any{"format": 1, "config": want.Stored()}, "", "\t")
 	got := mustResolve(t, "--config "+file(t, "run.json", string(manifest)))
 	want.Out = ""
-	if diff := cmp.Diff(want, got); diff != "" || got.UseBackgrounds {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Config{})); diff != "" || got.UseBackgrounds {
 		t.Error(diff)
 	}
 	for _, local := range []string{"preset", "out", "name", "threads", "device", "check", "eval-every", "checkpoint-every"} {
@@ -111,7 +113,7 @@ func TestSettingsFilesAsPeopleSaveThem(t *testing.T) {
 		"Env: Maze\nsteps: 2_000_000\ndouble: No\nlevels:\n  - 5\n  - 4\nenv_arg: {center_agent: False}\n",
 		`{"env": "maze", "steps": 2e+06, "double": false, "levels": "4,5", "env-arg": ["center_agent=0"]}`,
 	} {
-		if diff := cmp.Diff(want, mustResolve(t, "--config "+file(t, "c.yaml", content))); diff != "" {
+		if diff := cmp.Diff(want, mustResolve(t, "--config "+file(t, "c.yaml", content)), cmpopts.IgnoreUnexported(Config{})); diff != "" {
 			t.Errorf("%q: %s", content, diff)
 		}
 	}
@@ -131,7 +133,7 @@ func TestBadSettingsFilesNameTheLine(t *testing.T) {
 		"config: other.yaml":         "cannot name another",
 		"seed: 1\n---\nseed: 2":      "more than one YAML document",
 		strings.Repeat("#", 17<<20):  "larger than the limit",
-		"env-arg: {num_threads: 3}":  "with a key among use-backgrounds",
+		"env-arg: {num_threads: 3}":  "with a key among mode, use-backgrounds",
 		"levels-file: not-there.txt": "not-there.txt: no such file",
 	} {
 		_, _, err := resolve("--config " + file(t, "c.yaml", content))
@@ -175,8 +177,8 @@ func FuzzSettingsFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		assignments, err := parseFile("c.yaml", data)
-		if err != nil || strings.Contains(fmt.Sprint(assignments), "levels-file") || strings.Contains(fmt.Sprint(assignments), "config") {
-			return // those would read other files
+		if text := fold(fmt.Sprint(assignments)); err != nil || regexp.MustCompile(`levels-file|seed-path|config|gym:`).MatchString(Key(text)) {
+			return // those would read other files, or start Python
 		}
 		c, _, err := Resolve(assignments)
 		if err != nil {

@@ -120,9 +120,9 @@ func (t *translator) number(name, otherwise string) int {
 }
 
 func (t *translator) periods() {
-	preset := presets[Key(t.given["preset"].Text)]
+	preset := Key(t.given["preset"].Text)
 	settings := t.settings()
-	actors := t.number("num-envs", cmp.Or(preset["num-envs"], settings[slices.Index(names(settings), "num-envs")].initial))
+	actors := t.number("num-envs", cmp.Or(t.presetValue(preset, "num-envs"), settings[slices.Index(names(settings), "num-envs")].initial))
 	for _, alias := range slices.Sorted(maps.Keys(edeVectorSteps)) {
 		if n := t.number(alias, "0"); t.has(alias) {
 			if alias == "reset-interval" {

@@ -12,12 +12,12 @@ func TestTheEDETrainersCommandLinesMeanOurs(t *testing.T) {
 	for theirs, ours := range map[string]string{
 		"--algo=rainbow --env_name=bigfish --qrdqn=True --qrdqn_bootstrap=True --n_ensemble=5 --ucb_c=30 " +
 			"--diff_epsilon_schedule=True --diff_eps_schedule_base=0.6 --diff_eps_schedule_exp=7": "--preset ede",
-		"--qrdqn=True --eps_z=True --eps_z_n=10000 --eps_z_mu=2":        qr + "--explore epsilon-z",
-		"--qrdqn=True --eps_z=True --eps_z_n=50 --eps_z_mu=3":           qr + "--explore epsilon-z --epsilon-z-longest 50 --epsilon-z-exponent 3",
-		"--qrdqn=True --noisy_layers=True":                              qr + "--noisy --explore greedy",
-		"--qrdqn=True --diff_epsilon_schedule=True":                     qr + "--explore per-actor",
-		"--qrdqn=True --qrdqn_bootstrap=True --thompson_sampling=True":  qr + "--ensemble 5 --explore thompson",
-		"--qrdqn=True --double_qrdqn=True":                              "--preset paper --head qr",
+		"--qrdqn=True --eps_z=True --eps_z_n=10000 --eps_z_mu=2":         qr + "--explore epsilon-z",
+		"--qrdqn=True --eps_z=True --eps_z_n=50 --eps_z_mu=3":            qr + "--explore epsilon-z --epsilon-z-longest 50 --epsilon-z-exponent 3",
+		"--qrdqn=True --noisy_layers=True":                               qr + "--noisy --explore greedy",
+		"--qrdqn=True --diff_epsilon_schedule=True":                      qr + "--explore per-actor",
+		"--qrdqn=True --qrdqn_bootstrap=True --thompson_sampling=True":   qr + "--ensemble 5 --explore thompson",
+		"--qrdqn=True --double_qrdqn=True":                               "--preset paper --head qr",
 		"--c51=True --PER=True --autodrq=True --drq=False --qrdqn=False": "--preset paper --head c51 --per --augment auto",
 
 		"--env_name=maze --distribution_mode=hard --T_max=25e6 --num_train_seeds=500 --base_seed=9 --memory_capacity=50000": "--preset paper " +
@@ -48,8 +48,8 @@ func TestEachConversionIsToldAndEachClashRefused(t *testing.T) {
 		}
 	}
 	for line, want := range map[string]string{
-		"--qrdqn=True --c51=True":              "both set --head",
-		"--qrdqn=Maybe":                        "must be true or false",
+		"--qrdqn=True --c51=True":                "both set --head",
+		"--qrdqn=Maybe":                          "must be true or false",
 		"--level_replay_strategy=policy_entropy": "must be one of random",
 	} {
 		if _, _, err := resolve(line); err == nil || !strings.Contains(err.Error(), want) {

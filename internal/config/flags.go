@@ -34,7 +34,7 @@ func Flags(set *pflag.FlagSet, only ...string) *[]Assignment {
 
 // EnvironmentFlags names the settings that decide how an episode plays.
 func EnvironmentFlags() []string {
-	return append([]string{"config", "env", "mode", "max-episode-steps", "env-arg"}, names(new(Config).procgenOptions())...)
+	return slices.Concat([]string{"config", "env", "max-episode-steps", "env-arg", "python"}, names(new(Config).gameSettings()))
 }
 
 // recorder is a flag that only notes what was typed.
@@ -80,9 +80,9 @@ func WriteMarkdown(w io.Writer) {
 		fmt.Fprintf(w, "\n### %s\n\n| flag | meaning | default | in other presets |\n|---|---|---|---|\n", t.title)
 		for _, s := range t.settings {
 			var others []string
-			for _, preset := range presetNames() {
-				if text, ok := presets[preset][s.name]; ok {
-					others = append(others, preset+": "+text)
+			for _, name := range presetNames() {
+				if text, ok := presets[name].changes[s.name]; ok {
+					others = append(others, name+": "+text)
 				}
 			}
 			fmt.Fprintf(w, "| `%s` | %s | %s | %s |\n", strings.ReplaceAll(s.usage(), "|", `\|`), s.help, s.initial, strings.Join(others, "; "))

@@ -42,7 +42,9 @@ func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, 
 func Resolve(assignments []Assignment) (*Config, []string, error) {
 	r := resolver{Config: &Config{}, given: map[string]Assignment{}, order: map[string]int{}}
 	r.known = append(names(r.settings()), edeNames()...)
-	for _, step := range []func() error{func() error { return r.gather(assignments) }, r.translateEDE, r.apply, r.validate} {
+	gather := func() error { return r.gather(assignments) }
+	// The defaults depend on the environment, which the first assign chooses.
+	for _, step := range []func() error{gather, r.translateEDE, r.assign, r.inspectEnvironment, r.assign, r.prune, r.validate} {
 		if err := step(); err != nil {
 			return nil, nil, Error{err}
 		}
@@ -65,7 +67,7 @@ func (r *resolver) warn(format string, args ...any) {
 }
 
 // gather finds the last word on each setting.
-func (r *resolver) gather(assignments []Assignment) error {
+func (r *resolver) gather(assignments []Assignment) (err error) {
 	var file string
 	var flags []Assignment
 	for _, a := range assignments {
@@ -75,14 +77,19 @@ func (r *resolver) gather(assignments []Assignment) error {
 			flags = append(flags, a)
 		}
 	}
+	var fromFile []Assignment
 	if file != "" {
-		fromFile, err := readFile(file)
-		if err != nil {
+		if fromFile, err = readFile(file); err != nil {
 			return err
 		}
-		if err := r.give(fromFile); err != nil {
-			return err
+	}
+	for _, a := range slices.Concat(fromFile, flags) {
+		if r.renameEDE(a).Key == "env" {
+			r.Env = fold(a.Text) // only for its family, which decides what --env-arg means
 		}
+	}
+	if err := r.give(fromFile); err != nil {
+		return err
 	}
 	// A range of levels in the flags replaces a list in the file, and the other way round.
 	for _, a := range flags {
@@ -124,11 +131,7 @@ func (r *resolver) expand(a Assignment) (Assignment, error) {
 		levels, err := readLevelsFile(a.Text)
 		return Assignment{"levels", Text(levels), a.Text}, err
 	case "env-arg":
-		key, text, ok := strings.Cut(a.Text, "=")
-		if options := names(r.procgenOptions()); !ok || !slices.Contains(options, Key(key)) {
-			return a, fmt.Errorf("%s must be KEY=VALUE, with a key among %s", a.describe(), strings.Join(options, ", "))
-		}
-		return Assignment{Key(key), text, a.Origin}, nil
+		return r.expandEnvArg(a)
 	}
 	return a, nil
 }
@@ -138,11 +141,11 @@ func (r *resolver) initial(s setting) string {
 	if s.implied != nil {
 		implied = s.implied()
 	}
-	return cmp.Or(presets[r.Preset][s.name], implied, s.initial)
+	return cmp.Or(r.presetValue(r.Preset, s.name), implied, s.initial)
 }
 
-// apply sets every field in the order of the table, in which the preset and the steps come early.
-func (r *resolver) apply() error {
+// assign sets every field in the order of the table, in which the preset and the steps come early.
+func (r *resolver) assign() error {
 	for _, s := range r.settings() {
 		a, ok := r.given[s.name]
 		if !ok {
@@ -152,6 +155,11 @@ func (r *resolver) apply() error {
 			return fmt.Errorf("%s %w", a.describe(), err)
 		}
 	}
+	return nil
+}
+
+// prune puts back the settings that have no effect.
+func (r *resolver) prune() error {
 	for _, s := range r.settings() {
 		if reason := s.needs(); reason != "" {
 			if a, ok := r.given[s.name]; ok {

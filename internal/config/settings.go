@@ -45,11 +45,19 @@ func (s setting) when(on func() bool, reason string) setting {
 	return s
 }
 
+// implying gives the setting a default that depends on earlier ones, wherever f's result is not "".
+func (s setting) implying(f func() string) setting {
+	s.implied = f
+	return s
+}
+
 // topics declares every setting, bound to c's fields. The defaults are the preset quick.
 func (c *Config) topics() []topic {
 	return []topic{
 		{"Run", c.runSettings()},
 		{"Environment", c.environmentSettings()},
+		{"Procgen", c.procgenSettings()},
+		{"Atari", c.atariSettings()},
 		{"Learning", c.learningSettings()},
 		{"Agent", c.agentSettings()},
 		{"Prioritized replay", c.prioritySettings()},
@@ -62,7 +70,8 @@ func (c *Config) topics() []topic {
 
 func (c *Config) runSettings() []setting {
 	return []setting{
-		local("preset", choice(&c.Preset, presetNames()...), "quick", "the defaults of the other settings"),
+		local("preset", choice(&c.Preset, presetNames()...), "quick", "the defaults of the other settings; atari for Atari, vector for vectors").
+			implying(func() string { return c.familyPreset }),
 		local("config", input("FILE"), "", "YAML or JSON settings, keyed as these flags; a run.json works"),
 		learning("seed", count(&c.Seed, 0, maxCount), "1", "decides all randomness, but no list of levels"),
 		learning("steps", count(&c.Steps, 1, maxCount), "1M", "environment steps, rounded up to a multiple of --num-envs"),
@@ -72,34 +81,6 @@ func (c *Config) runSettings() []setting {
 		local("device", device(&c.Device), "auto", "where the network runs"),
 		learning("shard-size", count(&c.ShardSize, 1, maxBatch), "64", "samples that one CPU thread learns from at a time"),
 		local("check", boolean(&c.Check), "false", "examine every tensor's gradient in every update"),
-	}
-}
-
-func (c *Config) environmentSettings() []setting {
-	unlisted := func() bool { return c.Levels == nil }
-	return append([]setting{
-		learning("env", environment(&c.Env), "bigfish", "the game; `dqn envs` lists them"),
-		learning("mode", word(&c.Mode, "MODE"), "easy", "easy, hard, or in some games extreme or memory"),
-		learning("num-envs", count(&c.NumEnvs, 1, 4096), "32", "actors, each of which steps once in a vector step"),
-		learning("num-levels", count(&c.NumLevels, 0, maxLevel), "200", "training levels, 0 for unlimited").
-			when(unlisted, "with a list of levels"),
-		learning("start-level", count(&c.StartLevel, 0, maxLevel), "0", "the first training level").
-			when(unlisted, "with a list of levels"),
-		learning("levels", levelList(&c.Levels), "", "the training levels, as a list"),
-		local("levels-file", input("FILE"), "", "reads --levels from a file"),
-		learning("max-episode-steps", count(&c.MaxEpisodeSteps, 0, maxCount), "0", "time out episodes here, 0 for the game's own limit"),
-		local("env-arg", input("KEY=VALUE"), "", "sets one of the options below by Procgen's name for it; may be repeated"),
-	}, c.procgenOptions()...)
-}
-
-func (c *Config) procgenOptions() []setting {
-	return []setting{
-		learning("use-backgrounds", boolean(&c.UseBackgrounds), "true", "draw backgrounds"),
-		learning("center-agent", boolean(&c.CenterAgent), "true", "centre the view on the agent, in the games that scroll"),
-		learning("paint-vel-info", boolean(&c.PaintVelocity), "false", "paint the velocity in a corner, in the games that can"),
-		learning("restrict-themes", boolean(&c.RestrictThemes), "false", "use one theme of each asset"),
-		learning("use-monochrome-assets", boolean(&c.MonochromeAssets), "false", "draw assets as plain rectangles"),
-		learning("use-generated-assets", boolean(&c.GeneratedAssets), "false", "draw assets as random patterns"),
 	}
 }
 

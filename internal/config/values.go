@@ -6,9 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dqn/dqn/envwrap/procgen"
-	"github.com/dqn/dqn/internal/suggest"
 )
 
 // value joins a setting to its field. An error of set completes a sentence that starts with the
@@ -64,15 +61,6 @@ func choice[T ~string](field *T, options ...T) value {
 			return T(word), nil
 		}
 		return "", errors.New("must be one of " + strings.Join(words, ", "))
-	})
-}
-
-func environment(field *string) value {
-	return bind(field, "NAME", func(text string) (string, error) {
-		if slices.Contains(procgen.Games(), fold(text)) {
-			return fold(text), nil
-		}
-		return "", errors.New("is no environment; " + suggest.Or(text, procgen.Games(), "`dqn envs` lists them"))
 	})
 }
 

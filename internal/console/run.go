@@ -23,10 +23,13 @@ func (c *Console) Begin(p train.Plan) {
 		levels = counted(s.Split(logging.SplitTrain).Len(), "level")
 	}
 	preset := "preset " + s.Preset
-	if s.Preset != "paper" && s.Preset != "ede" {
-		preset += " (--preset paper is the published protocol)"
+	if s.Family() == config.Procgen {
+		levels = s.Mode + ", " + levels
+		if s.Preset != "paper" && s.Preset != "ede" {
+			preset += " (--preset paper is the published protocol)"
+		}
 	}
-	c.Note(fmt.Sprintf("%s (%s, %s), seed %d, %s, %s", s.Env, s.Mode, levels, s.Seed, counted(s.TotalSteps(), "step"), preset))
+	c.Note(fmt.Sprintf("%s (%s), seed %d, %s, %s", s.Env, levels, s.Seed, counted(s.TotalSteps(), "step"), preset))
 	c.Note(fmt.Sprintf("device %s, %s; the replay will likely need %s, at worst %s", p.Device, counted(p.Threads, "thread"),
 		humanize.SIWithDigits(p.LikelyBytes, 1, "B"), humanize.SIWithDigits(p.WorstBytes, 1, "B")))
 	if p.Step > 0 {
@@ -66,12 +69,13 @@ func (c *Console) Summary(s train.Summary) error {
 	if mean := s.ReturnMean.Float(); !math.IsNaN(mean) {
 		c.result("mean return of the last %s of training: %.2f", counted(min(s.Episodes, 100), "episode"), mean)
 	}
-	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "minmax_normalized", "ppo_normalized"}}
+	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "minmax_normalized", "ppo_normalized", "human_normalized"}}
 	for _, split := range config.Splits() {
 		if row := s.Final[split]; row != nil {
-			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], row.MinMax.Float(), row.PPO.Float())
+			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], row.MinMax.Float(), row.PPO.Float(), row.Human.Float())
 		}
 	}
+	scores.DropUndefined()
 	if len(scores.Rows) > 0 {
 		if err := scores.Write(c.out, table.Text); err != nil {
 			return err

@@ -1,4 +1,5 @@
-// Package native finds the runtime: the folder into which `make runtime` unpacks libtorch and Procgen.
+// Package native finds the runtime: the folder into which `make runtime` puts libtorch, Procgen
+// and the Python packages for Atari and Gymnasium. It also ties child processes to this one.
 package native
 
 import (
@@ -31,6 +32,21 @@ func Dir() (string, error) {
 	}
 	return "", fmt.Errorf("no runtime in %s; run `make runtime` in dqn's checkout, or set %s",
 		strings.Join(candidates, " or "), Variable)
+}
+
+// Python returns the runtime's interpreter, which has ale-py and Gymnasium.
+func Python() (string, error) {
+	dir, err := Dir()
+	if err != nil {
+		return "", err
+	}
+	python := filepath.Join(dir, "python", "bin", "python")
+	for _, path := range []string{filepath.Join(dir, "installed", "python"), python} {
+		if _, err := os.Stat(path); err != nil {
+			return "", fmt.Errorf("the runtime in %s has no Python; run `make runtime` with Python 3.10 or newer, or give --python", dir)
+		}
+	}
+	return python, nil
 }
 
 func searchPath() []string {

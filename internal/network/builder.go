@@ -5,7 +5,7 @@ import "fmt"
 // operation is one step of a trunk.
 type operation struct {
 	kind   operationKind
-	layer  int         // of a convolution
+	layer  int         // to apply
 	window window      // of a max-pool
 	branch []operation // of a residual connection
 }
@@ -13,7 +13,7 @@ type operation struct {
 type operationKind int
 
 const (
-	convolve operationKind = iota
+	applyLayer operationKind = iota
 	rectify
 	pool
 	addBranch
@@ -35,7 +35,13 @@ type builder struct {
 func (b *builder) conv(name string, channels int, w window, init Init) *builder {
 	layer := b.addLayer(Layer{Name: name, Units: channels, stride: w.stride, pad: w.pad, init: init}, w.kernel, w.kernel)
 	b.slide(w)
-	return b.then(operation{kind: convolve, layer: layer})
+	return b.then(operation{kind: applyLayer, layer: layer})
+}
+
+func (b *builder) dense(name string, units int, init Init) *builder {
+	layer := b.addLayer(Layer{Name: name, Units: units, linear: true, init: init}, b.height, b.width)
+	b.height, b.width = 1, 1
+	return b.then(operation{kind: applyLayer, layer: layer})
 }
 
 func (b *builder) relu() *builder { return b.then(operation{kind: rectify}) }

@@ -12,7 +12,11 @@ var designs = map[string]design{
 	"small":  {smallTrunk, 256, true},
 	"nature": {natureTrunk, 512, false},
 	"impala": {impalaTrunk, 512, false},
+	"mlp":    {mlpTrunk, 128, false},
 }
+
+// mlpTrunk is for vectors. It would flatten an image.
+func mlpTrunk(b *builder) { b.dense("trunk.linear", 128, xavier).relu() }
 
 // smallTrunk is sized to learn Procgen on a laptop.
 func smallTrunk(b *builder) {

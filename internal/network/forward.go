@@ -20,9 +20,13 @@ func (n *Network) Views(s *torch.Scope, flat torch.Tensor) []torch.Tensor {
 	return views
 }
 
-// Pixels turns the bytes of observations into a batch of channels-last images from 0 to 1.
+// Pixels turns the bytes of observations into a batch of channels-last images from 0 to 1. Vectors
+// are left as they are.
 func (n *Network) Pixels(s *torch.Scope, observations torch.Tensor) torch.Tensor {
 	in := n.Input
+	if in.Float {
+		return s.Reshape(s.ViewFloats(observations), -1, in.ObservationBytes()/4)
+	}
 	return s.Only(func() torch.Tensor {
 		x := s.Reshape(observations, -1, in.Stack, in.Height, in.Width, in.Channels)
 		x = s.Reshape(s.Permute(x, 0, 2, 3, 1, 4), -1, in.Height, in.Width, in.Stack*in.Channels)
@@ -43,10 +47,15 @@ type Model struct {
 
 // Features returns the trunk's output for a batch of images, one row for each.
 func (m Model) Features(s *torch.Scope, pixels torch.Tensor) torch.Tensor {
-	return s.Only(func() torch.Tensor {
-		image := m.run(s, m.trunk, pixels)
-		return s.Reshape(s.Permute(image, 0, 2, 3, 1), image.Shape()[0], -1)
-	})
+	return s.Only(func() torch.Tensor { return flatten(s, m.run(s, m.trunk, pixels)) })
+}
+
+// flatten makes a row of each image, channels last.
+func flatten(s *torch.Scope, x torch.Tensor) torch.Tensor {
+	if shape := x.Shape(); len(shape) == 4 {
+		return s.Reshape(s.Permute(x, 0, 2, 3, 1), shape[0], -1)
+	}
+	return x
 }
 
 // Head returns one member's outputs, as batch × actions × atoms. Under dueling they are
@@ -73,7 +82,7 @@ func (m Model) Head(s *torch.Scope, member int, features torch.Tensor) torch.Ten
 func (m Model) run(s *torch.Scope, operations []operation, x torch.Tensor) torch.Tensor {
 	for _, op := range operations {
 		switch op.kind {
-		case convolve:
+		case applyLayer:
 			x = m.apply(s, op.layer, x)
 		case rectify:
 			x = s.Relu(x)
@@ -94,6 +103,7 @@ func (m Model) apply(s *torch.Scope, layer int, x torch.Tensor) torch.Tensor {
 	if !l.linear {
 		return s.Conv2D(x, m.Parameters[l.Weight], m.Parameters[l.Bias], l.stride, l.pad)
 	}
+	x = flatten(s, x)
 	y := s.Linear(x, m.Parameters[l.Weight], m.Parameters[l.Bias])
 	if !l.noisy || m.Noise == nil {
 		return y

@@ -111,6 +111,9 @@ func New(config Config) (*Network, error) {
 	in := config.Input
 	b := builder{net: &Network{Config: config}, signal: signal{in.Height, in.Width, in.Stack * in.Channels, -1}, member: Trunk}
 	design.trunk(&b)
+	if in.Float && !b.net.Layers[0].linear {
+		return nil, fmt.Errorf("the %s net takes images, and these observations are vectors; mlp takes those", config.Net)
+	}
 	if b.tooSmall {
 		return nil, fmt.Errorf("frames of %d×%d are too small for the %s net", in.Height, in.Width, config.Net)
 	}

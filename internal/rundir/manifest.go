@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -59,6 +60,7 @@ type Platform struct {
 type Versions struct {
 	Go      string `json:"go"`
 	Runtime string `json:"runtime"`
+	Python  string `json:"python,omitempty"` // the packages that play Atari or Gymnasium
 }
 
 // Resume records one resume.
@@ -87,7 +89,7 @@ func NewManifest(config map[string]any, command []string, platform Platform) Man
 // ThisPlatform describes the running binary and its machine.
 func ThisPlatform(device string) Platform {
 	p := Platform{
-		Versions:       Versions{runtime.Version(), native.Pins()},
+		Versions:       Versions{Go: runtime.Version(), Runtime: native.Pins()},
 		Device:         device,
 		InstructionSet: fmt.Sprintf("%s x86-64-v%d", cpuid.CPU.VendorString, cpuid.CPU.X64Level()),
 	}
@@ -117,7 +119,7 @@ func (p Platform) Revision() string {
 }
 
 func (p Platform) String() string {
-	return fmt.Sprintf("%s; %s; %s; %s; %s", p.Revision(), p.Versions.Go, p.Versions.Runtime, p.Device, p.InstructionSet)
+	return fmt.Sprintf("%s; %s; %s; %s; %s", p.Revision(), p.Versions.Go, strings.TrimSpace(p.Versions.Runtime+" "+p.Versions.Python), p.Device, p.InstructionSet)
 }
 
 // LatestPlatform returns the platform on which the run last ran.

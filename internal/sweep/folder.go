@@ -69,6 +69,9 @@ func changeable(c *config.Config) []string {
 	for _, key := range []string{"device", "check", "checkpoint-every"} {
 		flags = append(flags, "--"+key+"="+config.Text(stored[key]))
 	}
+	if timeout, ok := stored["env-timeout"]; ok {
+		flags = append(flags, "--env-timeout="+config.Text(timeout))
+	}
 	if c.Threads > 0 {
 		flags = append(flags, fmt.Sprintf("--threads=%d", c.Threads))
 	}

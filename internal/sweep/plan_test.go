@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/quick"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/rundir"
 )
@@ -52,17 +54,18 @@ func record(t *testing.T, p *Plan, r *Run, status rundir.Status, stored map[stri
 }
 
 func TestShippedSpecsAreValidWithoutWarnings(t *testing.T) {
-	for _, study := range []string{"multi-step", "resets", "level-replay"} {
-		for _, size := range []string{"laptop", "paper"} {
-			path := fmt.Sprintf("../../experiments/specs/%s-%s.yaml", study, size)
-			p, err := Load(t.Context(), path, t.TempDir())
-			must(t, err)
-			text, err := os.ReadFile(path)
-			must(t, err)
-			claim := fmt.Sprintf("# %d runs of %dM steps.", len(p.Runs), p.Runs[0].Config.Steps/1e6)
-			if p.Warnings != nil || !strings.Contains(string(text), claim) {
-				t.Errorf("%s has warnings %q, or does not say %q", path, p.Warnings, claim)
-			}
+	paths, err := filepath.Glob("../../experiments/specs/*.yaml")
+	if err != nil || len(paths) == 0 {
+		t.Fatal("no specs:", err)
+	}
+	for _, path := range paths {
+		p, err := Load(t.Context(), path, t.TempDir())
+		must(t, err)
+		text, err := os.ReadFile(path)
+		must(t, err)
+		claim := fmt.Sprintf("# %d runs of %s steps.", len(p.Runs), strings.ReplaceAll(humanize.SI(float64(p.Runs[0].Config.Steps), ""), " ", ""))
+		if p.Warnings != nil || !strings.Contains(string(text), claim) {
+			t.Errorf("%s has warnings %q, or does not say %q", path, p.Warnings, claim)
 		}
 	}
 }

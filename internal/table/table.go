@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -34,6 +35,19 @@ type Table struct {
 
 // Add appends a row.
 func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
+
+// DropUndefined removes the columns in which no cell is defined.
+func (t *Table) DropUndefined() {
+	for i := len(t.Columns) - 1; i >= 0; i-- {
+		defined := func(row []any) bool { x, ok := row[i].(float64); return !ok || !math.IsNaN(x) }
+		if !slices.ContainsFunc(t.Rows, defined) {
+			t.Columns = slices.Delete(t.Columns, i, i+1)
+			for r, row := range t.Rows {
+				t.Rows[r] = slices.Delete(row, i, i+1)
+			}
+		}
+	}
+}
 
 // Write prints the table in one of [Formats]. Text and Markdown round; the others keep every digit.
 func (t *Table) Write(w io.Writer, format string) error {

@@ -99,6 +99,12 @@ func (s *Scope) Float(x Tensor) Tensor {
 	return s.take()
 }
 
+// ViewFloats returns a flat tensor of bytes as the float32s that they spell.
+func (s *Scope) ViewFloats(x Tensor) Tensor {
+	libtch.AtgViewDtype(s.result, x.handle, kindFloat)
+	return s.take()
+}
+
 // Sum adds up all of x.
 func (s *Scope) Sum(x Tensor) Tensor {
 	libtch.AtgSum(s.result, x.handle, kindFloat)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agent"
+	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/normalize"
@@ -88,9 +89,13 @@ func (p *policy) episodeRow(e *episode, phase, split string) *logging.Episode {
 
 func (p *policy) normalized(split string, score float64) logging.Normalized {
 	c := p.config
+	human := logging.Number{}
+	if c.Family() == config.Atari {
+		human = logging.Num(normalize.Human(c.Game(), score))
+	}
 	return logging.Normalized{
 		PPO:    logging.Num(normalize.PPO(c.Env, c.Mode, split, score)),
 		MinMax: logging.Num(normalize.MinMax(c.Env, c.Mode, score)),
-		Human:  logging.Num(normalize.Human(c.Env, score)),
+		Human:  human,
 	}
 }

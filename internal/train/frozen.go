@@ -49,9 +49,6 @@ func OpenFrozen(host Host, path, which string, changes []config.Assignment) (*Fr
 // Config returns the run's settings.
 func (f *Frozen) Config() *config.Config { return f.config }
 
-// Env returns an environment like the run's, which is the caller's between evaluations.
-func (f *Frozen) Env() envwrap.Env { return f.players.At(0) }
-
 // Close frees the network and the environments.
 func (f *Frozen) Close() error { return f.close() }
 
@@ -59,7 +56,7 @@ func (f *Frozen) Close() error { return f.close() }
 type Trajectory struct {
 	Format  int         `json:"format"`
 	Env     string      `json:"env"`
-	Mode    string      `json:"mode"`
+	Mode    string      `json:"mode,omitempty"`
 	Split   string      `json:"split"`
 	Level   int         `json:"level"`
 	Return  float64     `json:"return"`

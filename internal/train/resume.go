@@ -58,7 +58,7 @@ func Resume(ctx context.Context, host Host, path string, changes Changes) (summa
 		return summary, err
 	}
 
-	m, platform := &dir.Manifest, rundir.ThisPlatform(r.learner.Device())
+	m, platform := &dir.Manifest, r.platform()
 	if was := m.LatestPlatform(); checkpoint != nil && was.String() != platform.String() {
 		host.Watcher.Warn(fmt.Sprintf("the resume may not be exact: the run was on (%v) and is now on (%v)", was, platform))
 	}

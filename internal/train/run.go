@@ -85,7 +85,7 @@ func openPolicy(host Host, c *config.Config) (_ *policy, err error) {
 		return nil, err
 	}
 	if p.net, err = c.Network(p.players.At(0).Spec()); err == nil {
-		p.learner, err = host.OpenLearner(c.Learner(p.net, threads(c)))
+		p.learner, err = host.OpenLearner(c.Learner(p.net))
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.players.Close())
@@ -98,7 +98,7 @@ func openPolicy(host Host, c *config.Config) (_ *policy, err error) {
 
 func (p *policy) openVector() (*envwrap.Vector, error) {
 	open := func() (envwrap.Env, error) { return p.host.OpenEnv(p.config) }
-	return envwrap.NewVector(open, p.config.NumEnvs, threads(p.config))
+	return envwrap.NewVector(open, p.config.NumEnvs, p.config.SteppedAtOnce())
 }
 
 func (p *policy) close() error {
@@ -115,7 +115,7 @@ func assemble(host Host, c *config.Config) (_ *run, err error) {
 	if r.policy, err = openPolicy(host, c); err != nil {
 		return nil, err
 	}
-	r.plan = Plan{Config: c, Device: r.learner.Device(), Threads: threads(c)}
+	r.plan = Plan{Config: c, Device: r.learner.Device(), Threads: c.Workers()}
 	if r.actors, err = r.openVector(); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
@@ -145,6 +145,12 @@ func (r *run) initialize() error {
 func (r *run) close() error {
 	r.replay.Close()
 	return errors.Join(r.actors.Close(), r.policy.close())
+}
+
+func (r *run) platform() rundir.Platform {
+	p := rundir.ThisPlatform(r.learner.Device())
+	p.Versions.Python = r.config.PythonVersions()
+	return p
 }
 
 func (r *run) startClocks() {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agent"
@@ -76,7 +75,7 @@ func Start(ctx context.Context, host Host, c *config.Config, command []string) (
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
-	manifest := rundir.NewManifest(c.Stored(), command, rundir.ThisPlatform(r.learner.Device()))
+	manifest := rundir.NewManifest(c.Stored(), command, r.platform())
 	if r.dir, err = rundir.Create(c.Out, cmp.Or(c.Name, c.Env), manifest, host.Watcher.Warn); err != nil {
 		return summary, err
 	}
@@ -136,7 +135,3 @@ func (r *run) complete(ctx context.Context) (Summary, error) {
 	}
 	return r.finish(ctx)
 }
-
-// threads returns the number of CPU threads to use. Go's own default honours the process's affinity
-// and its cgroup's limit.
-func threads(c *config.Config) int { return cmp.Or(c.Threads, runtime.GOMAXPROCS(0)) }

@@ -5,7 +5,6 @@ import (
 	"image"
 	"image/color"
 	"image/color/palette"
-	"image/draw"
 	"image/gif"
 	"io"
 
@@ -13,36 +12,44 @@ import (
 )
 
 const (
-	leastWidth = 192 // pixels; smaller frames are enlarged by a whole factor
+	mostPixels = 1e9
+	leastWidth = 160 // pixels; smaller frames are enlarged by a whole factor
 	delay      = 7   // hundredths of a second: about the 15 steps a second that the games are played at
 )
 
 // Video is the frames so far.
 type Video struct {
-	spec envwrap.Spec
-	gif  gif.GIF
+	spec    envwrap.Spec
+	scale   int
+	gif     gif.GIF
+	nearest map[color.RGBA]uint8 // in the palette, which is slow to search
 }
 
 // New returns an empty video of an environment with grey or RGB frames.
-func New(spec envwrap.Spec) *Video { return &Video{spec: spec} }
+func New(spec envwrap.Spec) *Video {
+	return &Video{spec: spec, scale: (leastWidth + spec.Width - 1) / spec.Width, nearest: map[color.RGBA]uint8{}}
+}
+
+// Capacity returns how many frames fit in the memory that a video may take.
+func (v *Video) Capacity() int {
+	return mostPixels / (v.scale * v.scale * v.spec.Width * v.spec.Height)
+}
 
 // Add appends a frame.
 func (v *Video) Add(frame []byte) {
 	s := v.spec
-	rgb := image.NewRGBA(image.Rect(0, 0, s.Width, s.Height))
-	for i := range s.Width * s.Height {
-		pixel := frame[i*s.Channels:][:s.Channels]
-		rgb.SetRGBA(i%s.Width, i/s.Width, color.RGBA{pixel[0], pixel[s.Channels/2], pixel[s.Channels-1], 255})
+	picture := image.NewPaletted(image.Rect(0, 0, v.scale*s.Width, v.scale*s.Height), palette.Plan9)
+	for i := range picture.Pix {
+		pixel := frame[(i/picture.Stride/v.scale*s.Width+i%picture.Stride/v.scale)*s.Channels:]
+		colour := color.RGBA{pixel[0], pixel[s.Channels/2], pixel[s.Channels-1], 255}
+		index, known := v.nearest[colour]
+		if !known {
+			index = uint8(picture.Palette.Index(colour))
+			v.nearest[colour] = index
+		}
+		picture.Pix[i] = index
 	}
-	small := image.NewPaletted(rgb.Rect, palette.Plan9)
-	draw.Draw(small, small.Rect, rgb, image.Point{}, draw.Src)
-
-	scale := (leastWidth + s.Width - 1) / s.Width
-	large := image.NewPaletted(image.Rect(0, 0, scale*s.Width, scale*s.Height), small.Palette)
-	for i := range large.Pix {
-		large.Pix[i] = small.ColorIndexAt(i%large.Stride/scale, i/large.Stride/scale)
-	}
-	v.gif.Image, v.gif.Delay = append(v.gif.Image, large), append(v.gif.Delay, delay)
+	v.gif.Image, v.gif.Delay = append(v.gif.Image, picture), append(v.gif.Delay, delay)
 }
 
 // Encode writes the GIF.

@@ -1,0 +1,239 @@
+//go:build libtorch
+
+// These tests need the runtime's Python, which comes with libtorch.
+
+package gym_test
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/envwrap/gym"
+	"github.com/dqn/dqn/internal/native"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func open(t testing.TB, config gym.Config) envwrap.Env {
+	env := must(gym.NewPool(config).Open())
+	t.Cleanup(func() { env.Close() })
+	return env
+}
+
+func python(args ...string) string {
+	command := exec.Command(must(native.Python()), append([]string{"-B"}, args...)...)
+	command.Stderr = os.Stderr
+	return string(must(command.Output()))
+}
+
+// play takes seeded random actions, and describes what follows as testdata/official.py does.
+func play(env envwrap.Env, level, steps int) (actions []string, transcript string) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for step := (envwrap.Step{Frame: must(env.Start(level))}); ; {
+		end := map[envwrap.End]string{"": "-"}[step.End] + string(step.End)
+		transcript += fmt.Sprintln(crc32.ChecksumIEEE(step.Frame), step.Reward, end, step.LifeLost)
+		if step.Ended() || len(actions) == steps {
+			return actions, transcript
+		}
+		action := rng.IntN(env.Spec().Actions)
+		actions, step = append(actions, fmt.Sprint(action)), must(env.Step(action))
+	}
+}
+
+func plain(game string) *gym.Atari {
+	rules := gym.StandardAtari(game)
+	rules.Sticky, rules.NoOps = 0, 0
+	return rules
+}
+
+func TestFramesAndRewardsEqualGymnasiumsOwn(t *testing.T) {
+	for id, c := range map[string]struct {
+		config gym.Config
+		shows  string
+	}{
+		"ALE/Breakout-v5":      {gym.Config{Atari: plain("breakout")}, "terminal true"},
+		"ALE/Pong-v5":          {gym.Config{Atari: plain("pong")}, " -1 "},
+		"ALE/SpaceInvaders-v5": {gym.Config{Atari: plain("space_invaders")}, "- true"},
+		"CartPole-v1":          {gym.Config{ID: "cartpole-V1"}, "terminal"},
+		"MountainCar-v0":       {gym.Config{ID: "MountainCar-v0"}, "timeout"},
+	} {
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			env := open(t, c.config)
+			play(env, 1, 50)
+			actions, got := play(env, 2_000_000_007, 600)
+			if diff := cmp.Diff(python(append([]string{"testdata/official.py", id, "2000000007"}, actions...)...), got); diff != "" || !strings.Contains(got, c.shows) {
+				t.Errorf("no %q, or a difference: %.1000s", c.shows, diff)
+			}
+		})
+	}
+}
+
+func TestAnEpisodeDependsOnItsLevelAlone(t *testing.T) {
+	for _, game := range []string{"berzerk", "seaquest", "qbert"} {
+		t.Run(game, func(t *testing.T) {
+			t.Parallel()
+			pool := gym.NewPool(gym.Config{Atari: gym.StandardAtari(game)})
+			if err := envwrap.Conform(pool.Open, []int{3, 1_000_000_000}, 500); err != nil {
+				t.Error(err)
+			}
+			env, seen := open(t, gym.Config{Atari: gym.StandardAtari(game)}), map[string]bool{}
+			for level := range 5 {
+				_, transcript := play(env, level, 100)
+				seen[transcript] = true
+			}
+			if len(seen) != 5 {
+				t.Errorf("the same actions on 5 levels gave %d episodes", len(seen))
+			}
+		})
+	}
+}
+
+func TestStickyActionsAndNoOpStartsComeAtTheirRates(t *testing.T) {
+	t.Parallel()
+	var rate float64
+	var least, most int
+	must(fmt.Sscan(python("testdata/protocol_rates.py", string(must(json.Marshal(gym.Config{Atari: gym.StandardAtari("pong")})))), &rate, &least, &most))
+	if t.Log("the repeat rate is", rate); math.Abs(rate-0.25) > 0.015 || least != 1 || most != 30 {
+		t.Errorf("no-op starts of %d to %d frames", least, most)
+	}
+}
+
+func TestEveryListedGameShips(t *testing.T) {
+	t.Parallel()
+	shipped := python("-c", "import ale_py as a; print(*sorted(g for g in a.roms.get_all_rom_ids() if a.ALEInterface.isSupportedROM(a.roms.get_rom_path(g))))")
+	if diff := cmp.Diff(strings.Fields(shipped), gym.AtariGames()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func faulty(t *testing.T, args map[string]any) gym.Config {
+	t.Setenv("PYTHONPATH", must(filepath.Abs("testdata")))
+	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
+	t.Chdir(t.TempDir())
+	return gym.Config{ID: "faulty:Faulty-v0", Args: args}
+}
+
+func TestEachKindOfObservation(t *testing.T) {
+	floats := func(values ...float32) []byte { return must(binary.Append(nil, binary.LittleEndian, values)) }
+	for kind, want := range map[string]struct {
+		spec  envwrap.Spec
+		start []byte
+	}{
+		"vector":         {envwrap.Spec{Height: 1, Width: 1, Channels: 2, Stack: 1, Actions: 2, Float: true}, floats(0.5, -2)},
+		"discrete":       {envwrap.Spec{Height: 1, Width: 1, Channels: 3, Stack: 1, Actions: 2, Float: true}, floats(0, 0, 1)},
+		"grey":           {envwrap.Spec{Height: 5, Width: 6, Channels: 1, Stack: 1, Actions: 2}, []byte{0, 1, 2, 3}},
+		"channels-first": {envwrap.Spec{Height: 5, Width: 6, Channels: 3, Stack: 1, Actions: 2}, []byte{0, 30, 60, 1}},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			env := open(t, faulty(t, map[string]any{"observation": kind}))
+			if frame := must(env.Start(0)); env.Spec() != want.spec || !slices.Equal(frame[:len(want.start)], want.start) {
+				t.Errorf("got %+v and %v", env.Spec(), frame)
+			}
+			if step := must(env.Step(1)); step.Reward != 6 {
+				t.Errorf("the second action of a space that starts at 5 arrived as %v", step.Reward)
+			}
+		})
+	}
+}
+
+func TestEachFaultHasAClearError(t *testing.T) {
+	with := func(key, value string) func(*testing.T) gym.Config {
+		return func(t *testing.T) gym.Config { return faulty(t, map[string]any{key: value}) }
+	}
+	just := func(c gym.Config) func(*testing.T) gym.Config { return func(*testing.T) gym.Config { return c } }
+	for want, config := range map[string]func(*testing.T) gym.Config{
+		"ZeroDivisionError: division by zero (":     with("fault", "raise"),
+		"worker died: exit status 3":                with("fault", "exit"),
+		"worker died: signal: segmentation fault":   with("fault", "crash"),
+		"something else wrote":                      with("fault", "scribble"),
+		"an observation that is not finite":         with("observation", "nan"),
+		"has 8 bytes, where its space has 12":       with("observation", "misshapen"),
+		"unexpected keyword argument 'colour'":      with("colour", "red"),
+		"Did you mean: `CartPole`":                  just(gym.Config{ID: "CartPol-v1"}),
+		"its actions are continuous":                just(gym.Config{ID: "Pendulum-v1"}),
+		"has no module nowhere":                     just(gym.Config{ID: "nowhere:Env-v0"}),
+		"cannot start Python (--python): fork/exec": just(gym.Config{ID: "CartPole-v1", Python: "/no/python"}),
+		"exited without an answer":                  just(gym.Config{ID: "CartPole-v1", Python: "true"}),
+		"pong: its ROM is missing": func(t *testing.T) gym.Config {
+			t.Setenv("ALE_ROMS_DIR", t.TempDir())
+			return gym.Config{Atari: gym.StandardAtari("pong")}
+		},
+		"hangs: it gave no answer in 3s": func(t *testing.T) gym.Config {
+			c := with("fault", "hang")(t)
+			c.Timeout = 3 * time.Second
+			return c
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			if err := envwrap.Conform(gym.NewPool(config(t)).Open, []int{0}, 5); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestWhatAWorkerPrintsIsPassedOnAndHarmsNothing(t *testing.T) {
+	config := faulty(t, map[string]any{"fault": "print"})
+	config.Output = must(os.Create("printed"))
+	defer config.Output.Close()
+	if err := envwrap.Conform(gym.NewPool(config).Open, []int{0}, 5); err != nil {
+		t.Error(err)
+	}
+	if got := string(must(os.ReadFile("printed"))); got != "hello from Python\nhello from C\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEnvironmentsThatShareWorkersPlayAsTheyDoAlone(t *testing.T) {
+	t.Parallel()
+	alone, transcripts := open(t, gym.Config{ID: "CartPole-v1"}), make([]string, 300)
+	vector := must(envwrap.NewVector(gym.NewPool(gym.Config{ID: "CartPole-v1", Workers: 2}).Open, 300, 300))
+	defer vector.Close()
+	_ = vector.Each(func(i int, env *envwrap.Stacked) error {
+		_, transcripts[i] = play(env, i, 100)
+		return nil
+	})
+	for level, got := range transcripts {
+		if _, want := play(alone, level, 100); got != want {
+			t.Fatalf("level %d differs", level)
+		}
+	}
+}
+
+func BenchmarkAtari(b *testing.B) {
+	for _, game := range []string{"pong", "berzerk", "seaquest", "qbert"} {
+		env := open(b, gym.Config{Atari: gym.StandardAtari(game)})
+		b.Run(game+"/start", func(b *testing.B) {
+			for level := 0; b.Loop(); level++ {
+				must(env.Start(level))
+			}
+		})
+		b.Run(game+"/step", func(b *testing.B) {
+			for b.Loop() {
+				if must(env.Step(1)).Ended() {
+					must(env.Start(0))
+				}
+			}
+		})
+	}
+}

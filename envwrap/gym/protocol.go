@@ -1,0 +1,97 @@
+package gym
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/dqn/dqn/envwrap"
+)
+
+// All numbers are little-endian. A batch is a uint32 count, and for each request a uint32 operation,
+// a uint32 slot that names the environment, and an int64 level or action. Each gets a reply, in order:
+// the magic, uint32 flags, a uint32 length, a float64 reward, and a frame of that length.
+//
+// The worker's first reply is unasked, and holds an [Info] as JSON. A reply that is flagged as failed
+// holds a message, and is its last.
+const (
+	startRequest = iota
+	stepRequest
+	closeRequest
+)
+
+const (
+	terminalFlag = 1 << iota
+	timeoutFlag
+	lifeLostFlag
+	failedFlag
+)
+
+const (
+	magic         = "dqn1"
+	maxFrameBytes = 16 << 20
+)
+
+var errGarbled = errors.New("something else wrote to the Python worker's descriptor 4, or a frame is over the limit of 16 MB")
+
+// call is one request, and room for its reply.
+type call struct {
+	operation, slot uint32
+	argument        int
+	reply           reply
+	done            chan error
+}
+
+func appendBatch(data []byte, calls []*call) []byte {
+	data = binary.LittleEndian.AppendUint32(data, uint32(len(calls)))
+	for _, c := range calls {
+		data = binary.LittleEndian.AppendUint32(data, c.operation)
+		data = binary.LittleEndian.AppendUint32(data, c.slot)
+		data = binary.LittleEndian.AppendUint64(data, uint64(c.argument))
+	}
+	return data
+}
+
+type reply struct {
+	flags  uint32
+	reward float64
+	data   []byte
+}
+
+// failure is the worker's own message.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+func (r *reply) read(from io.Reader) error {
+	var head [20]byte
+	if _, err := io.ReadFull(from, head[:]); err != nil {
+		return err
+	}
+	size := binary.LittleEndian.Uint32(head[8:])
+	if string(head[:4]) != magic || size > maxFrameBytes {
+		return errGarbled
+	}
+	r.flags, r.reward = binary.LittleEndian.Uint32(head[4:]), math.Float64frombits(binary.LittleEndian.Uint64(head[12:]))
+	r.data = slices.Grow(r.data[:0], int(size))[:size]
+	if _, err := io.ReadFull(from, r.data); err != nil {
+		return err
+	}
+	if r.flags&failedFlag != 0 {
+		return failure(r.data)
+	}
+	return nil
+}
+
+func (r *reply) step() envwrap.Step {
+	step := envwrap.Step{Frame: r.data, Reward: r.reward, LifeLost: r.flags&lifeLostFlag != 0}
+	switch {
+	case r.flags&terminalFlag != 0:
+		step.End = envwrap.Terminal
+	case r.flags&timeoutFlag != 0:
+		step.End = envwrap.Timeout
+	}
+	return step
+}

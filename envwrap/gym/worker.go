@@ -1,0 +1,166 @@
+package gym
+
+import (
+	"bufio"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dqn/dqn/internal/native"
+)
+
+//go:embed worker.py
+var workerSource string
+
+// exitGrace is how long a worker may take to end by itself.
+const exitGrace = 2 * time.Second
+
+// worker is one Python process.
+type worker struct {
+	users   int // open environments; the pool guards it
+	timeout time.Duration
+	calls   chan *call
+	served  chan struct{} // closed once calls is, and the process has ended
+
+	process           *os.Process
+	exited            chan error
+	requests, replies *os.File
+	buffered          *bufio.Reader
+}
+
+func startWorker(config Config) (_ *worker, info Info, err error) {
+	w := &worker{timeout: config.Timeout, calls: make(chan *call, 256), served: make(chan struct{}), exited: make(chan error, 1)}
+	if err := w.launch(config); err != nil {
+		return nil, info, err
+	}
+	var hello reply
+	if err = w.receive(&hello); err == nil {
+		err = json.Unmarshal(hello.data, &info)
+	}
+	if err != nil {
+		return nil, info, w.end(err)
+	}
+	info.Spec.Stack = config.Stack
+	go w.serve()
+	return w, info, nil
+}
+
+func (w *worker) launch(config Config) (err error) {
+	if config.Python == "" {
+		if config.Python, err = native.Python(); err != nil {
+			return err
+		}
+	}
+	settings, err := json.Marshal(config)
+	if err != nil {
+		return err
+	}
+	command := exec.Command(config.Python, "-u", "-", string(settings))
+	command.Stdin, command.SysProcAttr = strings.NewReader(workerSource), native.Tied(syscall.SIGKILL)
+	command.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "PYTHONHASHSEED=0", "PYGAME_HIDE_SUPPORT_PROMPT=1")
+	if config.Output != nil {
+		command.Stdout, command.Stderr = config.Output, config.Output
+	}
+	theirRequests, requests, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirRequests.Close()
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, requests.Close())
+	}
+	defer theirReplies.Close()
+	command.ExtraFiles = []*os.File{theirRequests, theirReplies}
+
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread() // the kernel kills the worker when the thread that started it ends
+		err := command.Start()
+		if started <- err; err == nil {
+			w.exited <- command.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		return errors.Join(fmt.Errorf("cannot start Python (--python): %w", err), requests.Close(), replies.Close())
+	}
+	w.process, w.requests, w.replies, w.buffered = command.Process, requests, replies, bufio.NewReaderSize(replies, 64<<10)
+	return nil
+}
+
+// ask sends a request and waits for its reply.
+func (w *worker) ask(c *call, operation uint32, argument int) error {
+	c.operation, c.argument = operation, argument
+	w.calls <- c
+	return <-c.done
+}
+
+// serve sends whatever calls are waiting as one batch. After a failure it answers every call with that.
+func (w *worker) serve() {
+	defer close(w.served)
+	var failed error
+	var batch []*call
+	var data []byte
+	for first := range w.calls {
+		batch = append(batch[:0], first)
+		for range len(w.calls) {
+			batch = append(batch, <-w.calls)
+		}
+		if failed == nil {
+			data = appendBatch(data[:0], batch)
+			_, _ = w.requests.Write(data) // if the worker is gone, reading says why
+		}
+		for _, c := range batch {
+			if failed == nil {
+				if err := w.receive(&c.reply); err != nil {
+					failed = w.end(err)
+				}
+			}
+			c.done <- failed
+		}
+	}
+	if failed == nil {
+		_ = w.end(nil)
+	}
+}
+
+func (w *worker) receive(r *reply) error {
+	if err := w.replies.SetReadDeadline(time.Now().Add(w.timeout)); err != nil {
+		return err
+	}
+	return r.read(w.buffered)
+}
+
+// end ends the process and whatever it started, and explains the error that led to this.
+func (w *worker) end(cause error) error {
+	w.requests.Close()
+	defer w.replies.Close()
+	kill := func() { _ = syscall.Kill(-w.process.Pid, syscall.SIGKILL) }
+	timer := time.AfterFunc(exitGrace, kill)
+	exit := <-w.exited
+	timer.Stop()
+	kill()
+
+	_, explained := errors.AsType[failure](cause)
+	switch {
+	case cause == nil, explained, errors.Is(cause, errGarbled):
+		return cause
+	case errors.Is(cause, os.ErrDeadlineExceeded):
+		return fmt.Errorf("the Python worker hangs: it gave no answer in %v (--env-timeout)", w.timeout)
+	case exit == nil:
+		return errors.New("the Python worker exited without an answer")
+	}
+	return fmt.Errorf("the Python worker died: %w", exit)
+}
+
+func (w *worker) stop() {
+	close(w.calls)
+	<-w.served
+}
