@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,7 +17,7 @@ import (
 	"github.com/dqn/dqn/internal/train"
 )
 
-func doctorCommand(_ context.Context, c *call) error {
+func doctorCommand(ctx context.Context, c *call) error {
 	set := c.flags()
 	given := config.Flags(set, "device", "python")
 	if err := c.parse(set); err != nil {
@@ -45,6 +47,10 @@ func doctorCommand(_ context.Context, c *call) error {
 	report("procgen", "plays "+procgen.Env, envwrap.Conform(procgen.OpenEnv, []int{0}, 10))
 	err = envwrap.Conform(atari.OpenEnv, []int{0}, 10)
 	report("python", "plays "+atari.Env+" with "+atari.PythonVersions(), err)
+	if _, err := exec.LookPath("nvidia-smi"); err == nil {
+		cards, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader").Output()
+		report("driver", strings.TrimSpace(string(cards))+" (card, driver, capability; 580 and 7.5 are the least)", err)
+	}
 	library, _, err := agent.Inspect("cpu")
 	report("libtorch", library, err)
 	if err == nil {

@@ -11,7 +11,7 @@ import (
 
 func resumeCommand(ctx context.Context, c *call) error {
 	set := c.flags()
-	given := config.Flags(set, "steps", "threads", "device", "check", "checkpoint-every", "python", "env-timeout")
+	given := config.Flags(set, "steps", "threads", "device", "cuda-graphs", "check", "checkpoint-every", "python", "env-timeout")
 	emptyReplay := set.Bool("empty-replay", false, "give up the replay and the episodes in flight; the resume is then not exact")
 	if err := c.parse(set); err != nil {
 		return err

@@ -23,7 +23,12 @@ type Config struct {
 	Network *network.Network
 	Device  string // auto, cpu, cuda or cuda:N
 	Threads int
-	Actors  int // how many observations Values usually gets
+	// Precision is float32, tf32 or bf16; anything else means tf32 on a GPU and float32 on the CPU.
+	Precision string
+	Graphs    bool // replay the work as CUDA graphs
+	Whole     bool // learn from a whole batch in one job, as a GPU always does
+	Warn      func(string)
+	Actors    int // how many observations Values usually gets
 
 	Head                   string  // one of Heads
 	SupportMin, SupportMax float64 // of c51
@@ -54,7 +59,7 @@ type Learner interface {
 	State() (State, error)
 	Restore(State) error
 
-	// Device names where it runs, as "cpu" or "cuda:0".
+	// Device names where it runs, as "cpu" or "cuda:0 (tf32)".
 	Device() string
 	Close()
 }

@@ -15,7 +15,6 @@ type batchInputs struct {
 	observations, next          []*torch.Input[byte] // by view
 	actions                     *torch.Input[int64]
 	returns, discounts, weights *torch.Input[float32]
-	steps                       *torch.Input[float32]
 
 	results     torch.Tensor
 	resultsRead []float32
@@ -27,7 +26,7 @@ func (l *learner) samples() int { return l.Network.Members * l.BatchSize }
 func (l *learner) allocateBatch(s *torch.Scope) {
 	n, b := l.samples(), &l.batch
 	b.shardSize = l.BatchSize
-	if l.device == torch.CPU {
+	if !l.Whole {
 		b.shardSize = min(l.BatchSize, l.ShardSize)
 	}
 	size := l.Network.Input.ObservationBytes()
@@ -36,7 +35,6 @@ func (l *learner) allocateBatch(s *torch.Scope) {
 	}
 	b.actions = torch.NewInput[int64](s, n)
 	b.returns, b.discounts, b.weights = torch.NewInput[float32](s, n), torch.NewInput[float32](s, n), torch.NewInput[float32](s, n)
-	b.steps = torch.NewInput[float32](s, len(l.steps))
 	b.resultsRead = make([]float32, 3*n+len(l.steps))
 	b.results = s.Zeros(len(b.resultsRead))
 }
@@ -44,7 +42,7 @@ func (l *learner) allocateBatch(s *torch.Scope) {
 // decode fills a shard's inputs. A GPU has one worker, so there the other threads help.
 func (l *learner) decode(batch Batch, shard shard) {
 	stride := 1
-	if l.device != torch.CPU {
+	if l.Whole {
 		stride = l.Threads
 	}
 	every := func(first int) {

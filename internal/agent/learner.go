@@ -21,7 +21,7 @@ type learner struct {
 	online, target, means, squares torch.Tensor
 	trained, frozen, targetModel   network.Model // trained and frozen share online; frozen records no history
 	gradients                      []torch.Tensor
-	adam                           torch.Adam
+	adam                           optimiser
 	steps                          []int
 
 	head                     head
@@ -37,7 +37,17 @@ func Open(config Config) (Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &learner{Config: config, device: device, pool: torch.NewPool(device, config.Threads)}
+	switch gpu := device != torch.CPU; {
+	case !gpu && (config.Precision == "tf32" || config.Graphs):
+		return nil, errors.New("--precision tf32 and --cuda-graphs need a GPU, and this run is on the CPU")
+	case gpu && config.Precision != "float32" && config.Precision != "bf16":
+		config.Precision = "tf32"
+	}
+	config.Whole = config.Whole || device != torch.CPU
+	l := &learner{Config: config, device: device}
+	if l.pool, err = torch.NewPool(torch.Options{Device: device, Precision: l.Precision, Graphs: l.Graphs, Warn: l.Warn}, l.Threads); err != nil {
+		return nil, err
+	}
 	l.steps = make([]int, len(l.Network.Tensors))
 	if err := l.pool.Allocate(l.allocate); err != nil {
 		l.Close()
@@ -68,16 +78,7 @@ func (l *learner) allocate(s *torch.Scope) {
 	}
 	l.gradients = net.Views(s, gradient)
 
-	parts := func(flat torch.Tensor) (list []torch.Tensor) {
-		for _, t := range net.Tensors {
-			list = append(list, s.Narrow(flat, t.Offset, t.Size))
-		}
-		return list
-	}
-	l.adam = torch.Adam{
-		Weights: parts(l.online), Gradients: parts(gradient), Means: parts(l.means), Squares: parts(l.squares),
-		Rate: l.LearningRate, Beta1: 0.9, Beta2: 0.999, Epsilon: l.AdamEpsilon,
-	}
+	l.allocateAdam(s, gradient)
 	l.head = heads[l.Head](s, l.Config)
 	l.allocateActing(s)
 	l.allocateBatch(s)
@@ -115,6 +116,11 @@ func (l *learner) transfer(state State, move func(torch.Tensor, []float32)) {
 	move(l.squares, state.Squares)
 }
 
-func (l *learner) Device() string { return l.device.String() }
+func (l *learner) Device() string {
+	if l.Precision == "tf32" || l.Precision == "bf16" {
+		return l.device.String() + " (" + l.Precision + ")"
+	}
+	return l.device.String()
+}
 
 func (l *learner) Close() { l.pool.Close() }

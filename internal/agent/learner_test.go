@@ -39,10 +39,24 @@ func flatten(estimates []agent.Estimate) (q, sigma []float32) {
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) { agreeWith(t, references(t)) }
 
-func agreeWith(t *testing.T, references []reference) {
+func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
+	agreeWith(t, references(t)[3:], func(c *agent.Config) { c.Whole = true })
+}
+
+func TestBFloat16IsCloseToFloat32ButNotIt(t *testing.T) {
+	r := references(t)[0]
+	learner, net := r.open(t, 2, func(c *agent.Config) { c.Precision = "bf16" })
+	u := must(learner.Update(r.batch(net, 0)))
+	agree(t, "the loss and the gradient's norm", []float64{u.Loss, u.GradientNorm}, slices.Concat(r.Loss, r.Norm), 0.05)
+	if math.Abs(u.GradientNorm/r.Norm[0]-1) < 1e-5 || learner.Device() != "cpu (bf16)" {
+		t.Errorf("%s gave a norm of %v", learner.Device(), u.GradientNorm)
+	}
+}
+
+func agreeWith(t *testing.T, references []reference, changes ...func(*agent.Config)) {
 	for _, r := range references {
 		t.Run(r.String(), func(t *testing.T) {
-			learner, net := r.open(t, 2)
+			learner, net := r.open(t, 2, changes...)
 			if len(net.Tensors) != len(r.Shapes) {
 				t.Fatalf("the net has %d tensors, and PyTorch's %d", len(net.Tensors), len(r.Shapes))
 			}

@@ -86,15 +86,19 @@ func noise(names ...string) agent.Noise {
 }
 
 // open returns the reference's learner at its start, with shards that do not divide the batch.
-func (r reference) open(t *testing.T, threads int) (agent.Learner, *network.Network) {
+func (r reference) open(t *testing.T, threads int, changes ...func(*agent.Config)) (agent.Learner, *network.Network) {
 	spec := procgen.Spec()
 	spec.Stack = r.Stack
 	net := must(network.New(network.Config{Net: r.Net, Input: spec, Dueling: r.Dueling, HeadInit: network.Uniform, Atoms: r.Atoms, Members: r.Members, Noisy: r.Noisy}))
-	learner := must(agent.Open(agent.Config{
+	config := agent.Config{
 		Network: net, Device: "cpu", Threads: threads, Actors: 2, Head: r.Head, SupportMin: -2, SupportMax: 10,
 		Prioritized: true, Views: r.Views, BatchSize: referenceBatch, ShardSize: 2, Double: r.Double,
 		LearningRate: 2.5e-4, AdamEpsilon: 1.5e-4, MaxGradientNorm: r.Clip,
-	}))
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	learner := must(agent.Open(config))
 	t.Cleanup(learner.Close)
 	state := agent.StateOf(net, r.weights(net, "online"))
 	state.Target = r.weights(net, "target")

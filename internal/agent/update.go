@@ -30,32 +30,71 @@ func (l *learner) Update(batch Batch) (Update, error) {
 		return Update{}, err
 	}
 
-	err := l.pool.Each(len(shards), func(s *torch.Scope, i int) {
-		shard := shards[i]
-		defer close(shard.added)
-		l.decode(batch, shard)
-		tensors, gradients := l.gradient(s, shard, shard.member == batch.TrunkMember)
-		if i > 0 {
-			<-shards[i-1].added
-		}
-		fold := s.AddTo
-		if shard.from%l.BatchSize == 0 { // the first to write these tensors
-			fold = s.Copy
-		}
-		for k, t := range tensors {
-			fold(l.gradients[t], gradients[k])
-		}
-	})
-	if err == nil {
-		err = l.pool.Do(l.apply)
+	l.countStep()
+	run := l.updateInParallel
+	if l.Whole {
+		run = l.updateInOneJob
 	}
+	err := run(batch, shards)
 	return l.results(), err
 }
 
+func (l *learner) updateInParallel(batch Batch, shards []shard) error {
+	err := l.pool.Each(len(shards), func(s *torch.Scope, i int) {
+		defer close(shards[i].added)
+		l.decode(batch, shards[i])
+		tensors, gradients := l.gradient(s, shards[i], batch.TrunkMember)
+		if i > 0 {
+			<-shards[i-1].added
+		}
+		l.fold(s, shards[i], tensors, gradients)
+	})
+	if err == nil {
+		err = l.pool.Do(func(s *torch.Scope) {
+			l.prepareStep(s)
+			s.Read(l.batch.results, l.batch.resultsRead)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return l.pool.Each(len(l.adam.pieces), l.step)
+}
+
+// updateInOneJob waits for the device only once, at the end, so all before that can be a graph.
+func (l *learner) updateInOneJob(batch Batch, shards []shard) error {
+	type updateGraph struct{ trunkMember int }
+	for _, shard := range shards {
+		l.decode(batch, shard)
+	}
+	return l.pool.Do(func(s *torch.Scope) {
+		s.Replay(updateGraph{batch.TrunkMember}, func() {
+			for _, shard := range shards {
+				tensors, gradients := l.gradient(s, shard, batch.TrunkMember)
+				l.fold(s, shard, tensors, gradients)
+			}
+			l.prepareStep(s)
+			l.step(s, 0)
+		})
+		s.Read(l.batch.results, l.batch.resultsRead)
+	})
+}
+
+// fold adds a shard's gradients to the sum.
+func (l *learner) fold(s *torch.Scope, shard shard, tensors []int, gradients []torch.Tensor) {
+	fold := s.AddTo
+	if shard.from%l.BatchSize == 0 { // the first to write these tensors
+		fold = s.Copy
+	}
+	for k, t := range tensors {
+		fold(l.gradients[t], gradients[k])
+	}
+}
+
 // gradient returns the gradient of a shard's share of its batch's mean loss, for the tensors that it trains.
-func (l *learner) gradient(s *torch.Scope, shard shard, trainsTrunk bool) (tensors []int, gradients []torch.Tensor) {
+func (l *learner) gradient(s *torch.Scope, shard shard, trunkMember int) (tensors []int, gradients []torch.Tensor) {
 	t := l.upload(s, shard)
-	t.trainsTrunk = trainsTrunk
+	t.trainsTrunk = shard.member == trunkMember
 	losses, values, errors := l.loss(s, t)
 	for i, result := range []torch.Tensor{losses, values, errors} {
 		s.Copy(s.Narrow(l.batch.results, i*l.samples()+shard.from, shard.n), s.Reshape(s.Detach(result), shard.n))
@@ -63,33 +102,11 @@ func (l *learner) gradient(s *torch.Scope, shard shard, trainsTrunk bool) (tenso
 
 	var leaves []torch.Tensor
 	for i, tensor := range l.Network.Tensors {
-		if member := l.Network.Layers[tensor.Layer].Member; member == shard.member || member == network.Trunk && trainsTrunk {
+		if member := l.Network.Layers[tensor.Layer].Member; member == shard.member || member == network.Trunk && t.trainsTrunk {
 			tensors, leaves = append(tensors, i), append(leaves, l.trained.Parameters[i])
 		}
 	}
 	return tensors, s.Gradients(s.DivScalar(s.Sum(losses), float64(l.BatchSize)), leaves)
-}
-
-// apply clips the gradient as torch.nn.utils.clip_grad_norm_ does, takes Adam's step, and reads the
-// results: the one point at which an update needs a GPU's answer.
-func (l *learner) apply(s *torch.Scope) {
-	b, count := &l.batch, len(l.steps)
-	for t := range l.steps {
-		l.steps[t]++
-		b.steps.Data[t] = float32(l.steps[t])
-	}
-	allSteps, steps := b.steps.Upload(s, 0, count), make([]torch.Tensor, count)
-	norms := s.Narrow(b.results, 3*l.samples(), count)
-	for t, gradient := range l.adam.Gradients {
-		steps[t] = s.Narrow(allSteps, t, 1)
-		s.Copy(s.Narrow(norms, t, 1), s.Norm(gradient))
-	}
-	limit := l.MaxGradientNorm
-	if limit == 0 {
-		limit = math.Inf(1)
-	}
-	s.Adam(l.adam, steps, s.ClampMin(s.DivScalar(s.AddScalar(s.Norm(norms), 1e-6), limit), 1))
-	s.Read(b.results, b.resultsRead)
 }
 
 func (l *learner) results() Update {

@@ -101,9 +101,9 @@ func (c *Config) Network(spec envwrap.Spec) (*network.Network, error) {
 }
 
 // Learner describes the learner.
-func (c *Config) Learner(net *network.Network) agent.Config {
+func (c *Config) Learner(net *network.Network, warn func(string)) agent.Config {
 	return agent.Config{
-		Network: net, Device: c.Device, Threads: c.Workers(), Actors: c.NumEnvs,
+		Network: net, Device: c.Device, Threads: c.Workers(), Actors: c.NumEnvs, Precision: c.Precision, Graphs: c.CUDAGraphs, Warn: warn,
 		Head: c.Head, SupportMin: c.C51Min, SupportMax: c.C51Max, Prioritized: c.PER, Views: augment.Views(c.Augment),
 		BatchSize: c.BatchSize, ShardSize: c.ShardSize, Double: c.Double,
 		LearningRate: c.LearningRate, AdamEpsilon: c.AdamEpsilon, MaxGradientNorm: c.MaxGradNorm,

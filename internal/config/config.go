@@ -16,9 +16,9 @@ import (
 
 // Config is a run's resolved settings. Every count of steps and every period is in environment steps.
 type Config struct {
-	Preset, Out, Name, Device       string
-	Seed, Steps, Threads, ShardSize int
-	Check                           bool
+	Preset, Out, Name, Device, Precision string
+	Seed, Steps, Threads, ShardSize      int
+	Check, CUDAGraphs                    bool
 
 	Env, Mode, GymArgs, Python                      string
 	NumEnvs, NumLevels, StartLevel, MaxEpisodeSteps int

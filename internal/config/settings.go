@@ -79,6 +79,8 @@ func (c *Config) runSettings() []setting {
 		local("name", text(&c.Name, "TEXT"), "", "a label for the run"),
 		local("threads", count(&c.Threads, 0, 1024), "0", "CPU threads, 0 for all; never changes a result"),
 		local("device", device(&c.Device), "auto", "where the network runs"),
+		learning("precision", choice(&c.Precision, "auto", "float32", "tf32", "bf16"), "auto", "of the layers' products; auto is tf32 on a GPU, and float32 on the CPU"),
+		local("cuda-graphs", boolean(&c.CUDAGraphs), "false", "replay acting and updates as CUDA graphs"),
 		learning("shard-size", count(&c.ShardSize, 1, maxBatch), "64", "samples that one CPU thread learns from at a time"),
 		local("check", boolean(&c.Check), "false", "examine every tensor's gradient in every update"),
 	}

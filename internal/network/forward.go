@@ -28,9 +28,7 @@ func (n *Network) Pixels(s *torch.Scope, observations torch.Tensor) torch.Tensor
 		return s.Reshape(s.ViewFloats(observations), -1, in.ObservationBytes()/4)
 	}
 	return s.Only(func() torch.Tensor {
-		x := s.Reshape(observations, -1, in.Stack, in.Height, in.Width, in.Channels)
-		x = s.Reshape(s.Permute(x, 0, 2, 3, 1, 4), -1, in.Height, in.Width, in.Stack*in.Channels)
-		return s.DivScalar(s.Float(s.Permute(x, 0, 3, 1, 2)), 255)
+		return s.Images(s.Reshape(observations, -1, in.Stack, in.Height, in.Width, in.Channels))
 	})
 }
 
@@ -67,7 +65,7 @@ func (m Model) Head(s *torch.Scope, member int, features torch.Tensor) torch.Ten
 		outputs := make([]torch.Tensor, len(streams))
 		for i, stream := range streams {
 			if i == 0 || stream.hidden != streams[0].hidden {
-				hidden = s.Relu(m.apply(s, stream.hidden, features))
+				hidden = s.ReluInPlace(m.apply(s, stream.hidden, features))
 			}
 			outputs[i] = s.Reshape(m.apply(s, stream.output, hidden), n, -1, m.Atoms)
 		}
@@ -80,16 +78,20 @@ func (m Model) Head(s *torch.Scope, member int, features torch.Tensor) torch.Ten
 }
 
 func (m Model) run(s *torch.Scope, operations []operation, x torch.Tensor) torch.Tensor {
-	for _, op := range operations {
+	for i, op := range operations {
 		switch op.kind {
 		case applyLayer:
 			x = m.apply(s, op.layer, x)
 		case rectify:
-			x = s.Relu(x)
+			if i == 0 { // a residual connection still needs x
+				x = s.Relu(x)
+			} else {
+				x = s.ReluInPlace(x)
+			}
 		case pool:
 			x = s.MaxPool2D(x, op.window.kernel, op.window.stride, op.window.pad)
 		case addBranch:
-			x = s.Only(func() torch.Tensor { return s.Add(x, m.run(s, op.branch, x)) })
+			x = s.Only(func() torch.Tensor { return s.AddInPlace(m.run(s, op.branch, x), x) })
 		}
 	}
 	return x

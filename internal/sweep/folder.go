@@ -66,7 +66,7 @@ func writeFile(path string, data []byte) error {
 func changeable(c *config.Config) []string {
 	var flags []string
 	stored := c.Stored()
-	for _, key := range []string{"device", "check", "checkpoint-every"} {
+	for _, key := range []string{"device", "cuda-graphs", "check", "checkpoint-every"} {
 		flags = append(flags, "--"+key+"="+config.Text(stored[key]))
 	}
 	if timeout, ok := stored["env-timeout"]; ok {

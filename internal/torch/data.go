@@ -2,6 +2,9 @@
 
 package torch
 
+// #include "extra.h"
+import "C"
+
 import (
 	"unsafe"
 
@@ -10,9 +13,10 @@ import (
 
 // libtorch's numbers for the element types.
 const (
-	kindByte  = 0
-	kindInt64 = 4
-	kindFloat = 6
+	kindByte     = 0
+	kindInt64    = 4
+	kindFloat    = 6
+	kindBFloat16 = 15
 )
 
 // Element is a type that an [Input] can hold.
@@ -34,25 +38,27 @@ func NewInput[T Element](s *Scope, n int) *Input[T] {
 		kind = kindInt64
 	}
 	in := &Input[T]{host: s.zeros(n, kind, CPU)}
-	in.Data = unsafe.Slice((*T)(libtch.AtDataPtr(in.host.handle)), n)
 	in.device = in.host
-	if s.device != CPU {
-		in.device = s.zeros(n, kind, s.device)
+	if s.Device != CPU {
+		in.host = s.own(func(result *unsafe.Pointer) *C.char { return C.dqn_pin(result, in.host.pointer()) })
+		in.device = s.zeros(n, kind, s.Device)
 	}
+	in.Data = unsafe.Slice((*T)(libtch.AtDataPtr(in.host.handle)), n)
 	return in
 }
 
-// Upload returns Data[from:from+n] as a tensor on the device, always at the same address.
+// Upload returns Data[from:from+n] as a tensor on the device, always at the same address. A GPU copies
+// it from pinned memory in its own time, so Data must stay as it is until the next [Scope.Read].
 func (in *Input[T]) Upload(s *Scope, from, n int) Tensor {
 	part := s.Narrow(in.device, from, n)
 	if in.device != in.host {
-		s.Copy(part, s.Narrow(in.host, from, n))
+		raise(C.dqn_start_copy(part.pointer(), s.Narrow(in.host, from, n).pointer()))
 	}
 	return part
 }
 
 // Zeros returns n float32 zeros on the device.
-func (s *Scope) Zeros(n int) Tensor { return s.zeros(n, kindFloat, s.device) }
+func (s *Scope) Zeros(n int) Tensor { return s.zeros(n, kindFloat, s.Device) }
 
 func (s *Scope) zeros(n int, kind int32, device Device) Tensor {
 	libtch.AtgZeros(s.result, []int64{int64(n)}, 1, kind, int32(device))
@@ -79,6 +85,15 @@ func (s *Scope) Write(t Tensor, values []float32) {
 func (s *Scope) Read(t Tensor, dst []float32) {
 	libtch.AtCopyData(t.handle, unsafe.Pointer(&dst[0]), uint(len(dst)), 4)
 	check()
+}
+
+// Size returns the number of elements in a tensor of the given shape.
+func Size(shape []int) int {
+	size := 1
+	for _, dim := range shape {
+		size *= dim
+	}
+	return size
 }
 
 // Shape returns the tensor's dimensions.

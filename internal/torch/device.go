@@ -90,14 +90,15 @@ func tryGPU(index int) error {
 	if err := loadCUDA(); err != nil {
 		return err
 	}
-	pool := NewPool(Device(index), 1)
+	if count := int(libtch.AtcCudaDeviceCount()); index >= count {
+		return fmt.Errorf("CUDA finds %d GPUs (it needs driver 580 or newer)", count)
+	}
+	pool, err := NewPool(Options{Device: Device(index)}, 1)
+	if err != nil {
+		return err
+	}
 	defer pool.Close()
 	return pool.Do(func(s *Scope) {
-		count := int(libtch.AtcCudaDeviceCount())
-		check()
-		if index >= count {
-			panic(failure(fmt.Sprintf("CUDA finds %d GPUs (it needs driver 580 or newer)", count)))
-		}
 		s.Read(s.AddScalar(s.Zeros(1), 1), make([]float32, 1)) // fails on a card too old for the kernels
 	})
 }

@@ -9,8 +9,9 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
-#include <cstring>
 #include <vector>
+
+#include "guard.h"
 
 void dqn_prepare_thread(void) {
   at::init_num_threads();
@@ -33,26 +34,19 @@ const char *dqn_library_path(void) {
   return dladdr(reinterpret_cast<void *>(&at::init_num_threads), &info) ? info.dli_fname : "";
 }
 
-char *dqn_load_library(const char *path) {
-  return dlopen(path, RTLD_NOW | RTLD_GLOBAL) ? nullptr : strdup(dlerror());
-}
-
 static std::vector<at::Tensor> list(void **handles, int count) {
   std::vector<at::Tensor> tensors;
-  for (int i = 0; i < count; i++) tensors.push_back(*static_cast<at::Tensor *>(handles[i]));
+  for (int i = 0; i < count; i++) tensors.push_back(tensor(handles[i]));
   return tensors;
 }
 
 char *dqn_adam(int count, void **weights, void **gradients, void **means, void **squares,
                void **steps, void *divisor, double rate, double beta1, double beta2,
                double epsilon) {
-  try {
+  return guard([&] {
     at::_fused_adam_(list(weights, count), list(gradients, count), list(means, count),
                      list(squares, count), {}, list(steps, count), rate, beta1, beta2,
                      /*weight_decay=*/0, epsilon, /*amsgrad=*/false, /*maximize=*/false,
-                     *static_cast<at::Tensor *>(divisor));
-    return nullptr;
-  } catch (const std::exception &error) {
-    return strdup(error.what());
-  }
+                     tensor(divisor));
+  });
 }

@@ -32,19 +32,25 @@ func (s *Scope) Gradients(loss Tensor, leaves []Tensor) []Tensor {
 	return gradients
 }
 
-// Adam is the state and the constants of one step of torch.optim.Adam. The lists have one
-// contiguous tensor for each parameter.
+// Adam is the state and the constants of torch.optim.Adam.
 type Adam struct {
-	Weights, Gradients, Means, Squares []Tensor
-	Rate, Beta1, Beta2, Epsilon        float64
+	Rate, Beta1, Beta2, Epsilon float64
+
+	weights, gradients, means, squares, steps []Tensor
 }
 
-// Adam takes the step in place, in one fused pass, with the gradients divided by divisor. Each of
-// steps is its parameter's count of steps, this one included.
-func (s *Scope) Adam(a Adam, steps []Tensor, divisor Tensor) {
+// Add adds contiguous weights, with their gradient, their moments, and their count of steps
+// including the one to be taken.
+func (a *Adam) Add(weights, gradient, means, squares, steps Tensor) {
+	a.weights, a.gradients, a.steps = append(a.weights, weights), append(a.gradients, gradient), append(a.steps, steps)
+	a.means, a.squares = append(a.means, means), append(a.squares, squares)
+}
+
+// Adam takes a step in place, in one fused pass, with the gradients divided by divisor.
+func (s *Scope) Adam(a Adam, divisor Tensor) {
 	list := func(tensors []Tensor) *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.Pointer(&handles(tensors)[0])) }
-	raise(C.dqn_adam(C.int(len(a.Weights)), list(a.Weights), list(a.Gradients), list(a.Means), list(a.Squares), list(steps),
-		unsafe.Pointer(divisor.handle), C.double(a.Rate), C.double(a.Beta1), C.double(a.Beta2), C.double(a.Epsilon)))
+	raise(C.dqn_adam(C.int(len(a.weights)), list(a.weights), list(a.gradients), list(a.means), list(a.squares), list(a.steps),
+		divisor.pointer(), C.double(a.Rate), C.double(a.Beta1), C.double(a.Beta2), C.double(a.Epsilon)))
 }
 
 func handles(tensors []Tensor) []libtch.Ctensor {

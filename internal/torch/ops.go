@@ -84,9 +84,6 @@ func (s *Scope) LogSoftmax(x Tensor) Tensor {
 	return s.take()
 }
 
-// Relu returns max(x, 0).
-func (s *Scope) Relu(x Tensor) Tensor { return s.unary(libtch.AtgRelu, x) }
-
 // Norm returns the Euclidean norm of all of x.
 func (s *Scope) Norm(x Tensor) Tensor { return s.unary(libtch.AtgNorm, x) }
 
@@ -94,8 +91,10 @@ func (s *Scope) Norm(x Tensor) Tensor { return s.unary(libtch.AtgNorm, x) }
 func (s *Scope) Detach(x Tensor) Tensor { return s.unary(libtch.AtgDetach, x) }
 
 // Float returns x as float32.
-func (s *Scope) Float(x Tensor) Tensor {
-	libtch.AtgTotype(s.result, x.handle, kindFloat)
+func (s *Scope) Float(x Tensor) Tensor { return s.cast(x, kindFloat) }
+
+func (s *Scope) cast(x Tensor, kind int32) Tensor {
+	libtch.AtgTotype(s.result, x.handle, kind)
 	return s.take()
 }
 
@@ -142,24 +141,6 @@ func (s *Scope) Huber(a, b Tensor) Tensor {
 	return s.take()
 }
 
-// Linear returns x·weightᵀ + bias.
-func (s *Scope) Linear(x, weight, bias Tensor) Tensor {
-	libtch.AtgLinear(s.result, x.handle, weight.handle, bias.handle)
-	return s.take()
-}
-
-// Conv2D convolves a batch of images.
-func (s *Scope) Conv2D(x, weight, bias Tensor, stride, pad int) Tensor {
-	libtch.AtgConv2d(s.result, x.handle, weight.handle, bias.handle, longs(stride, stride), 2, longs(pad, pad), 2, longs(1, 1), 2, 1)
-	return s.take()
-}
-
-// MaxPool2D pools a batch of images.
-func (s *Scope) MaxPool2D(x Tensor, kernel, stride, pad int) Tensor {
-	libtch.AtgMaxPool2d(s.result, x.handle, longs(kernel, kernel), 2, longs(stride, stride), 2, longs(pad, pad), 2, longs(1, 1), 2, 0)
-	return s.take()
-}
-
 // Reshape returns a view if it can, and otherwise a copy. One dimension may be −1.
 func (s *Scope) Reshape(x Tensor, shape ...int) Tensor {
 	libtch.AtgReshape(s.result, x.handle, longs(shape...), len(shape))
@@ -197,7 +178,7 @@ func (s *Scope) Copy(dst, src Tensor) {
 }
 
 // AddTo adds src to dst, in place.
-func (s *Scope) AddTo(dst, src Tensor) { s.binary(libtch.AtgAdd_, dst, src) }
+func (s *Scope) AddTo(dst, src Tensor) { s.AddInPlace(dst, src) }
 
 // Lerp moves dst a fraction of the way to src, in place.
 func (s *Scope) Lerp(dst, src Tensor, fraction float64) {

@@ -13,34 +13,51 @@ import (
 
 var tuneMalloc = sync.OnceFunc(func() { C.dqn_tune_malloc() })
 
+// Options say where and how a [Pool] computes.
+type Options struct {
+	Device Device
+	// Precision is that of the layers' products: "tf32" for a GPU's convolutions, "bf16" for all.
+	// Anything else is float32, as weights, losses and the optimiser always are.
+	Precision string
+	Graphs    bool         // see [Scope.Replay]
+	Warn      func(string) // is told when a graph cannot be recorded
+}
+
 // Pool is a set of single-threaded libtorch workers on one device. Since no operation is itself
 // parallel, a result never depends on how many workers there are.
 type Pool struct {
-	device Device
-	jobs   chan func(*Scope)
-	done   sync.WaitGroup
-	kept   Scope
+	jobs chan func(*Scope)
+	done sync.WaitGroup
+	kept Scope
 }
 
 // NewPool starts the workers. A GPU gets one, so that its work is queued in one order.
-func NewPool(device Device, workers int) *Pool {
+func NewPool(options Options, workers int) (*Pool, error) {
 	tuneMalloc()
-	if device != CPU {
+	if options.Device != CPU {
 		workers = 1
 	}
-	p := &Pool{device: device, jobs: make(chan func(*Scope))}
-	p.kept = newScope(device)
+	p := &Pool{jobs: make(chan func(*Scope)), kept: newScope(options)}
 	for range workers {
 		p.done.Go(func() {
 			runtime.LockOSThread() // never unlocked, so the thread and its settings end with the worker
 			C.dqn_prepare_thread()
-			scope := newScope(device)
+			scope := newScope(options)
 			for job := range p.jobs {
 				job(&scope)
 			}
+			scope.freeGraphs()
 		})
 	}
-	return p
+	if options.Device == CPU {
+		return p, nil
+	}
+	tf32 := map[string]C.int{"tf32": 1}[options.Precision]
+	if err := p.Do(func(*Scope) { raise(C.dqn_prepare_gpu(C.int(options.Device), tf32)) }); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // Each runs job for 0 … n − 1 and waits. Jobs start in that order, so one may wait for an earlier one.

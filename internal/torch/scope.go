@@ -17,12 +17,15 @@ type Tensor struct{ handle libtch.Ctensor }
 
 // Scope makes tensors and owns them.
 type Scope struct {
-	device  Device
+	Options
+	graphs  map[any]graph
 	handles []libtch.Ctensor
 	result  *libtch.Ctensor // where libtch writes; alone in its allocation, as cgo requires
 }
 
-func newScope(device Device) Scope { return Scope{device: device, result: new(libtch.Ctensor)} }
+func newScope(options Options) Scope {
+	return Scope{Options: options, graphs: map[any]graph{}, result: new(libtch.Ctensor)}
+}
 
 // take checks the call just made and adopts its result. Operations in place give a handle too.
 func (s *Scope) take() Tensor {

@@ -27,7 +27,10 @@ func OpenFrozen(host Host, path, which string, changes []config.Assignment) (*Fr
 		return nil, err
 	}
 	// The run's own device and threads were for the machine that it trained on.
-	here := []config.Assignment{{Key: "device", Text: "auto"}, {Key: "threads", Text: "0"}}
+	here := []config.Assignment{{Key: "device", Text: "auto"}, {Key: "threads", Text: "0"}, {Key: "cuda-graphs", Text: "false"}}
+	if manifest.Config["precision"] == "tf32" {
+		here = append(here, config.Assignment{Key: "precision", Text: "auto"})
+	}
 	c, _, err := storedConfig(path, manifest, append(here, changes...))
 	if err != nil {
 		return nil, err

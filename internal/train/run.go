@@ -85,7 +85,7 @@ func openPolicy(host Host, c *config.Config) (_ *policy, err error) {
 		return nil, err
 	}
 	if p.net, err = c.Network(p.players.At(0).Spec()); err == nil {
-		p.learner, err = host.OpenLearner(c.Learner(p.net))
+		p.learner, err = host.OpenLearner(c.Learner(p.net, host.Watcher.Warn))
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.players.Close())

@@ -1,0 +1,83 @@
+//go:build libtorch
+
+#include "product.h"
+
+#include <immintrin.h>
+
+#include <algorithm>
+
+#define AVX512 __attribute__((target("avx512f")))
+#define UNROLLED _Pragma("GCC unroll 12")
+
+namespace {
+
+constexpr int lanes = 16;
+constexpr int panel_floats = 6 << 10;  // so that a panel of b stays in the first-level cache
+
+// A panel is some terms of a few vectors of b's columns, packed.
+struct Panel {
+  int first_term, terms, first_column, vectors;
+  alignas(64) float b[panel_floats];
+};
+
+AVX512 void pack(const Product &p, Panel &panel) {
+  __m512i steps = _mm512_mullo_epi32(_mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),
+                                     _mm512_set1_epi32(p.b_column));
+  for (int v = 0; v < panel.vectors; v++) {
+    int column = panel.first_column + v * lanes;
+    __mmask16 inside = (1 << std::min(p.columns - column, lanes)) - 1;
+    const float *from = p.b + panel.first_term * p.b_term + column * p.b_column;
+    for (int k = 0; k < panel.terms; k++, from += p.b_term)
+      _mm512_store_ps(panel.b + (k * panel.vectors + v) * lanes,
+                      p.b_column == 1 ? _mm512_maskz_loadu_ps(inside, from)
+                                      : _mm512_mask_i32gather_ps(_mm512_setzero_ps(), inside, steps, from, 4));
+  }
+}
+
+// Keeps a tile of Rows × Vectors sums in registers.
+template <int Rows, int Vectors>
+AVX512 void multiply(const Product &p, const Panel &panel) {
+  const int rows = p.a_rows.size(), *terms = p.a_terms.data() + panel.first_term, *c_rows = p.c_rows.data();
+  const bool add = p.add || panel.first_term > 0;
+  const float *bias = p.bias && !add ? p.bias + panel.first_column : nullptr;
+  float *c = p.c + panel.first_column;
+  for (int first = 0; first < rows; first += Rows) {
+    const float *a[Rows];
+    __m512 sums[Rows][Vectors];
+    UNROLLED for (int i = 0; i < Rows; i++) {
+      a[i] = p.a + p.a_rows[std::min(first + i, rows - 1)];
+      UNROLLED for (int v = 0; v < Vectors; v++) sums[i][v] = bias ? _mm512_loadu_ps(bias + v * lanes) : _mm512_setzero_ps();
+    }
+    const float *b = panel.b;
+    for (const int *term = terms, *end = terms + panel.terms; term < end; term++, b += Vectors * lanes)
+      UNROLLED for (int i = 0; i < Rows; i++) {
+        __m512 x = _mm512_set1_ps(a[i][*term]);
+        UNROLLED for (int v = 0; v < Vectors; v++) sums[i][v] = _mm512_fmadd_ps(x, _mm512_load_ps(b + v * lanes), sums[i][v]);
+      }
+    UNROLLED for (int i = 0; i < Rows; i++) {
+      if (first + i >= rows) break;
+      float *to = c + c_rows[first + i];
+      UNROLLED for (int v = 0; v < Vectors; v++)
+        _mm512_storeu_ps(to + v * lanes, add ? _mm512_loadu_ps(to + v * lanes) + sums[i][v] : sums[i][v]);
+    }
+  }
+}
+
+int ceil_div(int a, int b) { return (a + b - 1) / b; }
+
+}  // namespace
+
+void Product::run() const {
+  constexpr void (*tiles[])(const Product &, const Panel &) = {multiply<10, 1>, multiply<10, 2>, multiply<8, 3>, multiply<6, 4>};
+  const int all_terms = a_terms.size(), all_vectors = ceil_div(columns, lanes);
+  const int width = ceil_div(all_vectors, ceil_div(all_vectors, 4));
+  const int depth = ceil_div(all_terms, ceil_div(all_terms, panel_floats / (width * lanes)));
+  Panel panel;
+  for (panel.first_term = 0; panel.first_term < all_terms; panel.first_term += depth)
+    for (panel.first_column = 0; panel.first_column < columns; panel.first_column += width * lanes) {
+      panel.terms = std::min(depth, all_terms - panel.first_term);
+      panel.vectors = std::min(width, all_vectors - panel.first_column / lanes);
+      pack(*this, panel);
+      tiles[panel.vectors - 1](*this, panel);
+    }
+}

@@ -1,0 +1,23 @@
+// A matrix product whose operands are addressed through tables of offsets. With the right tables it is
+// a convolution or either of its gradients, and no patch of the image is ever copied out. It needs AVX-512.
+#include <vector>
+
+using Offsets = std::vector<int>;
+
+// c[c_rows[i] + j] = Σ_k a[a_rows[i] + a_terms[k]] · b[k·b_term + j·b_column], for each j < columns.
+//
+// Each sum runs in the order of k, so no row depends on which others are computed beside it. The rows
+// of c are written in whole vectors of 16, so they need room for that.
+struct Product {
+  const float *a;
+  const Offsets &a_rows, &a_terms;
+  const float *b;
+  long b_term, b_column;
+  float *c;
+  const Offsets &c_rows;
+  int columns;
+  bool add = false;             // adds to c, whose rows may then overlap
+  const float *bias = nullptr;  // by column
+
+  void run() const;
+};
