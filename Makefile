@@ -3,6 +3,7 @@
 # make help   list the rest
 
 PYTHON ?= python3
+PREFIX ?= $(HOME)/.local
 ARGS ?= --env bigfish --num-levels 1 --steps 200k --target-every 1600 --adam-epsilon 1e-6
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dqn
@@ -15,10 +16,15 @@ TORCH := $(DQN_RUNTIME)/torch
 NATIVE := DQN_RUNTIME="$(DQN_RUNTIME)" CGO_ENABLED=1 \
 	CGO_CXXFLAGS="-O2 -g -gtoggle -w '-I$(TORCH)/include' '-I$(TORCH)/include/torch/csrc/api/include' -include '$(DQN_RUNTIME)/gotch/compat.h'" \
 	CGO_LDFLAGS="'-L$(DQN_RUNTIME)/gotch' '-L$(TORCH)/lib' '-Wl,-rpath,$(TORCH)/lib'"
+LOADED := DQN_RUNTIME="$(DQN_RUNTIME)" LD_LIBRARY_PATH="$(TORCH)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
 GOTCH := github.com/sugarme/gotch/libtch
 
 # A build outside a git checkout has no revision to record.
 VCS := -buildvcs=$(if $(shell git rev-parse --verify --quiet HEAD 2>/dev/null),true,false)
+
+PEERS ?= $(CACHE)/tools/pytorch/bin/python
+PEER_PACKAGES := torch==2.11.0 numpy==2.4.6 safetensors==0.8.0 stable-baselines3==2.9.2 \
+	ale-py==0.12.1 gymnasium==1.4.0 opencv-python-headless==5.1.0.95
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -28,13 +34,14 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 	echo "dqn: installing $(2) into $$dir" >&2 && $(PYTHON) -m venv "$$dir" && \
 	"$$dir/bin/pip" install --quiet --disable-pip-version-check $(2) && echo "$(2)" >"$$dir/packages"; }
 
-.PHONY: run build runtime test test-race test-learning test-pytorch test-slurm lint env help
+.PHONY: run build runtime test test-race test-learning test-pytorch test-slurm test-gpu bench prebuilt peers install dist lint env help
 
 run: build ## train on bigfish for a few minutes
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
 
+# The binary looks for libtorch where an installation has it, and then in the runtime.
 build: runtime ## build bin/dqn
-	@$(NATIVE) go build $(VCS) -tags libtorch -o bin/dqn ./cmd/dqn
+	@$(NATIVE) go build $(VCS) -tags libtorch -ldflags '-r $$ORIGIN/../lib/dqn/torch/lib' -o bin/dqn ./cmd/dqn
 
 test: build ## run every test but the slow ones
 	@$(call venv,pandas,pandas==2.3.3)
@@ -43,16 +50,35 @@ test: build ## run every test but the slow ones
 test-race: ## run the tests that need no runtime, under the race detector
 	go test -race ./...
 
-test-learning: build ## learn a level of bigfish on three seeds (about 12 min on two cores)
+test-learning: build ## learn a level of bigfish on three seeds (about 8 min on two cores)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./cmd/dqn
 
-test-pytorch: build ## install PyTorch (4.6 GB), and compare exported weights and the reference values with it
-	@$(call venv,pytorch,torch==2.11.0 numpy==2.4.6 safetensors==0.8.0)
-	@$(NATIVE) DQN_PYTORCH="$(CACHE)/tools/pytorch/bin/python" \
-		go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestPyTorch ./internal/agent
+test-pytorch: build peers ## compare exported weights and the reference values with PyTorch
+	@$(NATIVE) DQN_PYTORCH="$(PEERS)" go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestPyTorch ./internal/agent
 
 test-slurm: build ## run a sweep through a private Slurm on this machine, and compare it with a local one
 	@$(NATIVE) scripts/with_slurm.sh go test -tags libtorch,slow -timeout 30m -count 1 -v -run TestSlurm ./cmd/dqn
+
+test-gpu: $(if $(PREBUILT),,prebuilt) ## test the CUDA path; PREBUILT=1 builds and fetches nothing
+	cd internal/agent && $(LOADED) ../../bin/gpu.test -test.v -test.run TestGPU
+
+bench: $(if $(PREBUILT),,build peers) ## time dqn beside PyTorch and Stable-Baselines3 (about 15 min); BENCH="--device cuda paper"
+	$(LOADED) "$(PEERS)" -B scripts/bench/run.py $(BENCH)
+
+prebuilt: build ## build what test-gpu and bench run, for a machine without Go or a network
+	@$(NATIVE) go test -tags libtorch,gpu -c -o bin/gpu.test ./internal/agent
+
+peers: ## install PyTorch and Stable-Baselines3 (5 GB)
+	@$(call venv,pytorch,$(PEER_PACKAGES))
+
+install: build ## install dqn and its runtime under PREFIX (~/.local); the checkout can then go
+	@scripts/copy_dqn.sh bin/dqn "$(DQN_RUNTIME)" "$(DESTDIR)$(PREFIX)"
+
+dist: build ## pack dist/dqn.tar.gz, which installs without Go or a compiler
+	@rm -rf dist && scripts/copy_dqn.sh bin/dqn "$(DQN_RUNTIME)" dist/dqn --exclude=./python --exclude=./installed/python
+	@mkdir dist/dqn/scripts && cp scripts/copy_dqn.sh scripts/provision.py scripts/prerequisites.py scripts/wheels.py dist/dqn/scripts
+	@cp -R README.md LICENSE docs scripts/install.sh dist/dqn && cp -R --parents experiments/specs experiments/recipes dist/dqn
+	tar -C dist -czf dist/dqn.tar.gz dqn && rm -rf dist/dqn
 
 lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruff and mypy
 	@[ -x "$(GOLANGCI)" ] || { echo "dqn: building golangci-lint; this happens once: about 3 min" >&2; \
@@ -60,14 +86,14 @@ lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruf
 	@$(call venv,lint,ruff==0.17.8 mypy==2.5.0)
 	@unformatted="$$(gofmt -l .)"; [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
 	go vet ./...
-	@$(NATIVE) go vet -tags libtorch,slow ./...
+	@$(NATIVE) go vet -tags libtorch,slow,gpu ./...
 	"$(GOLANGCI)" run --allow-serial-runners
-	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow
+	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow,gpu
 	"$(CACHE)/tools/lint/bin/ruff" check .
 	"$(CACHE)/tools/lint/bin/ruff" format --check .
 	"$(CACHE)/tools/lint/bin/mypy" scripts experiments envwrap/gym/worker.py
 
-runtime: ## fetch libtorch and Procgen, and compile gotch; CUDA=1 adds the GPU libraries
+runtime: ## fetch libtorch, Procgen and ale-py, and compile gotch; CUDA=1 adds the GPU libraries
 	@command -v $(PYTHON) >/dev/null || { echo "dqn: missing prerequisite: $(PYTHON) with pip (Debian: python3-pip)" >&2; exit 1; }
 	@$(PYTHON) -B scripts/provision.py --cuda $(CUDA) "$(DQN_RUNTIME)"
 	@if [ "$$($(NATIVE) go list -f '{{.Stale}}' $(GOTCH))" != false ]; then \

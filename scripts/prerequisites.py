@@ -18,12 +18,12 @@ LIBRARIES = {
 }
 
 
-def missing() -> list[str]:
+def missing(compiling: bool) -> list[str]:
     """Return one line for each prerequisite that this machine lacks."""
     system, machine = platform.system(), platform.machine()
     if (system, machine) != ("Linux", "x86_64"):
         return [f"training needs Linux on x86-64, and this is {system} on {machine}"]
-    lacking = [what for name, what in PROGRAMS.items() if not shutil.which(name)]
+    lacking = [what for name, what in PROGRAMS.items() if compiling and not shutil.which(name)]
     libc, version = platform.libc_ver()
     if libc != "glibc" or [int(n) for n in version.split(".")[:2]] < [2, 28]:
         lacking.append("glibc 2.28 or newer, which libtorch loads")

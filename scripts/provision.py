@@ -81,7 +81,7 @@ def install_python(runtime: Path) -> None:
     if done.exists() and done.read_text() == wanted and (folder / "bin" / "python").exists():
         return
     if sys.version_info < (3, 10):  # noqa: UP036
-        say("Atari and Gymnasium need Python 3.10 or newer: `make runtime PYTHON=...` adds them")
+        say("Atari and Gymnasium need Python 3.10 or newer: set PYTHON to one to add them")
         return
     say("installing ale-py and Gymnasium; this happens once: 100 MB, under a minute")
     done.unlink(missing_ok=True)
@@ -91,7 +91,7 @@ def install_python(runtime: Path) -> None:
     command += [f"--target={next(folder.glob('lib/*/site-packages'))}", *PYTHON_PACKAGES]
     quiet = {**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}
     if subprocess.run(command, env=quiet, check=False).returncode:
-        say("pip could not install them, so only Procgen will work; run make again to retry")
+        say("pip could not install them, so only Procgen will work; run this again to retry")
         return
     os.sync()
     done.write_text(wanted)
@@ -112,9 +112,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runtime", type=Path, help="the folder to fill")
     parser.add_argument("--cuda", choices=["0", "1"], default="0", help="also fetch CUDA")
+    parser.add_argument("--prebuilt", action="store_true", help="nothing is to be compiled")
     args = parser.parse_args()
 
-    problems = missing()
+    problems = missing(compiling=not args.prebuilt)
     for problem in problems:
         say(problem)
     if problems:
@@ -125,7 +126,8 @@ def main() -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
             install(CPU + (CUDA if args.cuda == "1" else []), args.runtime)
             install_python(args.runtime)
-            write_gotch_files(args.runtime / "gotch")
+            if not args.prebuilt:
+                write_gotch_files(args.runtime / "gotch")
     except OSError as error:
         sys.exit(f"dqn: cannot fill {args.runtime}: {error}; DQN_RUNTIME chooses another folder")
     except KeyboardInterrupt:

@@ -1,0 +1,85 @@
+"""A peer: double DQN on bigfish in PyTorch, as researchers write it.
+
+It trains as the dqn settings in its argument say, and prints its steps a second after the first
+--log-every steps of learning. The replay is NumPy bytes, and a batch is one pass.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy
+import torch
+from libenv import Procgen
+from pytorch_nets import QNetwork
+
+
+def train(settings: dict[str, Any], channels_last: bool) -> float:
+    actors, batch, n = settings["num-envs"], settings["batch-size"], settings["multi-step"]
+    gamma, warmup, device = settings["gamma"], settings["warmup-steps"], settings["device"]
+    torch.set_num_threads(settings["threads"])
+    env = Procgen(Path(os.environ["DQN_RUNTIME"]), settings["env"], actors, settings["threads"])
+    net = QNetwork(settings["net"], dueling=settings["dueling"]).to(device)
+    if channels_last:
+        net = net.to(memory_format=torch.channels_last)
+    target = copy.deepcopy(net)
+    adam = torch.optim.Adam(
+        net.parameters(), settings["learning-rate"], eps=settings["adam-epsilon"]
+    )
+
+    def q(model: Any, frames: Any) -> Any:
+        pixels = torch.from_numpy(frames).to(device).float() / 255
+        pixels = pixels.permute(0, 3, 1, 2) if channels_last else pixels
+        return model.head(model.trunk(pixels).flatten(1))
+
+    length, rng = settings["steps"] // actors, numpy.random.default_rng(1)
+    shape = (64, 64, 3) if channels_last else (3, 64, 64)
+    frames = numpy.zeros((length, actors, *shape), numpy.uint8)
+    actions = numpy.zeros((length, actors), numpy.int64)
+    rewards, ends = numpy.zeros((2, length, actors), numpy.float32)
+
+    def update(stored: int) -> None:
+        t, actor = rng.integers(stored - n, size=batch), rng.integers(actors, size=batch)
+        returns, discounts = numpy.zeros(batch, numpy.float32), numpy.ones(batch, numpy.float32)
+        for k in range(n):
+            returns += discounts * rewards[t + k, actor]
+            discounts *= gamma * (1 - ends[t + k, actor])
+        taken, sums, factors = (
+            torch.from_numpy(x).to(device)[:, None] for x in (actions[t, actor], returns, discounts)
+        )
+        with torch.no_grad():
+            following = frames[t + n, actor]
+            best = q(net, following).argmax(1, keepdim=True)
+            wanted = sums + factors * q(target, following).gather(1, best)
+        loss = torch.nn.functional.huber_loss(q(net, frames[t, actor]).gather(1, taken), wanted)
+        adam.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(net.parameters(), settings["max-grad-norm"])
+        adam.step()
+
+    timed_from = warmup + settings["log-every"]
+    for t in range(length):
+        if (step := t * actors) == timed_from:
+            start = time.perf_counter()
+        frames[t] = env.frames if channels_last else env.frames.transpose(0, 3, 1, 2)
+        with torch.no_grad():
+            greedy = q(net, frames[t]).argmax(1).cpu().numpy()
+        actions[t] = numpy.where(rng.random(actors) < 0.1, rng.integers(15, size=actors), greedy)
+        _, earned, ends[t] = env.step(actions[t])
+        rewards[t] = earned.clip(-1, 1)
+        if step >= warmup:
+            for _ in range(actors // settings["train-every"]):
+                update(t + 1)
+        if (step + actors) % settings["target-every"] == 0:
+            target.load_state_dict(net.state_dict())
+    return float((settings["steps"] - timed_from) / (time.perf_counter() - start))
+
+
+if __name__ == "__main__":
+    print(train(json.loads(sys.argv[1]), channels_last="channels-last" in sys.argv[2:]))

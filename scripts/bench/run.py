@@ -1,0 +1,136 @@
+"""Times dqn and its peers in turn, end to end, and prints a Markdown table of the medians.
+
+Run it with a Python that has the peers' packages, and with DQN_RUNTIME set: `make bench` does both.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+QUIET = "--eval-every 0 --final-episodes 0 --plasticity-every 0 --checkpoint-every 0"
+
+
+class Case(NamedTuple):
+    flags: str
+    warmup: int
+    window: int  # steps; the first window of learning is not timed, and the next three are
+    megaflops: float  # of one image's forward pass
+    first_layer: float  # that layer's part, which needs no gradient for its input
+
+
+class Result(NamedTuple):
+    rate: float
+    peak_bytes: int
+
+
+CASES = {
+    "paper": Case("--preset paper", 1024, 128, 62.27, 3.54),
+    "nature": Case("--net nature --dueling=false", 4096, 1280, 7.37, 2.76),
+    # Stable-Baselines3 has no double DQN.
+    "pong": Case("--env atari:pong --double=false", 1024, 512, 18.69, 6.55),
+    "replay": Case("", 100_000, 4000, 3.22, 0.39),
+}
+
+
+def launch(command: list[str]) -> tuple[str, int]:
+    """Return a command's output, and the peak memory of the largest of its processes."""
+    env = {**os.environ, "PYTHONPATH": str(HERE.parent / "reference")}
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=out, stderr=errors, env=env)
+        _, status, usage = os.wait4(process.pid, 0)
+        out.seek(0)
+        errors.seek(0)
+        if status:
+            sys.exit(f"{' '.join(command)[:200]} failed:\n{errors.read()}")
+        return out.read(), usage.ru_maxrss * 1024
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace, name: str) -> None:
+        self.name, self.case, self.dqn = name, CASES[name], args.dqn
+        self.window = self.case.window * (1 if args.device == "cpu" else 40)
+        self.common = f"{self.case.flags} {QUIET} --device {args.device} --threads {args.threads}"
+        self.settings = launch([self.dqn, *self.flags(self.case.warmup), "--print-config"])[0]
+
+    def flags(self, warmup: int, extra: str = "") -> list[str]:
+        clock = f"--warmup-steps {warmup} --steps {warmup + 4 * self.window}"
+        return f"{self.common} {clock} --log-every {self.window} {extra}".split()
+
+    def ours(self, extra: str = "", warmup: int = 0) -> Result:
+        with tempfile.TemporaryDirectory() as out:
+            flags = self.flags(warmup or self.case.warmup, extra)
+            _, peak_bytes = launch([self.dqn, *flags, "--out", out])
+            lines = Path(out, "metrics.jsonl").read_text().splitlines()
+        first, *_, last = [row for row in map(json.loads, lines) if row["type"] == "perf"][-4:]
+        return Result((last["step"] - first["step"]) / (last["time"] - first["time"]), peak_bytes)
+
+    def peer(self, script: str, *variant: str) -> Result:
+        out, peak = launch([sys.executable, "-B", str(HERE / script), self.settings, *variant])
+        return Result(float(out.split()[-1]), peak)
+
+    def trainers(self) -> dict[str, Callable[[], Result]]:
+        if self.name == "replay":
+            return {
+                "dqn, 100k": lambda: self.ours("--replay-capacity 100k"),
+                "dqn, 1M": lambda: self.ours("--replay-capacity 1M", 1_000_000),
+            }
+        if self.name == "pong":
+            return {
+                "dqn": self.ours,
+                "Stable-Baselines3": lambda: self.peer("sb3_dqn.py"),
+                "Stable-Baselines3, subprocesses": lambda: self.peer("sb3_dqn.py", "subprocesses"),
+            }
+        return {
+            "dqn": self.ours,
+            "dqn, one thread": lambda: self.ours("--threads 1"),
+            "PyTorch, plain": lambda: self.peer("pytorch_dqn.py"),
+            "PyTorch, channels-last": lambda: self.peer("pytorch_dqn.py", "channels-last"),
+        }
+
+    def gigaflops_a_step(self) -> float:
+        """Count acting, and for each sample two or three forward passes and a backward one."""
+        settings, forward = json.loads(self.settings), self.case.megaflops
+        sample = (4 + settings["double"]) * forward - self.case.first_layer
+        return float(forward + sample * settings["batch-size"] / settings["train-every"]) / 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--dqn", default="bin/dqn")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+
+    peak = float(launch([sys.executable, str(HERE / "peak.py"), args.device, str(args.threads)])[0])
+    print(f"{args.device}, {args.threads} threads; matrix-multiply peak {peak:.0f} GFLOP/s\n")
+    print("| case | trainer | steps/s | range | first ÷ this | peak memory | share of peak |")
+    print("|---|---|---|---|---|---|---|")
+    for name in args.cases:
+        bench = Bench(args, name)
+        rounds = [[run() for run in bench.trainers().values()] for _ in range(args.repeats)]
+        ours = median(results[0].rate for results in rounds)
+        for trainer, results in zip(bench.trainers(), zip(*rounds)):
+            rates, peaks = zip(*results)
+            rate, memory = median(rates), median(peaks) / 1e9
+            print(
+                f"| {name} | {trainer} | {rate:.4g} | {min(rates):.4g}–{max(rates):.4g} | "
+                f"{ours / rate:.2f} | {memory:.1f} GB | "
+                f"{rate * bench.gigaflops_a_step() / peak:.0%} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

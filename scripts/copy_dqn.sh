@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# copy_dqn.sh BINARY RUNTIME PREFIX [TAR OPTION...]: fills PREFIX/bin/dqn and PREFIX/lib/dqn.
+# An older installation stays whole until the new one has been copied.
+set -euo pipefail
+binary=$1 runtime=$2 prefix=${3/#\~\//$HOME/}
+shift 3
+
+fresh=$prefix/lib/dqn.partial
+rm -rf "$fresh"
+mkdir -p "$fresh" "$prefix/bin"
+tar -C "$runtime" -c --exclude=./torch/include --exclude=./gotch --exclude=./downloads --exclude=./lock "$@" . |
+  tar -C "$fresh" -x --no-same-owner
+install -m 755 "$binary" "$prefix/bin/dqn.partial"
+rm -rf "$prefix/lib/dqn"
+mv "$fresh" "$prefix/lib/dqn"
+mv "$prefix/bin/dqn.partial" "$prefix/bin/dqn"
+echo "dqn: installed as $prefix/bin/dqn" >&2
