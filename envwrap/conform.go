@@ -9,11 +9,11 @@ import (
 )
 
 // ErrNotRepeatable is the error of [Conform] for a level that does not always play alike.
-var ErrNotRepeatable = errors.New("depends on what was played before it")
+var ErrNotRepeatable = errors.New("depends on what else was played")
 
 // Conform checks an implementation of [Env] on the given levels, with up to steps random actions on
 // each. An environment that has played the other levels, to their end or not, must give exactly
-// what a new one gives; frames must fit the Spec; and misuse must be an error.
+// what a new one gives beside it; frames must fit the Spec; and misuse must be an error.
 func Conform(open func() (Env, error), levels []int, steps int) (err error) {
 	used, err := open()
 	if err != nil {
@@ -31,8 +31,10 @@ func Conform(open func() (Env, error), levels []int, steps int) (err error) {
 		if err != nil {
 			return err
 		}
-		want, freshErr := transcribe(fresh, level, steps)
-		got, usedErr := transcribe(used, level, steps)
+		// The new one plays in the midst of the other's episode, as actors do, so shared state shows.
+		var want []transcribed
+		var freshErr error
+		got, usedErr := transcribe(used, level, steps, func() { want, freshErr = transcribe(fresh, level, steps, func() {}) })
 		if err := errors.Join(freshErr, usedErr, fresh.Close()); err != nil {
 			return fmt.Errorf("level %d: %w", level, err)
 		}
@@ -50,11 +52,12 @@ type transcribed struct {
 	lifeLost bool
 }
 
-func transcribe(env Env, level, steps int) ([]transcribed, error) {
+func transcribe(env Env, level, steps int, onceStarted func()) ([]transcribed, error) {
 	frame, err := env.Start(level)
 	if err != nil {
 		return nil, err
 	}
+	onceStarted()
 	spec := env.Spec()
 	if _, err := env.Step(spec.Actions); err == nil {
 		return nil, errors.New("an action out of range was accepted")

@@ -72,7 +72,7 @@ func TestConformTellsAnEnvThatRemembers(t *testing.T) {
 	if err := conform(false); err != nil {
 		t.Error(err)
 	}
-	if err := conform(true); err == nil || !strings.Contains(err.Error(), "depends on what was played before") {
+	if err := conform(true); err == nil || !strings.Contains(err.Error(), "depends on what else was played") {
 		t.Errorf("got %v", err)
 	}
 }

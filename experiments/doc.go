@@ -14,6 +14,6 @@
 // Its runs are every combination of a seed, a trial, a variant and a point of the grid. The package
 // does not know what a setting means: values keep their spelling, for the caller to check.
 //
-// The folder also holds the specs of three studies, and recipes for reading their logs;
+// The folder also holds the specs of some studies, and recipes for reading their logs;
 // docs/sweeps.md describes both.
 package experiments

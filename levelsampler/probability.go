@@ -59,7 +59,7 @@ func (s *Sampler) drawPrioritized(rng *rand.Rand) int {
 	// The k-th unseen level lies one place further on for each seen level at or before it.
 	indices := make([]int, len(seen))
 	for i, at := range seen {
-		indices[i], _ = s.config.Levels.Index(s.state.Levels[at].ID)
+		indices[i], _ = s.config.Levels.index(s.state.Levels[at].ID)
 	}
 	slices.Sort(indices)
 	k := rng.IntN(s.config.Levels.Len() - len(seen))

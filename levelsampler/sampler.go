@@ -116,7 +116,7 @@ func (s *Sampler) Draw(rng *rand.Rand) int {
 // Finish takes in an episode that has ended, of at least one step, with its undiscounted return in
 // the game's own units. It panics if the level is not in the set.
 func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace) {
-	if _, ok := s.config.Levels.Index(level); !ok {
+	if _, ok := s.config.Levels.index(level); !ok {
 		panic(fmt.Sprintf("levelsampler: level %d is not in the set", level))
 	}
 	if s.config.Untracked {

@@ -34,8 +34,8 @@ func (s Set) At(i int) int {
 	return s.first + i
 }
 
-// Index returns the position of a level, and whether it is in the set.
-func (s Set) Index(level int) (int, bool) {
+// index returns the position of a level, and whether it is in the set.
+func (s Set) index(level int) (int, bool) {
 	if s.listed != nil {
 		i, ok := s.indices[level]
 		return i, ok

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxLineBytes is the longest line that a [Reader] accepts.
-const MaxLineBytes = 16 << 20
+// maxLineBytes is the longest line that a [Reader] accepts.
+const maxLineBytes = 16 << 20
 
 const usualLineBytes = 64 << 10
 
@@ -40,7 +40,7 @@ func NewReader(r io.Reader, types ...string) *Reader {
 		}
 	}
 	reader.scanner = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	reader.scanner.Buffer(make([]byte, usualLineBytes), MaxLineBytes)
+	reader.scanner.Buffer(make([]byte, usualLineBytes), maxLineBytes)
 	reader.scanner.Split(reader.split)
 	return reader
 }

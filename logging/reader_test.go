@@ -70,15 +70,15 @@ func TestReaderLeavesOutALineCutAnywhere(t *testing.T) {
 
 func TestReaderNamesABadLine(t *testing.T) {
 	for line, want := range map[string]string{
-		episodeLine[:80] + "\n":                          "expected one JSON object a line",
-		"[1]\n":                                          "expected one JSON object a line",
-		`{"step":1}` + "\n":                              `no "type"`,
-		`{"type":"eval","step":1.5}` + "\n":              "step",
-		`{"type":"eval","return_mean":"high"}` + "\n":    "string",
-		`{"type":"config","format":2}` + "\n":            "use a newer dqn",
-		evalLine + "\r" + evalLine + "\r":                "CR alone",
-		`{"a":` + strings.Repeat("[", 8<<20) + "\n":      "depth",
-		strings.Repeat(" ", logging.MaxLineBytes) + "{}": "limit of 16 MB",
+		episodeLine[:80] + "\n":                       "expected one JSON object a line",
+		"[1]\n":                                       "expected one JSON object a line",
+		`{"step":1}` + "\n":                           `no "type"`,
+		`{"type":"eval","step":1.5}` + "\n":           "step",
+		`{"type":"eval","return_mean":"high"}` + "\n": "string",
+		`{"type":"config","format":2}` + "\n":         "use a newer dqn",
+		evalLine + "\r" + evalLine + "\r":             "CR alone",
+		`{"a":` + strings.Repeat("[", 8<<20) + "\n":   "depth",
+		strings.Repeat(" ", 16<<20) + "{}":            "limit of 16 MB",
 	} {
 		_, _, err := readLog(evalLine+"\n\n"+line, "config", "eval")
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {

@@ -44,7 +44,6 @@ const (
 	TriggerFinal       = "final"
 	TriggerBeforeReset = "before-reset"
 	TriggerAfterReset  = "after-reset"
-	TriggerManual      = "manual" // by dqn eval, which prints its rows and logs none
 )
 
 // Config is the first row. Another follows when a run is extended or loses its replay, and the

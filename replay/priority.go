@@ -57,8 +57,8 @@ func (b *Buffer) samplePrioritized(rng *rand.Rand) ID {
 	return ID{actor, l.oldest + (slot-l.oldest%l.capacity+l.capacity)%l.capacity}
 }
 
-// Priority returns a transition's priority, which is 1 in a buffer that is not prioritized.
-func (b *Buffer) Priority(id ID) float64 {
+// priority returns a transition's priority, which is 1 in a buffer that is not prioritized.
+func (b *Buffer) priority(id ID) float64 {
 	if !b.config.Prioritized {
 		return 1
 	}
@@ -90,9 +90,9 @@ func (b *Buffer) SetPriority(id ID, priority float32) {
 func (b *Buffer) Weights(ids []ID, beta float64, weights []float32) {
 	least := math.Inf(1)
 	for _, id := range ids {
-		least = min(least, b.Priority(id))
+		least = min(least, b.priority(id))
 	}
 	for i, id := range ids {
-		weights[i] = float32(math.Pow(least/b.Priority(id), beta))
+		weights[i] = float32(math.Pow(least/b.priority(id), beta))
 	}
 }

@@ -88,7 +88,7 @@ func TestANewTransitionGetsTheLargestPrioritySoFar(t *testing.T) {
 	b.SetPriority(b.At(0), 9)
 	b.SetPriority(b.At(0), 2)
 	addStep(t, b, 1)
-	if got := b.Priority(b.At(b.Ready() - 1)); got != 9 {
+	if got := b.priority(b.At(b.Ready() - 1)); got != 9 {
 		t.Errorf("another actor's new transition has priority %v", got)
 	}
 }

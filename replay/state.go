@@ -52,7 +52,7 @@ func (b *Buffer) State(actor int) State {
 	}
 	if state.TopPriority = l.topPriority; b.config.Prioritized {
 		for i := range l.ready() {
-			state.Priorities = append(state.Priorities, float32(b.Priority(ID{actor, l.oldest + i})))
+			state.Priorities = append(state.Priorities, float32(b.priority(ID{actor, l.oldest + i})))
 		}
 	}
 	return state

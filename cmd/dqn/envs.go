@@ -21,7 +21,7 @@ func envsCommand(_ context.Context, c *call) error {
 		t.Add(game, string(config.Procgen), procgen.Config{Game: game}.TimeLimit(), strings.Join(procgen.Modes(game), " "))
 	}
 	for _, game := range gym.AtariGames() {
-		t.Add(config.AtariPrefix+game, string(config.Atari), 27_000, "")
+		t.Add(config.AtariPrefix+game, string(config.Atari), config.StandardTimeLimit, "")
 	}
 	defer c.console.Note("also gym:ID, or gym:MODULE:ID, for any Gymnasium environment with discrete actions")
 	return t.Write(c.stdout, *format)

@@ -22,7 +22,7 @@ func evalCommand(ctx context.Context, c *call) (err error) {
 	videoPath := set.String("video", "", "write the first episode of the last split to a `FILE.gif`")
 	trajectoriesPath := set.String("trajectories", "", "write every episode's level, actions, rewards and values to a `FILE.jsonl`")
 	format := choiceFlag(set, "format", "of the scores", table.Formats()...)
-	given := config.Flags(set, "eval-epsilon", "threads", "device", "python")
+	given := config.Flags(set, "eval-epsilon", "threads", "device", "python", "env-timeout")
 	if err := c.parse(set); err != nil {
 		return err
 	}

@@ -3,8 +3,6 @@ package gym
 import (
 	_ "embed"
 	"strings"
-
-	"github.com/dqn/dqn/envwrap"
 )
 
 //go:embed atari_games.txt
@@ -23,16 +21,11 @@ type Atari struct {
 	Sticky      float64
 	NoOps       int  // an episode starts after 1 to this many frames without an action
 	FullActions bool // all 18 actions, not only the game's own
-	LifeLoss    bool // a lost life sets [envwrap.Step.LifeLost]
+	LifeLoss    bool // a lost life sets a step's LifeLost
 }
 
 // StandardAtari returns a game under the usual protocol, which also stacks 4 frames and ends
 // episodes after 27,000 steps.
 func StandardAtari(game string) *Atari {
 	return &Atari{Game: game, FrameSkip: 4, ScreenSize: 84, Sticky: 0.25, NoOps: 30, LifeLoss: true}
-}
-
-// Spec returns the shape of the frames and the most actions that a game can have, without Python.
-func (a Atari) Spec(stack int) envwrap.Spec {
-	return envwrap.Spec{Height: a.ScreenSize, Width: a.ScreenSize, Channels: 1, Stack: stack, Actions: 18}
 }

@@ -7,6 +7,7 @@ package gym
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ type Config struct {
 	Python  string        `json:"-"` // the interpreter; by default the one in dqn's runtime
 	Workers int           `json:"-"` // the most processes; 0 means 1
 	Timeout time.Duration `json:"-"` // after which a silent worker counts as hung; 0 means 2 minutes
-	Output  *os.File      `json:"-"` // takes what workers print; nil discards it
+	Output  io.Writer     `json:"-"` // takes what workers print, possibly at once; nil discards it
 }
 
 func (c Config) name() string {

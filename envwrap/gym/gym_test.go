@@ -7,6 +7,7 @@ package gym_test
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
@@ -171,7 +172,7 @@ func TestEachFaultHasAClearError(t *testing.T) {
 		"unexpected keyword argument 'colour'":      with("colour", "red"),
 		"Did you mean: `CartPole`":                  just(gym.Config{ID: "CartPol-v1"}),
 		"its actions are continuous":                just(gym.Config{ID: "Pendulum-v1"}),
-		"has no module nowhere":                     just(gym.Config{ID: "nowhere:Env-v0"}),
+		"has the module nowhere":                    just(gym.Config{ID: "nowhere:Env-v0"}),
 		"cannot start Python (--python): fork/exec": just(gym.Config{ID: "CartPole-v1", Python: "/no/python"}),
 		"exited without an answer":                  just(gym.Config{ID: "CartPole-v1", Python: "true"}),
 		"pong: its ROM is missing": func(t *testing.T) gym.Config {
@@ -192,14 +193,27 @@ func TestEachFaultHasAClearError(t *testing.T) {
 	}
 }
 
+func TestConformNoticesAGeneratorThatEnvironmentsShare(t *testing.T) {
+	if err := envwrap.Conform(gym.NewPool(faulty(t, map[string]any{"fault": "share"})).Open, []int{0}, 5); !errors.Is(err, envwrap.ErrNotRepeatable) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileInTheCurrentFolderReplacesNoModule(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.WriteFile("random.py", []byte("1/0"), 0o666), envwrap.Conform(gym.NewPool(gym.Config{ID: "CartPole-v1"}).Open, []int{0}, 5)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWhatAWorkerPrintsIsPassedOnAndHarmsNothing(t *testing.T) {
 	config := faulty(t, map[string]any{"fault": "print"})
-	config.Output = must(os.Create("printed"))
-	defer config.Output.Close()
+	var printed strings.Builder
+	config.Output = &printed
 	if err := envwrap.Conform(gym.NewPool(config).Open, []int{0}, 5); err != nil {
 		t.Error(err)
 	}
-	if got := string(must(os.ReadFile("printed"))); got != "hello from Python\nhello from C\n" {
+	if got := printed.String(); got != "hello from Python\nhello from C\n" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -19,6 +19,10 @@ import (
 //go:embed worker.py
 var workerSource string
 
+// bootstrap runs the source on its standard input, without the current folder on its path: a file there
+// called random.py must not replace Python's.
+const bootstrap = `import sys; sys.path[:] = filter(None, sys.path); exec(compile(sys.stdin.read(), "dqn worker", "exec"))`
+
 // exitGrace is how long a worker may take to end by itself.
 const exitGrace = 2 * time.Second
 
@@ -41,7 +45,7 @@ func startWorker(config Config) (_ *worker, info Info, err error) {
 		return nil, info, err
 	}
 	var hello reply
-	if err = w.receive(&hello); err == nil {
+	if err = hello.read(w.buffered); err == nil {
 		err = json.Unmarshal(hello.data, &info)
 	}
 	if err != nil {
@@ -62,12 +66,10 @@ func (w *worker) launch(config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	command := exec.Command(config.Python, "-u", "-", string(settings))
+	command := exec.Command(config.Python, "-u", "-c", bootstrap, string(settings))
 	command.Stdin, command.SysProcAttr = strings.NewReader(workerSource), native.Tied(syscall.SIGKILL)
 	command.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "PYTHONHASHSEED=0", "PYGAME_HIDE_SUPPORT_PROMPT=1")
-	if config.Output != nil {
-		command.Stdout, command.Stderr = config.Output, config.Output
-	}
+	command.Stdout, command.Stderr, command.WaitDelay = config.Output, config.Output, exitGrace
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {
 		return err
@@ -91,7 +93,7 @@ func (w *worker) launch(config Config) (err error) {
 	if err := <-started; err != nil {
 		return errors.Join(fmt.Errorf("cannot start Python (--python): %w", err), requests.Close(), replies.Close())
 	}
-	w.process, w.requests, w.replies, w.buffered = command.Process, requests, replies, bufio.NewReaderSize(replies, 64<<10)
+	w.process, w.requests, w.replies, w.buffered = command.Process, requests, replies, bufio.NewReaderSize(w, 64<<10)
 	return nil
 }
 
@@ -119,7 +121,7 @@ func (w *worker) serve() {
 		}
 		for _, c := range batch {
 			if failed == nil {
-				if err := w.receive(&c.reply); err != nil {
+				if err := c.reply.read(w.buffered); err != nil {
 					failed = w.end(err)
 				}
 			}
@@ -131,11 +133,18 @@ func (w *worker) serve() {
 	}
 }
 
-func (w *worker) receive(r *reply) error {
-	if err := w.replies.SetReadDeadline(time.Now().Add(w.timeout)); err != nil {
-		return err
+// Read reads replies, and fails if the worker is silent for too long.
+func (w *worker) Read(p []byte) (n int, err error) {
+	// The time also runs out while this process is suspended, so the worker gets a last chance.
+	for _, patience := range []time.Duration{w.timeout, exitGrace} {
+		if err := w.replies.SetReadDeadline(time.Now().Add(patience)); err != nil {
+			return 0, err
+		}
+		if n, err = w.replies.Read(p); !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
 	}
-	return r.read(w.buffered)
+	return n, err
 }
 
 // end ends the process and whatever it started, and explains the error that led to this.

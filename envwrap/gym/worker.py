@@ -113,12 +113,15 @@ class Gymnasium:
         self.spaces, self.numpy = gymnasium.spaces, numpy
         module, colon, name = config["ID"].rpartition(":")
         if module:
+            sys.path.append(os.getcwd())
             __import__(module)
         alike = [known for known in gymnasium.registry if known.lower() == name.lower()]
         args = {**(config["Args"] or {}), **({"render_mode": "rgb_array"} if config["Film"] else {})}
         try:
             name = alike[0] if len(alike) == 1 else name
             self.env = gymnasium.make(name, disable_env_checker=True, **args)
+        except gymnasium.error.DependencyNotInstalled as error:
+            raise Refusal(f"{error}, in a Python of your own, and give it as --python") from error
         except gymnasium.error.Error as error:
             raise Refusal(error) from error
         self.id, self.space = module + colon + self.env.spec.id, self.env.observation_space
@@ -156,8 +159,9 @@ class Gymnasium:
 
     def channels_last(self, image: Any) -> Any:
         image = self.numpy.atleast_3d(image)
-        first, _, last = image.shape
-        return image.transpose(1, 2, 0) if first <= 4 < last else image
+        first, middle, last = image.shape
+        channels_first = first <= 4 < last or first < middle == last
+        return image.transpose(1, 2, 0) if channels_first else image
 
     def frame(self, observation: Any) -> bytes:
         if self.image:
@@ -212,7 +216,8 @@ def explain(error: Exception) -> str:
     if isinstance(error, Refusal):
         return str(error)
     if isinstance(error, ModuleNotFoundError):
-        return f"{sys.executable} has no module {error.name}; install it, or choose --python"
+        advice = "set PYTHONPATH, or choose --python"
+        return f"neither {sys.executable} nor {os.getcwd()} has the module {error.name}; {advice}"
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
 

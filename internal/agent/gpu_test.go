@@ -5,43 +5,45 @@ package agent_test
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/dqn/dqn/internal/agent"
 )
 
-func onGPU(t *testing.T, graphs bool) func(*agent.Config) {
+func onGPU(t *testing.T, precision string, graphs bool) func(*agent.Config) {
 	return func(c *agent.Config) {
-		c.Device, c.Precision, c.Graphs, c.Warn = "cuda", "float32", graphs, func(warning string) { t.Error(warning) }
+		c.Device, c.Precision, c.Graphs, c.Warn = "cuda", precision, graphs, func(warning string) { t.Error(warning) }
 	}
 }
 
 func TestGPUAgreesWithPyTorch(t *testing.T) {
 	for _, graphs := range []bool{false, true} {
-		t.Run(fmt.Sprint("graphs=", graphs), func(t *testing.T) { agreeWith(t, references(t), onGPU(t, graphs)) })
+		t.Run(fmt.Sprint("graphs=", graphs), func(t *testing.T) { agreeWith(t, references(t), onGPU(t, "float32", graphs)) })
 	}
 }
 
 // Every input changes from step to step, and the weights are replaced midway, as by a reset.
 func TestGPUGraphsChangeNoResult(t *testing.T) {
-	for _, r := range references(t) {
+	for k, r := range slices.Repeat(references(t), 3) {
+		precision := []string{"float32", "tf32", "bf16"}[k/len(references(t))]
 		var seen [2][]any
 		for i := range seen {
-			learner, net := r.open(t, 2, onGPU(t, i == 1))
+			learner, net := r.open(t, 2, onGPU(t, precision, i == 1))
 			start := must(learner.State())
 			for step := range 30 {
 				if step == 20 {
 					check(learner.Restore(start))
 				}
 				name := fmt.Sprint("acting", step)
-				estimates := must(learner.Values(images(name, 2, net.Input.ObservationBytes()), noise(name)))
+				estimates := must(learner.Values(images(name, 2, net.Input.ObservationBytes()), []agent.Noise{noise(name), nil}[step%2]))
 				seen[i] = append(seen[i], estimates, must(learner.Update(r.batch(net, step))).Loss)
 				check(learner.MoveTarget(0.5))
 			}
 			seen[i] = append(seen[i], must(learner.State()))
 		}
 		if !reflect.DeepEqual(seen[0], seen[1]) {
-			t.Errorf("%v differs", r)
+			t.Errorf("%v differs in %s", r, precision)
 		}
 	}
 }

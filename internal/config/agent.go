@@ -51,7 +51,7 @@ func (c *Config) explorationSettings() []setting {
 	const notPerActor = "without --explore per-actor or --explore-per-actor"
 	return []setting{
 		learning("explore", choice(&c.Explore, agent.RuleNames()...), "epsilon", "how the actors choose their actions").
-			implying(provided(&c.Noisy, "greedy")),
+			implying(provided(func() bool { return c.Noisy }, "greedy")),
 		scheduled(learning("epsilon-schedule", choice(&c.EpsilonSchedule, "linear", "exponential"), "linear", "how ε falls once warm-up ends")),
 		scheduled(learning("epsilon-start", number(&c.EpsilonStart, closed(0, 1)), "1", "ε when warm-up ends")),
 		scheduled(learning("epsilon-end", number(&c.EpsilonEnd, closed(0, 1)), "0.05", "the ε that it falls to")),
@@ -68,10 +68,6 @@ func (c *Config) explorationSettings() []setting {
 		learning("actor-exponent", number(&c.ActorExponent, nonNegative), "7", "α in that factor").when(c.perActor, notPerActor),
 		learning("eval-epsilon", number(&c.EvalEpsilon, closed(0, 1)), "0.01", "ε in evaluations"),
 	}
-}
-
-func provided(condition *bool, text string) func() string {
-	return func() string { return map[bool]string{true: text}[*condition] }
 }
 
 func (c *Config) perActor() bool {

@@ -74,7 +74,7 @@ type Config struct {
 	familyPreset string
 	spec         envwrap.Spec
 	timeLimit    int       // the game's own, in steps; 0 for none
-	pool         *gym.Pool // nil for Procgen
+	pool         *gym.Pool // starts nothing until an environment is opened
 }
 
 // TotalSteps returns Steps rounded up to a whole vector step.

@@ -57,7 +57,7 @@ func (r *resolver) renameEDE(a Assignment) Assignment {
 
 // translateEDE turns the aliases that are more than a name into our settings.
 func (r *resolver) translateEDE() error {
-	if !r.fromEDE && !slices.ContainsFunc(edeNames(), r.has) {
+	if r.fromEDE = r.fromEDE || slices.ContainsFunc(edeNames(), r.has); !r.fromEDE {
 		return nil
 	}
 	if !r.has("preset") {
@@ -70,9 +70,17 @@ func (r *resolver) translateEDE() error {
 		}
 	}
 	t := translator{resolver: r, from: map[string]string{}}
-	t.periods()
 	t.agent()
 	t.levelReplay()
+	return t.err
+}
+
+// translateEDEPeriods must know the number of actors, whose default depends on the environment.
+func (r *resolver) translateEDEPeriods() error {
+	t := translator{resolver: r, from: map[string]string{}}
+	if r.fromEDE {
+		t.periods()
+	}
 	return t.err
 }
 
@@ -120,15 +128,12 @@ func (t *translator) number(name, otherwise string) int {
 }
 
 func (t *translator) periods() {
-	preset := Key(t.given["preset"].Text)
-	settings := t.settings()
-	actors := t.number("num-envs", cmp.Or(t.presetValue(preset, "num-envs"), settings[slices.Index(names(settings), "num-envs")].initial))
 	for _, alias := range slices.Sorted(maps.Keys(edeVectorSteps)) {
 		if n := t.number(alias, "0"); t.has(alias) {
 			if alias == "reset-interval" {
 				n = max(n, 0) // that trainer turns resets off with −1
 			}
-			t.set(alias, edeVectorSteps[alias], n*actors)
+			t.set(alias, edeVectorSteps[alias], n*t.NumEnvs)
 		}
 	}
 	if t.has("target-update") {

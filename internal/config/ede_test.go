@@ -24,9 +24,10 @@ func TestTheEDETrainersCommandLinesMeanOurs(t *testing.T) {
 			"--env maze --mode hard --num-levels 500 --start-level 9 --replay-capacity 50k",
 		"--num_processes=16 --start_timesteps=2000 --reset_interval=100000 --eps_decay_period=8000 --train_freq=4 --target_update=1000": "--preset paper " +
 			"--num-envs 16 --warmup-steps 32k --reset-every 1.6M --epsilon-steps 128k --train-every 64 --target-every 4k",
-		"--reset_interval=-1 --start_timesteps=10": "--preset paper --warmup-steps 640",
-		"--preset quick --start_timesteps=10":      "--warmup-steps 320",
-		"--start_timesteps=10 --warmup-steps 7":    "--preset paper --warmup-steps 7",
+		"--reset_interval=-1 --start_timesteps=10":               "--preset paper --warmup-steps 640",
+		"--preset rainbow --env atari:pong --start_timesteps=10": "--preset rainbow --env atari:pong --warmup-steps 80",
+		"--preset quick --start_timesteps=10":                    "--warmup-steps 320",
+		"--start_timesteps=10 --warmup-steps 7":                  "--preset paper --warmup-steps 7",
 		"--level_replay_strategy=one_step_td_error --level_replay_score_transform=power --level_replay_temperature=0.3 " +
 			"--level_replay_rho=0.5 --staleness_coef=0.2": "--preset paper --level-sampler plr --plr-score td-error " +
 			"--plr-transform power --plr-temperature 0.3 --plr-min-seen 0.5 --plr-staleness 0.2",

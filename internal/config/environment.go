@@ -14,6 +14,9 @@ import (
 	"github.com/dqn/dqn/envwrap/procgen"
 )
 
+// StandardTimeLimit is Atari's by default, and that of a game without one, in steps.
+const StandardTimeLimit = 27_000
+
 // OpenEnv opens one environment. Those of one Config share their Python workers.
 func (c *Config) OpenEnv() (envwrap.Env, error) { return c.open(c.pool) }
 
@@ -86,7 +89,9 @@ func (r *resolver) inspectEnvironment() (err error) {
 			return fmt.Errorf("--mode: %w", err)
 		}
 	case Atari:
-		r.familyPreset, r.spec = "atari", r.Atari.Spec(r.FrameStack)
+		r.familyPreset, r.spec = "atari", envwrap.Spec{
+			Height: r.Atari.ScreenSize, Width: r.Atari.ScreenSize, Channels: 1, Stack: r.FrameStack, Actions: 18, // at most
+		}
 		r.timeLimit = (r.MaxEpisodeFrames + r.Atari.FrameSkip - 1) / r.Atari.FrameSkip
 	case Gymnasium:
 		found := r.probe()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +57,9 @@ func environment(field *string) value { return bind(field, "NAME", parseEnvironm
 
 func parseEnvironment(text string) (string, error) {
 	name := fold(text)
+	if strings.HasPrefix(name, gymPrefix+"ale/") {
+		return "", errors.New("is an Atari game; leave out gym: to play it by the usual protocol")
+	}
 	if strings.HasPrefix(name, gymPrefix) && name != gymPrefix {
 		return gymPrefix + strings.TrimSpace(text)[len(gymPrefix):], nil
 	}
@@ -91,17 +95,35 @@ func (r *resolver) expandEnvArg(a Assignment) (Assignment, error) {
 		}
 		return Assignment{Key(key), text, a.Origin}, nil
 	}
-	args, err := parseObject(cmp.Or(r.given["gym-args"].Text, "{}"))
-	if !ok || err != nil {
-		return a, fmt.Errorf("%s must be KEY=VALUE, and any --gym-args a JSON object", a.describe())
+	if !ok {
+		return a, fmt.Errorf("%s must be KEY=VALUE", a.describe())
 	}
 	// A value is JSON if it can be, with Python's words too, and otherwise text.
-	args[strings.TrimSpace(key)] = text
-	if literal := cmp.Or(map[string]string{"True": "true", "False": "false", "None": "null"}[text], text); json.Valid([]byte(literal)) {
-		args[strings.TrimSpace(key)] = json.RawMessage(literal)
+	var value any = text
+	words := map[string]string{"true": "true", "false": "false", "none": "null"}
+	if literal := cmp.Or(words[fold(text)], text); json.Valid([]byte(literal)) {
+		value = json.RawMessage(literal)
+	} else if _, err := parseBool(text); err == nil {
+		return a, fmt.Errorf(`%s would reach Python as text, which is always true; write true or false, or "%s" in quotation marks`, a.describe(), text)
 	}
-	merged, err := json.Marshal(args)
-	return Assignment{"gym-args", string(merged), a.Origin}, err
+	object, err := json.Marshal(map[string]any{strings.TrimSpace(key): value})
+	if err != nil {
+		return a, err
+	}
+	return r.mergeGymArgs(Assignment{"gym-args", string(object), a.Origin})
+}
+
+// mergeGymArgs keeps the earlier arguments that the assignment does not name.
+func (r *resolver) mergeGymArgs(a Assignment) (Assignment, error) {
+	args, err := parseObject(a.Text)
+	if err != nil {
+		return a, fmt.Errorf("%s %w", a.describe(), err)
+	}
+	merged, _ := parseObject(cmp.Or(r.given[a.Key].Text, "{}")) // it has been through here
+	maps.Copy(merged, args)
+	text, err := json.Marshal(merged)
+	a.Text = string(text)
+	return a, err
 }
 
 // parseObject keeps each number as it is spelt, since Python tells 1 from 1.0.
@@ -112,12 +134,4 @@ func parseObject(text string) (object map[string]any, err error) {
 		return nil, errors.New(`must be a JSON object, such as {"is_slippery": false}`)
 	}
 	return object, nil
-}
-
-func jsonObject(field *string) value {
-	return bind(field, "JSON", func(text string) (string, error) {
-		object, err := parseObject(text)
-		sorted, _ := json.Marshal(object) // it has just come from JSON
-		return string(sorted), err
-	})
 }

@@ -2,29 +2,22 @@ package config
 
 import "slices"
 
-// endlessLimit times out the episodes of a game that has no limit of its own.
-const endlessLimit = "27k"
-
 func (c *Config) environmentSettings() []setting {
 	unlisted, python := func() bool { return c.Levels == nil }, func() bool { return c.Family() != Procgen }
-	given := func(condition func() bool, text string) func() string {
-		return func() string { return provided(new(condition()), text)() }
-	}
 	return []setting{
 		learning("env", environment(&c.Env), "bigfish", "a Procgen game, atari:GAME, gym:ID or gym:MODULE:ID; `dqn envs` lists them"),
 		learning("num-envs", count(&c.NumEnvs, 1, 4096), "32", "actors, each of which steps once in a vector step"),
 		learning("num-levels", count(&c.NumLevels, 0, maxLevel), "200", "training levels; 0 for unlimited, the default outside Procgen").
-			when(unlisted, "with a list of levels").implying(given(python, "0")),
+			when(unlisted, "with a list of levels").implying(provided(python, "0")),
 		learning("start-level", count(&c.StartLevel, 0, maxLevel), "0", "the first training level").
 			when(unlisted, "with a list of levels"),
 		learning("levels", levelList(&c.Levels), "", "the training levels, as a list"),
 		local("levels-file", input("FILE"), "", "reads --levels from a file"),
-		learning("max-episode-steps", count(&c.MaxEpisodeSteps, 0, maxCount), "0", "time out episodes here; 0 for the game's own limit, "+endlessLimit+" if it has none").
-			implying(given(func() bool { return c.Family() == Gymnasium && c.timeLimit == 0 }, endlessLimit)),
+		learning("max-episode-steps", count(&c.MaxEpisodeSteps, 0, maxCount), "0", "time out episodes here; 0 for the game's own limit, or 27k if it has none"),
 		learning("frame-stack", count(&c.FrameStack, 1, 32), "1", "frames in an observation; 4 on Atari").
-			when(python, "on Procgen").implying(given(func() bool { return c.Family() == Atari }, "4")),
+			when(python, "on Procgen").implying(provided(func() bool { return c.Family() == Atari }, "4")),
 		local("env-arg", input("KEY=VALUE"), "", "an argument of gymnasium.make, or a Procgen or Atari setting; may be repeated"),
-		learning("gym-args", jsonObject(&c.GymArgs), "{}", "all those arguments at once").
+		learning("gym-args", text(&c.GymArgs, "JSON"), "{}", "several of those arguments at once").
 			when(func() bool { return c.Family() == Gymnasium }, "outside Gymnasium"),
 		local("python", text(&c.Python, "PATH"), "", "the Python that plays Atari or Gymnasium (default: the runtime's)").
 			when(python, "on Procgen"),

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/dqn/dqn/envwrap/gym"
 )
 
 func TestEnvironmentNames(t *testing.T) {
@@ -35,6 +37,12 @@ func TestTheAtariPresets(t *testing.T) {
 	}
 }
 
+func TestTheDefaultsAreTheStandardAtariProtocol(t *testing.T) {
+	if c := mustResolve(t, "--env atari:pong"); *c.gym().Atari != *gym.StandardAtari("pong") || c.timeLimit != StandardTimeLimit {
+		t.Errorf("got %+v", c.gym().Atari)
+	}
+}
+
 func TestOnlyAFamilysOwnSettingsAreStored(t *testing.T) {
 	c, warnings, err := resolve("--env atari:pong --mode hard --env-arg frame_skip=5")
 	if err != nil || len(warnings) != 1 || c.Stored()["mode"] != nil || c.Stored()["frame-skip"] != 5 || c.timeLimit != 21600 {
@@ -47,13 +55,16 @@ func TestOnlyAFamilysOwnSettingsAreStored(t *testing.T) {
 
 func TestArgumentsForGymnasiumKeepTheirTypes(t *testing.T) {
 	r := resolver{Config: &Config{Env: "gym:X-v0"}, given: map[string]Assignment{"gym-args": {Text: `{"kept": 1.0, "size": 2}`}}}
-	for _, arg := range []string{"size=4", "slippery=False", "map=8x8", `rows=["a,b", null]`, `code="7"`} {
+	for _, arg := range []string{"size=4", "slippery=False", "map=8x8", `rows=["a,b", null]`, `code="7"`, "wind=TRUE"} {
 		var err error
 		if r.given["gym-args"], err = r.expandEnvArg(Assignment{Key: "env-arg", Text: arg}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got := r.given["gym-args"].Text; got != `{"code":"7","kept":1.0,"map":"8x8","rows":["a,b",null],"size":4,"slippery":false}` {
+	if got := r.given["gym-args"].Text; got != `{"code":"7","kept":1.0,"map":"8x8","rows":["a,b",null],"size":4,"slippery":false,"wind":true}` {
 		t.Error(got)
+	}
+	if _, err := r.expandEnvArg(Assignment{Key: "env-arg", Text: "slippery=no"}); err == nil {
+		t.Error("no would be true in Python")
 	}
 }

@@ -17,16 +17,27 @@ import (
 
 const maxFileBytes = 16 << 20
 
-// ReadText reads a small text file that a person saved, as UTF-8 without a byte order mark.
+var errTooLarge = errors.New("larger than the limit of 16 MB")
+
+// ReadText reads a file with [DecodeText].
 func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	data, err := DecodeText(file)
+	if errors.Is(err, errTooLarge) {
+		err = fmt.Errorf("%s is %w", path, err)
+	}
+	return data, err
+}
+
+// DecodeText returns a small text that a person saved, as UTF-8 without a byte order mark.
+func DecodeText(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 16 MB", path)
+		return nil, errTooLarge
 	}
 	return data, err
 }
@@ -45,7 +56,7 @@ func parseFile(path string, data []byte) ([]Assignment, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil, nil
+		return nil, fmt.Errorf("%s holds no settings", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -74,6 +85,9 @@ func parseMapping(path string, mapping *yaml.Node) ([]Assignment, error) {
 			return nil, fmt.Errorf("%s: %s is already set on line %d", origin, key, line)
 		}
 		lines[key] = pair[0].Line
+		if key == "gym-args" && pair[1].Kind == yaml.MappingNode {
+			key = "env-arg"
+		}
 		texts, err := scalars(pair[1], key == "env-arg")
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s %w", origin, key, err)

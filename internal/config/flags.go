@@ -34,7 +34,7 @@ func Flags(set *pflag.FlagSet, only ...string) *[]Assignment {
 
 // EnvironmentFlags names the settings that decide how an episode plays.
 func EnvironmentFlags() []string {
-	return slices.Concat([]string{"config", "env", "max-episode-steps", "env-arg", "python"}, names(new(Config).gameSettings()))
+	return slices.Concat([]string{"config", "preset", "env", "max-episode-steps", "env-arg", "gym-args", "python", "env-timeout"}, names(new(Config).gameSettings()))
 }
 
 // recorder is a flag that only notes what was typed.

@@ -61,13 +61,14 @@ func parseLevels(text string) ([]int, error) {
 	}
 	var levels []int
 	for _, row := range rows {
+		words := strings.Fields(strings.Join(row.cells, " "))
 		if column >= 0 {
 			if column >= len(row.cells) || row.cells[column] == "" {
 				return nil, fmt.Errorf("line %d has no level in column %d", row.line, column+1)
 			}
-			row.cells = row.cells[column : column+1]
+			words = row.cells[column : column+1] // whole, so that 1 700 is not two levels
 		}
-		for _, word := range strings.Fields(strings.Join(row.cells, " ")) {
+		for _, word := range words {
 			level, err := parseLevel(word)
 			if err != nil {
 				return nil, fmt.Errorf("line %d: %.40q %w", row.line, word, err)

@@ -43,8 +43,10 @@ func Resolve(assignments []Assignment) (*Config, []string, error) {
 	r := resolver{Config: &Config{}, given: map[string]Assignment{}, order: map[string]int{}}
 	r.known = append(names(r.settings()), edeNames()...)
 	gather := func() error { return r.gather(assignments) }
-	// The defaults depend on the environment, which the first assign chooses.
-	for _, step := range []func() error{gather, r.translateEDE, r.assign, r.inspectEnvironment, r.assign, r.prune, r.validate} {
+	// The defaults depend on the environment, and the EDE trainer's periods on the defaults.
+	for _, step := range []func() error{
+		gather, r.translateEDE, r.assign, r.inspectEnvironment, r.assign, r.translateEDEPeriods, r.assign, r.prune, r.validate,
+	} {
 		if err := step(); err != nil {
 			return nil, nil, Error{err}
 		}
@@ -132,6 +134,8 @@ func (r *resolver) expand(a Assignment) (Assignment, error) {
 		return Assignment{"levels", Text(levels), a.Text}, err
 	case "env-arg":
 		return r.expandEnvArg(a)
+	case "gym-args":
+		return r.mergeGymArgs(a)
 	}
 	return a, nil
 }

@@ -51,6 +51,11 @@ func (s setting) implying(f func() string) setting {
 	return s
 }
 
+// provided implies a text while the condition holds.
+func provided(condition func() bool, text string) func() string {
+	return func() string { return map[bool]string{true: text}[condition()] }
+}
+
 // topics declares every setting, bound to c's fields. The defaults are the preset quick.
 func (c *Config) topics() []topic {
 	return []topic{

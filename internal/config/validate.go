@@ -11,6 +11,9 @@ func (r *resolver) validate() error {
 	if r.TotalSteps() <= r.Boundary(r.WarmupSteps) {
 		r.warn("the run ends within its warm-up of %d steps, so it learns nothing; lower --warmup-steps", r.WarmupSteps)
 	}
+	if r.timeLimit == 0 && r.MaxEpisodeSteps == 0 {
+		r.MaxEpisodeSteps = StandardTimeLimit
+	}
 	if r.timeLimit > 0 && r.MaxEpisodeSteps >= r.timeLimit {
 		r.warn("--max-episode-steps %d has no effect: %s ends its episodes after %d steps", r.MaxEpisodeSteps, r.Env, r.timeLimit)
 		r.MaxEpisodeSteps = 0

@@ -15,7 +15,7 @@ import (
 
 // incidental settings leave no trace in a run's log. Every other setting, and so any that is added
 // later, is part of the run's identity: at worst that repeats a run, and never keeps a stale one.
-var incidental = []string{"preset", "out", "name", "threads", "device", "cuda-graphs", "check", "checkpoint-every", "tensorboard", "python", "env-timeout"}
+var incidental = []string{"preset", "out", "name", "threads", "device", "cuda-graphs", "check", "checkpoint-every", "tensorboard", "env-timeout"}
 
 const maxLabelBytes = 150 // a file's name may have 255
 

@@ -78,10 +78,14 @@ var loadCUDA = sync.OnceValue(func() error {
 	if _, err := os.Stat(path); err != nil {
 		return errors.New("the runtime has no CUDA libraries (`make runtime CUDA=1` fetches them)")
 	}
-	name := C.CString(path)
-	defer C.free(unsafe.Pointer(name))
-	if message := C.dqn_load_library(name); message != nil {
-		return errors.New(firstLine(message))
+	// cuDNN opens NVRTC by its bare name, and NVRTC its builtins, so they must be loaded already.
+	nvidia := filepath.Join(filepath.Dir(Library()), "../../nvidia/cu13/lib")
+	for _, library := range []string{nvidia + "/libnvrtc-builtins.so.13.0", nvidia + "/libnvrtc.so.13", path} {
+		name := C.CString(library)
+		defer C.free(unsafe.Pointer(name))
+		if message := C.dqn_load_library(name); message != nil {
+			return errors.New(firstLine(message))
+		}
 	}
 	return nil
 })

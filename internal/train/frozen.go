@@ -55,7 +55,7 @@ func (f *Frozen) Config() *config.Config { return f.config }
 // Close frees the network and the environments.
 func (f *Frozen) Close() error { return f.close() }
 
-// Trajectory is one episode, with all that is needed to play it again.
+// Trajectory is one episode, which the run's settings can play again.
 type Trajectory struct {
 	Format  int         `json:"format"`
 	Env     string      `json:"env"`
@@ -75,7 +75,7 @@ func (f *Frozen) Evaluate(ctx context.Context, splits []string, episodes int) ([
 	if err := f.playByNetwork(ctx, e.all()); err != nil {
 		return nil, nil, err
 	}
-	rows := f.summarize(e, logging.TriggerManual)
+	rows := f.summarize(e, logging.TriggerFinal)
 	for _, row := range rows {
 		row.Header = f.header
 	}

@@ -52,8 +52,11 @@ class Stage(Module):  # type: ignore[misc]
         return self.block2(self.block1(max_pool2d(self.conv(x), 3, stride=2, padding=1)))
 
 
-def make_trunk(net: str, inputs: int) -> nn.Sequential:
+def make_trunk(net: str, inputs: int, area: int) -> nn.Sequential:
     layers: OrderedDict[str, nn.Module] = OrderedDict()
+    if net == "mlp":
+        layers.update(flatten=nn.Flatten(), linear=nn.Linear(inputs * area, 128), relu=nn.ReLU())
+        return nn.Sequential(layers)
     if net == "impala":
         layers.update(stage1=Stage(inputs, 16), stage2=Stage(16, 32), stage3=Stage(32, 32))
         layers["relu"] = nn.ReLU()
@@ -97,7 +100,7 @@ class Dueling(Module):  # type: ignore[misc]
 
 
 class QNetwork(Module):  # type: ignore[misc]
-    """Takes bytes as batch x stack x height x width x channels."""
+    """Takes bytes as batch x stack x height x width x channels. A vector is floats, 1 high and wide."""
 
     def __init__(
         self,
@@ -112,10 +115,10 @@ class QNetwork(Module):  # type: ignore[misc]
         super().__init__()
         stack, height, width, channels = shape
         self.actions = actions
-        self.trunk = make_trunk(net, stack * channels)
+        self.trunk = make_trunk(net, stack * channels, height * width)
         self.feature_shape = self.trunk(torch.zeros(1, stack * channels, height, width)).shape[1:]
         sizes = (NoisyLinear if noisy else nn.Linear, self.feature_shape.numel())
-        hidden = 256 if net == "small" else 512
+        hidden = {"small": 256, "mlp": 128}.get(net, 512)
         self.members = [
             Dueling(*sizes, hidden, actions, atoms)
             if dueling
@@ -127,7 +130,8 @@ class QNetwork(Module):  # type: ignore[misc]
 
     def features(self, observations: Tensor) -> Tensor:
         pixels = observations.permute(0, 1, 4, 2, 3).flatten(1, 2)
-        return self.trunk(pixels.to(next(self.parameters()).dtype) / 255).flatten(1)
+        scale = 255 if observations.dtype == torch.uint8 else 1
+        return self.trunk(pixels.to(next(self.parameters()).dtype) / scale).flatten(1)
 
     def outputs(self, member: int, features: Tensor) -> Tensor:
         """Return batch x actions x atoms."""

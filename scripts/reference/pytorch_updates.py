@@ -32,6 +32,7 @@ CASES: list[dict[str, Any]] = [
     {"Net": "small", "Head": "c51", "Atoms": 51, "Views": 2, "Members": 2},
     {"Net": "small", "Head": "qr", "Atoms": 200, "Members": 3},
     {"Net": "nature", "Head": "qr", "Atoms": 7, "Dueling": True, "Noisy": True, "Views": 2},
+    {"Net": "mlp", "Dueling": True, "Double": True},
 ]
 
 

@@ -7,11 +7,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/normalize"
 )
-
-// AtariPrefix begins the name of an Atari game in a log.
-const AtariPrefix = "atari:"
 
 var (
 	atariID   = regexp.MustCompile(`(?i)^(?:atari:|ale/)?(.*?)(?:noframeskip|deterministic)?(?:-v\d)?$`)
@@ -29,7 +27,7 @@ func gameName(text string) string {
 	bare := atariID.FindStringSubmatch(text)[1]
 	for _, spelling := range []string{bare, capital.ReplaceAllString(bare, "_$0")} {
 		if game := strings.ToLower(separator.Replace(spelling)); !math.IsNaN(normalize.Human(game, 0)) {
-			return AtariPrefix + game
+			return config.AtariPrefix + game
 		}
 	}
 	return strings.ToLower(text)

@@ -90,7 +90,7 @@ func TestLoadRefusals(t *testing.T) {
 		"cut.jsonl.gz": packed[:len(packed)-12],
 		"bare.jsonl":   `{"type":"eval","run":"a"}`,
 		"open.jsonl":   `{"type":"config","settings":{}}`,
-		"huge.csv":     tableHeader + strings.Repeat("\n", maxTableBytes),
+		"huge.csv":     tableHeader + strings.Repeat("\n", 16<<20),
 		"dir/run.json": "{}",
 	})
 	for path, want := range map[string]string{

@@ -10,17 +10,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/suggest"
 )
 
-const (
-	maxTableBytes = 16 << 20
-	maxTitleLines = 100
-)
+const maxTitleLines = 100
 
 var (
 	requiredColumns = []string{"algorithm", "game", "run", "score"}
@@ -38,11 +32,9 @@ type tableRow struct {
 
 func (l *loader) loadTable(path string) error {
 	return withFile(path, func(contents io.Reader) error {
-		data, err := io.ReadAll(io.LimitReader(transform.NewReader(contents, unicode.BOMOverride(transform.Nop)), maxTableBytes+1))
+		data, err := config.DecodeText(contents)
 		if err != nil {
 			return err
-		} else if len(data) > maxTableBytes {
-			return errors.New("larger than the limit of 16 MB")
 		}
 		return l.parseTable(path, string(data))
 	})
