@@ -6,9 +6,12 @@ linters:
     misspell:
       locale: UK
       mode: restricted
-      ignore-rules: [normalize, normalized, initialize, summarize, prioritized, center, color]
+      ignore-rules: [normalize, normalized, initialize, summarize, prioritized, dueling, center, color]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # S2 has a successor, but still ships, and its bytes never leave memory.
+      - {path: replay/frames.go, text: 'SA1019: .*s2\.Encode'}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -86,7 +86,7 @@ func TestProbabilitiesByHandAndByFrequency(t *testing.T) {
 			sampler := newSampler(t, len(c.want), c.change)
 			sampler.Restore(c.state)
 			d := sampler.Probabilities()
-			stated := append(d.Tracked, slices.Repeat([]float64{d.Other}, len(c.want)-len(d.Tracked))...)
+			stated := slices.Concat(d.Tracked, slices.Repeat([]float64{d.Other}, len(c.want)-len(d.Tracked)))
 			if diff := cmp.Diff(c.want, stated, cmpopts.EquateApprox(0, 1e-6)); diff != "" {
 				t.Error(diff)
 			}

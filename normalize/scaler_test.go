@@ -16,7 +16,7 @@ func TestScalerFollowsTheVarianceOfDiscountedReturns(t *testing.T) {
 
 	// The prior is 1e-4 samples of mean 0 and mean square 1.
 	count := 4 + 1e-4
-	variance := (4+16+9+1+1e-4)/count - math.Pow(10/count, 2)
+	variance := (4+16+9+1+1e-4)/count - 100/(count*count)
 	if got, want := scaler.Scale(3), 3/math.Sqrt(variance+1e-8); math.Abs(got-want) > 1e-12 {
 		t.Errorf("3 scales to %v, want %v", got, want)
 	}

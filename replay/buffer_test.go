@@ -24,7 +24,7 @@ func Example() {
 	observation, next := make([]byte, 1), make([]byte, 1)
 	for i := range buffer.Ready() {
 		t := buffer.Read(buffer.At(i), observation, next)
-		fmt.Println(observation, t.Return, t.Discount, next)
+		fmt.Printf("%v %v %v %v\n", observation, t.Return, t.Discount, next)
 	}
 	// Output:
 	// [0] 2.75 0.125 [3]

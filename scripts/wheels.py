@@ -10,7 +10,7 @@ from typing import NamedTuple
 PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in (12, 17, 18, 25, 27, 28)]
 
 
-# For Atari and Gymnasium. Their wheels differ with the user's Python, so they are pinned without hashes.
+# For Atari and Gymnasium. Their wheels differ with the user's Python, so they have no hashes.
 PYTHON_PACKAGES = [
     "ale-py==0.12.1",
     "gymnasium==1.4.0",

@@ -116,7 +116,10 @@ class Gymnasium:
             sys.path.append(os.getcwd())
             __import__(module)
         alike = [known for known in gymnasium.registry if known.lower() == name.lower()]
-        args = {**(config["Args"] or {}), **({"render_mode": "rgb_array"} if config["Film"] else {})}
+        args = {
+            **(config["Args"] or {}),
+            **({"render_mode": "rgb_array"} if config["Film"] else {}),
+        }
         try:
             name = alike[0] if len(alike) == 1 else name
             self.env = gymnasium.make(name, disable_env_checker=True, **args)

@@ -38,8 +38,8 @@ func (b *Bandit) EndPeriod() {
 	if b.Period.Count == 0 {
 		return
 	}
-	credits := append(b.Credits[b.Arm], b.Period.Mean())
-	b.Credits[b.Arm], b.Period = credits[max(len(credits)-creditWindow, 0):], stats.Running{}
+	credits := b.Credits[b.Arm]
+	b.Credits[b.Arm], b.Period = append(credits[max(len(credits)+1-creditWindow, 0):], b.Period.Mean()), stats.Running{}
 	b.Counts[b.Arm]++
 
 	total, best := 0, math.Inf(-1)

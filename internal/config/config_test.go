@@ -45,7 +45,7 @@ func file(t *testing.T, name, content string) string {
 }
 
 func TestCounts(t *testing.T) {
-	for text, want := range map[string]int{"25M": 25e6, "200k": 2e5, "25e6": 25e6, "1_000_000": 1e6, "1.1M": 11e5, "2.5E3": 2500, " 7 ": 7} {
+	for text, want := range map[string]int{"25M": 25e6, "200k": 2e5, "25e6": 25e6, "1_000_000": 1e6, "1.1M": 11e5, "2.5E3": 2500, "  7  ": 7} {
 		if got, err := ParseCount(text, 0, maxCount); got != want || err != nil {
 			t.Errorf("%q is %d, %v", text, got, err)
 		}

@@ -58,7 +58,9 @@ func (b *builder) residual(branch func()) {
 	b.net.Layers[b.writer].Shared = true
 	branch()
 	b.net.Layers[b.writer].Shared = true
-	b.net.trunk = append(outer, operation{kind: addBranch, branch: b.net.trunk})
+	connection := operation{kind: addBranch, branch: b.net.trunk}
+	b.net.trunk = outer
+	b.then(connection)
 }
 
 func (b *builder) then(op operation) *builder {

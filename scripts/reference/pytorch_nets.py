@@ -100,7 +100,7 @@ class Dueling(Module):  # type: ignore[misc]
 
 
 class QNetwork(Module):  # type: ignore[misc]
-    """Takes bytes as batch x stack x height x width x channels. A vector is floats, 1 high and wide."""
+    """Takes batch x stack x height x width x channels: bytes, or for vectors floats."""
 
     def __init__(
         self,
