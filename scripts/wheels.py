@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in (12, 17, 18, 25, 27, 28)]
+PLATFORMS += ["manylinux2014_x86_64"]  # the old name of 2_17, which pip does not infer
 
 
 # For Atari and Gymnasium. Their wheels differ with the user's Python, so they have no hashes.
