@@ -41,7 +41,7 @@ func TestPyTorchLoadsExportedWeights(t *testing.T) {
 		observations, dir := images("frames", 4, net.Input.ObservationBytes()), t.TempDir()
 		check(os.WriteFile(filepath.Join(dir, "weights"), weights.Bytes(), 0o666))
 		check(os.WriteFile(filepath.Join(dir, "frames"), slices.Concat(observations...), 0o666))
-		arguments := must(json.Marshal(map[string]any{"net": r.Net, "dueling": r.Dueling, "atoms": r.Atoms, "members": r.Members, "noisy": r.Noisy}))
+		arguments := must(json.Marshal(map[string]any{"net": r.Net, "shape": []int{1, r.Side, r.Side, 3}, "dueling": r.Dueling, "atoms": r.Atoms, "members": r.Members, "noisy": r.Noisy}))
 
 		var want []float64
 		check(json.Unmarshal(python(t, "pytorch_values.py", filepath.Join(dir, "weights"), filepath.Join(dir, "frames"), string(arguments)), &want))

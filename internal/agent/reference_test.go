@@ -26,10 +26,10 @@ import (
 const referenceBatch = 5
 
 type reference struct {
-	Net, Head                    string
-	Dueling, Double, Noisy       bool
-	Atoms, Members, Views, Stack int
-	Clip                         float64
+	Net, Head                          string
+	Dueling, Double, Noisy             bool
+	Atoms, Members, Views, Stack, Side int
+	Clip                               float64
 
 	Shapes                               map[string][]uint64
 	Q, NoisyQ, Sigma, Loss, Errors, Norm []float64
@@ -88,7 +88,7 @@ func noise(names ...string) agent.Noise {
 // open returns the reference's learner at its start, with shards that do not divide the batch.
 func (r reference) open(t *testing.T, threads int, changes ...func(*agent.Config)) (agent.Learner, *network.Network) {
 	spec := procgen.Spec()
-	spec.Stack = r.Stack
+	spec.Stack, spec.Height, spec.Width = r.Stack, r.Side, r.Side
 	net := must(network.New(network.Config{Net: r.Net, Input: spec, Dueling: r.Dueling, HeadInit: network.Uniform, Atoms: r.Atoms, Members: r.Members, Noisy: r.Noisy}))
 	config := agent.Config{
 		Network: net, Device: "cpu", Threads: threads, Actors: 2, Head: r.Head, SupportMin: -2, SupportMax: 10,

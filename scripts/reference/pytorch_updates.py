@@ -22,11 +22,13 @@ from torch import Tensor
 from torch.nn.functional import huber_loss
 
 BATCH, ACTIONS, STEPS, BUCKETS = 5, 15, 10, 16
-PLAIN = {"Head": "scalar", "Atoms": 1, "Members": 1, "Views": 1, "Stack": 1, "Clip": 10}
+PLAIN = {"Head": "scalar", "Atoms": 1, "Members": 1, "Views": 1, "Stack": 1, "Side": 64, "Clip": 10}
 CASES: list[dict[str, Any]] = [
     {"Net": "small", "Dueling": True, "Double": True},
     {"Net": "nature", "Dueling": True, "Clip": 0},
-    {"Net": "impala", "Double": True, "Clip": 0.05},
+    # On whole frames so many units lie near a ReLU's or a pool's kink that after ten steps
+    # PyTorch's own float32 has moved the weights 1% differently from its float64.
+    {"Net": "impala", "Side": 20, "Double": True, "Clip": 0.05},
     {"Net": "small", "Stack": 2, "Views": 2, "Members": 2, "Double": True},
     {"Net": "small", "Head": "c51", "Atoms": 51, "Dueling": True, "Double": True, "Noisy": True},
     {"Net": "small", "Head": "c51", "Atoms": 51, "Views": 2, "Members": 2},
@@ -73,8 +75,9 @@ def set_noise(net: QNetwork, name: str | None) -> None:
         layer.noise = (before, after) if name else None
 
 
-def images(name: str, n: int, stack: int) -> Tensor:
-    return (uniform(name, n * stack * 64 * 64 * 3) * 256).byte().view(n, stack, 64, 64, 3)
+def images(name: str, n: int, case: dict[str, Any]) -> Tensor:
+    shape = (n, case["Stack"], case["Side"], case["Side"], 3)
+    return (uniform(name, math.prod(shape)) * 256).byte().view(shape)
 
 
 def expected(head: str, outputs: Tensor) -> Tensor:
@@ -114,8 +117,8 @@ def batch_loss(
     """Return the sum of the members' losses, and each sample's error."""
     n, head, rows = BATCH * case["Members"], case["Head"], torch.arange(BATCH)
     batch = [
-        images(f"observations{step}", n, case["Stack"]),
-        images(f"next{step}", n, case["Stack"]),
+        images(f"observations{step}", n, case),
+        images(f"next{step}", n, case),
         (uniform(f"actions{step}", n) * ACTIONS).long(),
         (uniform(f"returns{step}", n) * 16).floor() - 4,  # 4 hits an atom; some leave the support
         (uniform(f"discounts{step}", n) * 4).floor() / 4,
@@ -148,7 +151,7 @@ def batch_loss(
 def run(case: dict[str, Any]) -> dict[str, Any]:
     online = QNetwork(
         case["Net"],
-        (case["Stack"], 64, 64, 3),
+        (case["Stack"], case["Side"], case["Side"], 3),
         ACTIONS,
         case.get("Dueling", False),
         case["Atoms"],
@@ -163,7 +166,7 @@ def run(case: dict[str, Any]) -> dict[str, Any]:
 
     for key, noise in (("Q", None), ("NoisyQ", "acting")):
         set_noise(online, noise)
-        outputs = online(images("acting", 3, case["Stack"]))
+        outputs = online(images("acting", 3, case))
         result[key] = rounded(expected(case["Head"], outputs).mean(0))
     if case["Members"] > 1:
         spread = expected("c51", outputs)[..., None] if case["Head"] == "c51" else outputs

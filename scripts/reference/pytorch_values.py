@@ -1,8 +1,8 @@
 """Load weights that dqn exported into PyTorch, and print their outputs as JSON.
 
-    python scripts/reference/pytorch_values.py WEIGHTS.safetensors FRAMES '{"net": "impala"}'
+    pytorch_values.py WEIGHTS.safetensors FRAMES '{"net": "impala", "shape": [1, 64, 64, 3]}'
 
-FRAMES holds the bytes of Procgen frames, one after another. The JSON gives QNetwork's arguments.
+FRAMES holds the bytes of frames, one after another. The JSON gives QNetwork's arguments.
 """
 
 from __future__ import annotations
@@ -17,7 +17,8 @@ from safetensors.torch import load_file
 
 if __name__ == "__main__":
     weights, frames, arguments = sys.argv[1:]
-    net = QNetwork(**json.loads(arguments))
+    options = json.loads(arguments)
+    net = QNetwork(**options)
     net.load_state_dict(load_file(weights))
     pixels = torch.frombuffer(bytearray(Path(frames).read_bytes()), dtype=torch.uint8)
-    print(json.dumps(net(pixels.view(-1, 1, 64, 64, 3)).mean((0, 3)).flatten().tolist()))
+    print(json.dumps(net(pixels.view(-1, *options["shape"])).mean((0, 3)).flatten().tolist()))
