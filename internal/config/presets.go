@@ -45,7 +45,8 @@ var presets = map[string]preset{
 	}},
 	// vector is tuned on CartPole.
 	"vector": {changes: map[string]string{
-		"steps": "300k", "num-envs": "8", "train-every": "4", "net": "mlp", "reward": "raw", "c51-min": "-100", "c51-max": "100",
+		"steps": "200k", "num-envs": "8", "train-every": "4", "shard-size": "128",
+		"net": "mlp", "reward": "raw", "c51-min": "-100", "c51-max": "100",
 		"multi-step": "10", "target-every": "2000", "warmup-steps": "2000", "epsilon-steps": "20%",
 		"eval-epsilon": "0", "eval-episodes": "10", "final-episodes": "100",
 	}},
