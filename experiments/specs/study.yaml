@@ -1,4 +1,4 @@
-# The study of docs/study.md: multi-step returns, a reset and level replay, sized for an hour on two cores.
+# The study of docs/study.md: multi-step returns, a reset and level replay, sized for two cores.
 # 12 runs of 240k steps.
 format: 1
 name: study

@@ -58,7 +58,8 @@ def launch(command: list[str]) -> tuple[str, int]:
 class Bench:
     def __init__(self, args: argparse.Namespace, name: str) -> None:
         self.name, self.case, self.dqn = name, CASES[name], args.dqn
-        self.window = self.case.window * (1 if args.device == "cpu" else 40)
+        self.gpu = args.device != "cpu"
+        self.window = self.case.window * (40 if self.gpu else 1)
         self.common = f"{self.case.flags} {QUIET} --device {args.device} --threads {args.threads}"
         self.settings = launch([self.dqn, *self.flags(self.case.warmup), "--print-config"])[0]
 
@@ -90,9 +91,10 @@ class Bench:
                 "Stable-Baselines3": lambda: self.peer("sb3_dqn.py"),
                 "Stable-Baselines3, subprocesses": lambda: self.peer("sb3_dqn.py", "subprocesses"),
             }
+        other, flags = ("graphs", "--cuda-graphs") if self.gpu else ("one thread", "--threads 1")
         return {
             "dqn": self.ours,
-            "dqn, one thread": lambda: self.ours("--threads 1"),
+            f"dqn, {other}": lambda: self.ours(flags),
             "PyTorch, plain": lambda: self.peer("pytorch_dqn.py"),
             "PyTorch, channels-last": lambda: self.peer("pytorch_dqn.py", "channels-last"),
         }
