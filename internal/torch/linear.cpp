@@ -32,7 +32,7 @@ VECTORISED void rectify_gradient(const float *y, const float *dy, float *__restr
 void multiply_transposed(const Tensor &x, const Tensor &weight, const float *bias, float *y) {
   const long n = x.size(0), in = x.size(1), out = weight.size(0), room = whole_vectors(n);
   Tensor transposed = at::empty({out, room});
-  Product{floats(weight), grid({{out, in}}), grid({{in, 1}}), floats(x), 1, in, floats(transposed), grid({{out, room}}), int(n)}.run();
+  Product{floats(weight), grid({{out, in}}), grid({{in, 1}}), floats(x), 1, in, floats(transposed), grid({{out, room}}), int(n)}.run_along_rows();
   const float *from = floats(transposed);
   const long whole_rows = n / 8 * 8, whole_columns = out / 8 * 8;
   for (long j = 0; j < whole_columns; j += 8)
@@ -68,7 +68,7 @@ struct Linear : torch::autograd::Function<Linear> {
     Offsets samples = grid({{n, out}}), units = grid({{out, 1}});
     if (context->needs_input_grad(1) && in == room) {
       dw = at::empty({out, in});
-      Product{floats(dy), units, samples, floats(x), in, 1, floats(dw), grid({{out, in}}), int(in)}.run();
+      Product{floats(dy), units, samples, floats(x), in, 1, floats(dw), grid({{out, in}}), int(in)}.run_along_rows();
     } else if (context->needs_input_grad(1)) {
       dw = at::empty({in, out});
       Product{floats(x), grid({{in, 1}}), grid({{n, in}}), floats(dy), out, 1, floats(dw), grid({{in, out}}), int(out)}.run();

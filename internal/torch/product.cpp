@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <string>
 
 #define AVX512 __attribute__((target("avx512f")))
@@ -23,7 +24,24 @@ struct Panel {
   alignas(64) float b[panel_floats];
 };
 
+// Some of the rows of a and c.
+struct RowRange {
+  int first, end;
+};
+
+// Packs a panel whose columns lie side by side in b, and has the panel to its right fetched.
+AVX512 void pack_rows(const Product &p, Panel &panel) {
+  const int width = panel.vectors * lanes;
+  const float *from = p.b + panel.first_term * p.b_term + panel.first_column;
+  for (float *to = panel.b; to < panel.b + panel.terms * width; to += width, from += p.b_term)
+    for (int j = 0; j < width; j += lanes) {
+      __builtin_prefetch(from + width + j, 0, 2);
+      _mm512_store_ps(to + j, _mm512_loadu_ps(from + j));
+    }
+}
+
 AVX512 void pack(const Product &p, Panel &panel) {
+  if (p.b_column == 1 && panel.first_column + panel.vectors * lanes <= p.columns) return pack_rows(p, panel);
   __m512i steps = _mm512_mullo_epi32(_mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),
                                      _mm512_set1_epi32(p.b_column));
   for (int v = 0; v < panel.vectors; v++) {
@@ -43,12 +61,12 @@ AVX512 void pack(const Product &p, Panel &panel) {
 
 // Keeps a tile of Rows × Vectors sums in registers.
 template <int Rows, int Vectors>
-AVX512 void multiply(const Product &p, const Panel &panel) {
-  const int rows = p.a_rows.size(), *terms = p.a_terms.data() + panel.first_term, *c_rows = p.c_rows.data();
+AVX512 void multiply(const Product &p, const Panel &panel, RowRange range) {
+  const int rows = range.end, *terms = p.a_terms.data() + panel.first_term, *c_rows = p.c_rows.data();
   const bool add = p.add || panel.first_term > 0;
   const float *bias = p.bias && !add ? p.bias + panel.first_column : nullptr;
   float *c = p.c + panel.first_column;
-  for (int first = 0; first < rows; first += Rows) {
+  for (int first = range.first; first < rows; first += Rows) {
     const float *a[Rows];
     __m512 sums[Rows][Vectors];
     UNROLLED for (int i = 0; i < Rows; i++) {
@@ -88,12 +106,12 @@ AVX2 void pack_avx2(const Product &p, Panel &panel) {
 }
 
 // Six rows of two vectors leave, of the 16 registers, enough for the operands.
-AVX2 void multiply_avx2(const Product &p, const Panel &panel) {
+AVX2 void multiply_avx2(const Product &p, const Panel &panel, RowRange range) {
   constexpr int tile = 6;
-  const int rows = p.a_rows.size(), *terms = p.a_terms.data() + panel.first_term;
+  const int rows = range.end, *terms = p.a_terms.data() + panel.first_term;
   const bool add = p.add || panel.first_term > 0;
   const float *bias = p.bias && !add ? p.bias + panel.first_column : nullptr;
-  for (int first = 0; first < rows; first += tile) {
+  for (int first = range.first; first < rows; first += tile) {
     const float *a[tile];
     __m256 left[tile], right[tile];
     UNROLLED for (int i = 0; i < tile; i++) {
@@ -121,6 +139,29 @@ AVX2 void multiply_avx2(const Product &p, const Panel &panel) {
 }
 
 int ceil_div(int a, int b) { return (a + b - 1) / b; }
+
+// How a product's b is cut into panels, which are numbered along its rows.
+struct Panels {
+  const Product &p;
+  const bool wide = vector_bits() == 512;
+  const int all_terms = p.a_terms.size(), all_vectors = ceil_div(p.columns, lanes);
+  const int width = wide ? ceil_div(all_vectors, ceil_div(all_vectors, 4)) : 1;
+  const int depth = ceil_div(all_terms, ceil_div(all_terms, panel_floats / (width * lanes)));
+  const int across = ceil_div(all_vectors, width), count = across * ceil_div(all_terms, depth);
+  const int tile_rows = !wide || width == 4 ? 6 : width == 3 ? 8 : 10;
+
+  void fill(int number, Panel &panel) const {
+    panel.first_term = number / across * depth, panel.first_column = number % across * width * lanes;
+    panel.terms = std::min(depth, all_terms - panel.first_term);
+    panel.vectors = std::min(width, all_vectors - panel.first_column / lanes);
+    (wide ? pack : pack_avx2)(p, panel);
+  }
+
+  void apply(const Panel &panel, RowRange rows) const {
+    constexpr void (*tiles[])(const Product &, const Panel &, RowRange) = {multiply<10, 1>, multiply<10, 2>, multiply<8, 3>, multiply<6, 4>};
+    (wide ? tiles[panel.vectors - 1] : multiply_avx2)(p, panel, rows);
+  }
+};
 
 }  // namespace
 
@@ -163,17 +204,21 @@ int vector_bits() {
 }
 
 void Product::run() const {
-  const bool wide = vector_bits() == 512;
-  constexpr void (*tiles[])(const Product &, const Panel &) = {multiply<10, 1>, multiply<10, 2>, multiply<8, 3>, multiply<6, 4>};
-  const int all_terms = a_terms.size(), all_vectors = ceil_div(columns, lanes);
-  const int width = wide ? ceil_div(all_vectors, ceil_div(all_vectors, 4)) : 1;
-  const int depth = ceil_div(all_terms, ceil_div(all_terms, panel_floats / (width * lanes)));
+  const Panels panels{*this};
   Panel panel;
-  for (panel.first_term = 0; panel.first_term < all_terms; panel.first_term += depth)
-    for (panel.first_column = 0; panel.first_column < columns; panel.first_column += width * lanes) {
-      panel.terms = std::min(depth, all_terms - panel.first_term);
-      panel.vectors = std::min(width, all_vectors - panel.first_column / lanes);
-      (wide ? pack : pack_avx2)(*this, panel);
-      (wide ? tiles[panel.vectors - 1] : multiply_avx2)(*this, panel);
-    }
+  for (int i = 0; i < panels.count; i++) {
+    panels.fill(i, panel);
+    panels.apply(panel, {0, int(a_rows.size())});
+  }
+}
+
+void Product::run_along_rows() const {
+  constexpr long cached = 1 << 17;  // floats that stay in the second-level cache
+  const long rows = a_rows.size(), terms = a_terms.size();
+  if (rows * std::max<long>(terms, columns) <= cached || terms * columns > cached) return run();
+  const Panels panels{*this};
+  const std::unique_ptr<Panel[]> packed(new Panel[panels.count]);
+  for (int i = 0; i < panels.count; i++) panels.fill(i, packed[i]);
+  for (int first = 0; first < rows; first += panels.tile_rows)
+    for (int i = 0; i < panels.count; i++) panels.apply(packed[i], {first, std::min<int>(first + panels.tile_rows, rows)});
 }

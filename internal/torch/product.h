@@ -30,6 +30,9 @@ struct Product {
   const float *bias = nullptr;  // by column
 
   void run() const;
+  // The same sums, for an a or c that is too large for the cache, such as a layer's weights. It finishes a few rows at
+  // a time, so that memory is read in order, and the processor can fetch it ahead. The rows of c must not overlap.
+  void run_along_rows() const;
 };
 
 // Writes the transpose of a block of 8 × 8, and adds a row of 8 to each of its rows unless that is null. It needs AVX2.
