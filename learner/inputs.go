@@ -84,9 +84,7 @@ func (in *Inputs) Observations() *Table[byte] {
 			if spec.Float {
 				return w.Reshape(w.ViewFloats(bytes), -1, t.width/4)
 			}
-			return w.KeepOnly(func() tensor.Tensor {
-				return w.Images(w.Reshape(bytes, -1, spec.Stack, spec.Height, spec.Width, spec.Channels))
-			})
+			return w.Images(w.Reshape(bytes, -1, spec.Stack, spec.Height, spec.Width, spec.Channels))
 		}
 	})
 	in.tables = append(in.tables, t)

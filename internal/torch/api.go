@@ -52,7 +52,7 @@ type Worker interface {
 	Ints(n int) Input[int64]
 	Floats(n int) Input[float32]
 	// Images turns bytes shaped batch × stack × height × width × channels into channels-last images
-	// from 0 to 1, whose channels are those of the whole stack.
+	// from 0 to 1, whose channels are those of the whole stack. The bytes may be read at any time until the job ends.
 	Images(bytes tensor.Tensor) tensor.Tensor
 	// ViewFloats reinterprets a flat tensor of bytes as little-endian float32s.
 	ViewFloats(bytes tensor.Tensor) tensor.Tensor

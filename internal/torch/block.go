@@ -10,8 +10,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sugarme/gotch/libtch"
-
 	"github.com/dqn/dqn/tensor"
 )
 
@@ -40,7 +38,7 @@ func (w *worker) Convolve(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 }
 
 func (w *worker) canFuse(x tensor.Tensor, b tensor.ConvBlock) bool {
-	if !w.fast() || !w.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) || b.Scale != 0 && libtch.AtRequiresGrad(raw(x)) {
+	if !w.fast() || !w.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) || b.Scale != 0 && requiresGradient(x) {
 		return false
 	}
 	in, filters := x.Shape(), b.Weight.Shape()
@@ -65,8 +63,9 @@ func (w *worker) fusedBlock(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	if b.Added != nil {
 		added = pointer(b.Added)
 	}
+	images, bytes := unconverted(x)
 	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_fast_conv_block(result, pointer(x), pointer(b.Weight), pointer(b.Bias), added, block)
+		return C.dqn_fast_conv_block(result, images, bytes, pointer(b.Weight), pointer(b.Bias), added, block)
 	})
 }
 

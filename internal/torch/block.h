@@ -1,6 +1,8 @@
 // The kernels of --kernels fast, on plain arrays. Images are channels-last.
 #pragma once
 
+#include <cstdint>
+
 // How a max-pool slides over an image.
 struct Pool {
   int kernel, stride, pad;
@@ -35,10 +37,21 @@ struct Block {
   }
 };
 
+// A block's images. A network's first block reads them as the game drew them, which is a quarter of the memory.
+struct Input {
+  const float *floats;
+  const uint8_t *bytes;  // if floats is null: for each image, a stack of frames that share its channels out
+  int stack;
+};
+
+// Turns the same pixels of each frame of a stack into pixels × stack × channels floats, from 0 to 1.
+void to_floats(const uint8_t *in, float *out, long stack, long frame_size, long pixels, long channels);
+
 // A pool's sources say, for each of its results, at which position in the image the largest value was.
 // They are null when no gradient will be needed.
 struct BlockForward {
-  const float *x, *weight, *bias;
+  Input x;
+  const float *weight, *bias;
   const float *added;  // may be null, and is if the block pools
   long added_step;     // from one image's addend to the next, which is 0 if all share one
   float *y;
@@ -46,7 +59,8 @@ struct BlockForward {
 };
 
 struct BlockBackward {
-  const float *x, *weight, *dy;
+  Input x;
+  const float *weight, *dy;
   const int *sources;
   float *dx;  // may be null. If it is not, the input has a multiple of 16 channels, and is not scaled
   float *dweight, *dbias;

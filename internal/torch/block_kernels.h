@@ -25,9 +25,9 @@ void forward_by(const Block &b, const BlockForward &io) {
   for (long first = 0; first < b.in.n; first += way.stage.images) {
     const int n = convolved.n = std::min<long>(way.stage.images, b.in.n - first);
     float *y = io.y + first * size;
-    way.stage.fill(io.x + first * b.in.size(), n);
+    way.stage.fill(io.x, first, n);
     const long next = std::min<long>(n, b.in.n - first - n);
-    way.ahead = {{images(io.added, io.added_step, first, n), images(io.x, b.in.size(), first + n, next), images(io.y, size, first + n, next)}};
+    way.ahead = {{images(io.added, io.added_step, first, n), images(io.x.floats, b.in.size(), first + n, next), images(io.y, size, first + n, next)}};
     way.run(n, io.bias, b.pools() ? unpooled : y);
     if (b.pools()) max_pool(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
     for (long i = 0; io.added && i < n; i++) {
@@ -51,13 +51,13 @@ void backward_by(const Block &b, const BlockBackward &io) {
     const int *sources = b.pools() ? io.sources + first * out.size() : nullptr;
     float *dx = io.dx ? static_cast<float *>(staged) : nullptr;
     add_rows(dy, n * out.positions(), b.filters, io.dbias);
-    way.stage.fill(io.x + first * b.in.size(), n);
+    way.stage.fill(io.x, first, n);
     staged.clear();
     if constexpr (reads_winners) {
       way.run(dy, sources, dx);
     } else {
       const long next = std::min<long>(n, b.in.n - first - n);
-      way.ahead = {{images(io.dx, b.in.size(), first, n), images(io.x, b.in.size(), first + n, next), images(io.dy, out.size(), first + n, next)}};
+      way.ahead = {{images(io.dx, b.in.size(), first, n), images(io.x.floats, b.in.size(), first + n, next), images(io.dy, out.size(), first + n, next)}};
       if (b.pools()) unpool(convolved, out, dy, sources, unpooled);
       way.run(n, b.pools() ? unpooled : dy, dx);
     }

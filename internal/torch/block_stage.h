@@ -22,13 +22,14 @@ struct Stage {
   // The offsets of the patches of the first n images.
   Offsets corners(int n) const { return grid({{n, image}, {out.height, block.stride * row}, {out.width, block.stride * channels}}); }
 
-  void fill(const float *x, int n) const {
+  // Stages n images, from the first'th on.
+  void fill(const Input &x, long first, int n) const {
     const float scale = block.scale, shift = block.shift, floor = block.relu ? 0 : -INFINITY;
     const int count = seen_floats;
     for (int i = 0; i < n; i++)
       for (int y = 0; y < seen_rows; y++) {
-        const float *from = x + (long(i) * block.in.height + y) * block.in.width * channels;
         float *to = values + inside(i, y);
+        const float *from = row_of(x, first + i, y, to);
         int k = 0;
         for (; k + lanes <= count; k += lanes) {
           const Vector v = multiply_add(load(from + k), broadcast(scale), broadcast(shift));
@@ -52,6 +53,14 @@ struct Stage {
   }
 
  private:
+  // Returns a row of an image as floats. If it is bytes, they are converted into room.
+  const float *row_of(const Input &x, long image, int y, float *room) const {
+    const long start = image * block.in.size(), width = block.in.width * channels;
+    if (x.floats) return x.floats + start + y * width;
+    to_floats(x.bytes + start + y * width / x.stack, room, x.stack, block.in.size() / x.stack, seen_floats / channels, channels / x.stack);
+    return room;
+  }
+
   int reach(int results, int tile) const { return (ceil_div(results, tile) * tile - 1) * block.stride + block.kernel; }
   long inside(int i, int y) const { return i * image + (y + block.pad) * row + block.pad * channels; }
 };

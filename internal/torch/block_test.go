@@ -110,6 +110,33 @@ func TestOurBlocksGiveAnImageOneResultInAnyBatch(t *testing.T) {
 	})
 }
 
+func TestOurBlocksReadBytesAsTheyReadFloats(t *testing.T) {
+	eachSeed(t, "fast", 100, func(s *worker, rng *rand.Rand) {
+		b := tensor.ConvBlock{Scale: 4, Shift: -1.4, Stride: 1 + rng.IntN(4), Pad: rng.IntN(3), PoolKernel: rng.IntN(2) * 2, PoolStride: 2, PoolPad: 1}
+		kernel := []int{1 + rng.IntN(5), 2 * b.Stride}[rng.IntN(2)]
+		shape := []int{1 + rng.IntN(7), []int{1, 2, 4}[rng.IntN(3)], kernel + rng.IntN(30), kernel + rng.IntN(90), 1 + 2*rng.IntN(2)}
+		input := s.Bytes(tensor.Size(shape))
+		for i := range input.Data() {
+			input.Data()[i] = byte(rng.Uint32())
+		}
+		bytes := s.Reshape(input.Upload(s, 0, len(input.Data())), shape...)
+		b.Weight, b.Bias = s.Leaf(normal(s, rng, 16, shape[1]*shape[4], kernel, kernel)), s.Leaf(normal(s, rng, 16))
+		frames := s.Images(bytes)
+		same(t, s, rng, fmt.Sprintf("%v %d %+v", shape, kernel, b), s.Convolve(frames, b), s.Convolve(s.Detach(s.Images(bytes)), b), b.Weight, b.Bias)
+		if _, bytes := unconverted(frames); bytes == nil {
+			t.Errorf("%v: the frames were converted", shape)
+		}
+	})
+}
+
+func TestOurLinearLayerTakesWeightsTooLargeForTheCache(t *testing.T) {
+	eachSeed(t, "fast", 8, func(s *worker, rng *rand.Rand) {
+		n, in, out := 1+rng.IntN(50), 16*(60+rng.IntN(100)), 140+rng.IntN(50)
+		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
+		same(t, s, rng, fmt.Sprint(n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
+	})
+}
+
 func TestOurBlocksPassOnNaN(t *testing.T) {
 	eachSeed(t, "fast", 1, func(s *worker, rng *rand.Rand) {
 		pixels := tensor.Tabulate(16*8*8, func(float64) float64 { return 1 })

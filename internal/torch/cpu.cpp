@@ -163,21 +163,6 @@ struct MaxPool : torch::autograd::Function<MaxPool> {
   }
 };
 
-// Turns stack × pixels × channels bytes into pixels × stack × channels floats.
-VECTORISED void scale(const uint8_t *__restrict in, float *__restrict out, long stack, long pixels, long channels) {
-  constexpr float unit = 1.0f / 255;
-  if (stack == 1) {
-    for (long i = 0; i < pixels * channels; i++) out[i] = in[i] * unit;
-  } else if (stack == 4 && channels == 1) {  // Atari, in a form that the compiler vectorises
-    for (long i = 0; i < pixels; i++)
-      for (long frame = 0; frame < 4; frame++) out[4 * i + frame] = in[frame * pixels + i] * unit;
-  } else {
-    for (long i = 0; i < pixels; i++)
-      for (long frame = 0; frame < stack; frame++)
-        for (long c = 0; c < channels; c++) *out++ = in[(frame * pixels + i) * channels + c] * unit;
-  }
-}
-
 }  // namespace
 
 Tensor column_sums(const Tensor &matrix, long columns) {
@@ -211,15 +196,4 @@ char *dqn_cpu_convolution(void **result, void *x, void *weight, void *bias, int 
 
 char *dqn_cpu_max_pool(void **result, void *x, int kernel, int stride, int pad) {
   return guard([&] { *result = new Tensor(MaxPool::apply(tensor(x), kernel, stride, pad)); });
-}
-
-char *dqn_cpu_images(void **result, void *bytes) {
-  return guard([&] {
-    Tensor in = tensor(bytes).contiguous();
-    const long stack = in.size(1), height = in.size(2), width = in.size(3), channels = in.size(4);
-    Tensor out = at::empty({in.size(0), stack * channels, height, width}, at::kFloat, channels_last);
-    for (long i = 0, size = stack * height * width * channels; i < in.size(0); i++)
-      scale(in.data_ptr<uint8_t>() + i * size, floats(out) + i * size, stack, height * width, channels);
-    *result = new Tensor(out);
-  });
 }

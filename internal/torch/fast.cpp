@@ -28,24 +28,29 @@ Block block_of(const Tensor &x, const Tensor &weight, const dqn_block &b) {
   return {images_of(x), int(weight.size(0)), int(weight.size(2)), b.stride, b.pad, b.scale, b.shift, b.relu, {b.pool_kernel, b.pool_stride, b.pool_pad}};
 }
 
+Input input_of(const Tensor &x, const Tensor &bytes) {
+  return bytes.defined() ? Input{nullptr, bytes.data_ptr<uint8_t>(), int(bytes.size(1))} : Input{floats(x)};
+}
+
 struct ConvBlock : torch::autograd::Function<ConvBlock> {
   struct Saved : torch::CustomClassHolder {
     Block block;
-    Tensor sources;
+    Tensor bytes, sources;
     bool shared;  // all images have one addend
   };
 
   static Tensor forward(AutogradContext *context, const Tensor &input, const Tensor &filters, const Tensor &offsets, const std::optional<Tensor> &addend,
-                        dqn_block options) {
+                        dqn_block options, const Tensor *bytes) {
     const Tensor x = input.contiguous(channels_last), weight = filters.contiguous(channels_last), bias = offsets.contiguous();
     auto saved = c10::make_intrusive<Saved>();
     const Block &block = saved->block = block_of(x, weight, options);
     const Tensor y = empty(block.out());
+    if (bytes) saved->bytes = *bytes;
     saved->shared = addend && addend->dim() == 3;
     const Tensor added = addend ? (saved->shared ? addend->unsqueeze(0) : *addend).contiguous(channels_last) : Tensor();
     if (block.pools() && (input.requires_grad() || filters.requires_grad() || offsets.requires_grad())) saved->sources = at::empty({y.numel()}, at::kInt);
-    kernels().forward(block, {floats(x), floats(weight), floats(bias), elements<float>(added), saved->shared ? 0 : block.out().size(), floats(y),
-                              elements<int>(saved->sources)});
+    kernels().forward(block, {input_of(x, saved->bytes), floats(weight), floats(bias), elements<float>(added), saved->shared ? 0 : block.out().size(),
+                              floats(y), elements<int>(saved->sources)});
     context->save_for_backward({x, weight});
     context->saved_data = {{"block", at::IValue::make_capsule(saved)}, {"adds", added.defined()}};
     return y;
@@ -57,8 +62,9 @@ struct ConvBlock : torch::autograd::Function<ConvBlock> {
     const Tensor &x = operands[0], &weight = operands[1], dy = outputs[0].contiguous(channels_last);
     const Tensor dx = context->needs_input_grad(0) ? empty(saved.block.in) : Tensor();
     const Tensor dweight = empty(images_of(weight)), dbias = at::empty({saved.block.filters});
-    kernels().backward(saved.block, {floats(x), floats(weight), floats(dy), elements<int>(saved.sources), elements<float>(dx), floats(dweight), floats(dbias)});
-    return {dx, dweight, dbias, !context->saved_data["adds"].toBool() ? Tensor() : saved.shared ? dy.sum(0) : dy, Tensor()};
+    kernels().backward(saved.block, {input_of(x, saved.bytes), floats(weight), floats(dy), elements<int>(saved.sources), elements<float>(dx),
+                                     floats(dweight), floats(dbias)});
+    return {dx, dweight, dbias, !context->saved_data["adds"].toBool() ? Tensor() : saved.shared ? dy.sum(0) : dy, Tensor(), Tensor()};
   }
 };
 
@@ -90,9 +96,10 @@ struct LineMax : torch::autograd::Function<LineMax> {
 
 }  // namespace
 
-char *dqn_fast_conv_block(void **result, void *x, void *weight, void *bias, void *added, dqn_block block) {
+char *dqn_fast_conv_block(void **result, void *x, void *bytes, void *weight, void *bias, void *added, dqn_block block) {
   return guard([&] {
-    *result = new Tensor(ConvBlock::apply(tensor(x), tensor(weight), tensor(bias), added ? std::optional(tensor(added)) : std::nullopt, block));
+    const std::optional<Tensor> addend = added ? std::optional(tensor(added)) : std::nullopt;
+    *result = new Tensor(ConvBlock::apply(tensor(x), tensor(weight), tensor(bias), addend, block, static_cast<const Tensor *>(bytes)));
   });
 }
 

@@ -44,19 +44,6 @@ func (w *worker) inPrecision(x, weight, bias tensor.Tensor, layer func(x, weight
 	return w.cast(w.take(), kindFloat)
 }
 
-func (w *worker) Images(bytes tensor.Tensor) tensor.Tensor {
-	if w.kernelsApply() {
-		return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_cpu_images(result, pointer(bytes)) })
-	}
-	return w.stockImages(bytes)
-}
-
-func (w *worker) stockImages(bytes tensor.Tensor) tensor.Tensor {
-	shape := bytes.Shape()
-	x := w.Reshape(w.Permute(bytes, 0, 2, 3, 1, 4), shape[0], shape[2], shape[3], -1)
-	return w.DivScalar(w.cast(w.Permute(x, 0, 3, 1, 2), kindFloat), 255)
-}
-
 func (w *worker) Linear(x, weight, bias tensor.Tensor) tensor.Tensor {
 	return w.linear(x, weight, bias, false)
 }
@@ -104,7 +91,7 @@ func (w *worker) canConvolve(x, weight, bias tensor.Tensor, stride, pad int) boo
 	in, filters := x.Shape(), weight.Shape()
 	fits := len(in) == 4 && len(filters) == 4 && in[1] == filters[1] && slices.Equal(bias.Shape(), filters[:1]) &&
 		filters[2] == filters[3] && filters[2] <= min(in[2], in[3])+2*pad && stride > 0 && pad >= 0 && tensor.Size(in) > 0
-	return fits && w.kernelsApply(in, filters) && filters[0]%lanes == 0 && (in[1]%lanes == 0 || !libtch.AtRequiresGrad(raw(x)))
+	return fits && w.kernelsApply(in, filters) && filters[0]%lanes == 0 && (in[1]%lanes == 0 || !requiresGradient(x))
 }
 
 func (w *worker) stockConv2D(x, weight, bias tensor.Tensor, stride, pad int) tensor.Tensor {

@@ -19,11 +19,13 @@ type handle struct{ c libtch.Ctensor }
 
 // raw returns the at::Tensor* behind a tensor.
 func raw(t tensor.Tensor) libtch.Ctensor {
-	h, ok := t.(handle)
-	if !ok {
-		panic(failure("an operand is nil, or was not made by a scope"))
+	switch t := t.(type) {
+	case handle:
+		return t.c
+	case *frames:
+		return t.floats()
 	}
-	return h.c
+	panic(failure("an operand is nil, or was not made by a scope"))
 }
 
 func pointer(t tensor.Tensor) unsafe.Pointer { return unsafe.Pointer(raw(t)) }
