@@ -70,7 +70,11 @@ type Learner struct {
 
 // Nets are the networks that a loss may run. Trained and Online have the same weights, but only
 // Trained passes gradients back to them.
-type Nets struct{ Trained, Online, Target nn.Model }
+type Nets struct {
+	Trained, Online, Target nn.Model
+	// Alike says that Target is known to compute just what Online does, so a loss need not run both.
+	Alike bool
+}
 
 // Open returns a learner whose weights are zero until its first Restore.
 func Open(config Config) (*Learner, error) {
@@ -134,6 +138,9 @@ func (l *Learner) Network() *nn.Network { return l.config.Network }
 
 // MoveTarget moves the target a fraction tau of the way to the online network; 1 copies it.
 func (l *Learner) MoveTarget(tau float64) error {
+	// Each network has its own noise, an update first refines only the online one's spectral norms, and a GPU's
+	// recording of an update must suit every update.
+	l.nets.Alike = tau == 1 && l.Network().NoiseSize == 0 && !l.Network().SpectralNorm && !l.config.Unsharded
 	return l.enqueue(func(w torch.Worker) {
 		if tau == 1 {
 			w.Copy(l.target, l.online)
@@ -170,7 +177,7 @@ func (l *Learner) Restore(state State) error {
 		return errors.New("the saved learner has another network")
 	}
 	copy(l.optimizer.steps, state.Steps)
-	l.records = state.Records.clone()
+	l.records, l.nets.Alike = state.Records.clone(), false
 	injected := l.Network().IsInjected(state.Online)
 	l.nets.Trained.Injected, l.nets.Online.Injected, l.nets.Target.Injected = injected, injected, injected
 	return l.pool.Do(func(w torch.Worker) {

@@ -84,7 +84,8 @@ func (l *Learner) update(samples Samples) (Update, error) {
 		run = l.updateInOneJob
 	}
 	tasks, idle := l.plan(samples)
-	if err := run(samples, tasks, idle); err != nil {
+	err := run(samples, tasks, idle)
+	if l.nets.Alike = false; err != nil {
 		return Update{}, err
 	}
 	update := l.results.summarize()

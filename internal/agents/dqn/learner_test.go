@@ -39,6 +39,29 @@ func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
 	agreeWith(t, references(t)[3:], func(c *dqn.Config) { c.Unsharded = true })
 }
 
+// Just after a copy, double DQN need not run both networks. A learner that has been restored does not know that, and runs both.
+func TestAFreshCopyOfTheTargetGivesTheSameUpdates(t *testing.T) {
+	for _, r := range references(t) {
+		if !r.Double {
+			continue
+		}
+		knowing, net := r.open(t, 2)
+		restored, _ := r.open(t, 2)
+		for _, l := range []dqn.Learner{knowing, restored} {
+			check(l.MoveTarget(1))
+			for step := range 3 {
+				if l == restored {
+					check(l.Restore(must(l.State())))
+				}
+				must(l.Update(r.batch(net, step)))
+			}
+		}
+		if !slices.Equal(must(knowing.State()).Online, must(restored.State()).Online) {
+			t.Errorf("%v: the weights differ", r)
+		}
+	}
+}
+
 func TestBFloat16IsCloseToFloat32ButNotIt(t *testing.T) {
 	r := references(t)[0]
 	l, net := r.open(t, 2, func(c *dqn.Config) { c.Precision = "bf16" })

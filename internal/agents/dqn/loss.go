@@ -99,7 +99,7 @@ func (l *qLearner) target(s tensor.Scope, t transitions, next tensor.Tensor) ten
 		switch {
 		case l.config.Munchausen.On:
 			return l.config.Munchausen.target(s, t, judged, penalties)
-		case l.config.Double:
+		case l.config.Double && !t.Alike:
 			chosen = t.run(s, t.Online, next, t.actingFractions)
 		case l.implicit != nil:
 			chosen = outputs(s, t.Target, t.member, features, t.actingFractions)
