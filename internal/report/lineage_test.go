@@ -82,6 +82,26 @@ func TestAnEpisodeLimitThatAGameIgnoresSplitsNoGroup(t *testing.T) {
 	hasGroups(t, analysed(t, defaults(), saved(t, pole, finished("gym:Endless-v0", 1, limit(200), 100))), "max-episode-steps=0: 1, 500", "max-episode-steps=200: 1, 100")
 }
 
+func TestLongNamesDrawAdviceThatWorks(t *testing.T) {
+	many := func(value int) settings {
+		changed := settings{}
+		for _, letter := range "abcdefghij" {
+			changed["setting-"+string(letter)] = value
+		}
+		return changed
+	}
+	runs, options := saved(t, finished("maze", 1, many(1), 6), finished("maze", 1, many(2), 8)), defaults()
+	before := analysed(t, options, runs)
+	warns(t, before, "the names of 2 of the groups are long lists of settings; --rename KEY=VALUE:NAME")
+
+	options.Renames = []string{"setting-a=1:first", "setting-a=2:second"}
+	after := analysed(t, options, runs)
+	hasGroups(t, after, "first: 1, 0.2", "second: 1, 0.6")
+	if len(after.Warnings) != len(before.Warnings)-1 {
+		t.Errorf("the warnings are still %q", after.Warnings)
+	}
+}
+
 func TestALogNamesItsGroupAndAUniqueNameStandsAlone(t *testing.T) {
 	named := func(name string, changed settings, score float64) *runLog {
 		l := finished("maze", 1, changed, score)

@@ -61,7 +61,18 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 		g.Name = cmp.Or(g.newName, g.Name)
 	}
 	r.numberDuplicateNames()
+	r.warnOfLongNames(described)
 	return baseline, nil
+}
+
+// warnOfLongNames says how to make the tables readable where groups differ in many settings, as those of two presets do.
+func (r *Report) warnOfLongNames(described map[*Group]string) {
+	const readable = 100 // characters
+	long := filter(r.Groups, func(g *Group) bool { return g.Name == described[g] && len(g.Name) > readable })
+	if len(long) > 0 {
+		r.warn("the names of %d of the groups are long lists of settings; --rename KEY=VALUE:NAME shortens that of the one group "+
+			"with such a setting, and a run trained with --name goes by that", len(long))
+	}
 }
 
 // readRenames notes the names of --rename. Every group is looked up by its old name, so names can be swapped.
