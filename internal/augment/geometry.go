@@ -41,9 +41,8 @@ func shiftAndScale(im image, rng *rand.Rand) {
 	for value := range scaled {
 		scaled[value] = byte(min(math.Round(factor*float64(value)), 255))
 	}
-	bytes := im.bytes
-	for i, value := range bytes {
-		bytes[i] = scaled[value]
+	for i, value := range im.bytes {
+		im.bytes[i] = scaled[value]
 	}
 }
 

@@ -8,9 +8,7 @@
 #include "extra.h"
 #include "guard.h"
 
-namespace {
-
-VECTORISED void scale(const uint8_t *__restrict in, float *__restrict out, long stack, long frame_size, long pixels, long channels) {
+VECTORISED void to_floats(const uint8_t *__restrict in, float *__restrict out, long stack, long frame_size, long pixels, long channels) {
   constexpr float unit = 1.0f / 255;
   if (stack == 1) {
     for (long i = 0; i < pixels * channels; i++) out[i] = in[i] * unit;
@@ -24,10 +22,6 @@ VECTORISED void scale(const uint8_t *__restrict in, float *__restrict out, long 
   }
 }
 
-}  // namespace
-
-void to_floats(const uint8_t *in, float *out, long stack, long frame_size, long pixels, long channels) { scale(in, out, stack, frame_size, pixels, channels); }
-
 char *dqn_cpu_room_for_images(void **result, void *bytes) {
   return guard([&] {
     const at::Tensor &in = tensor(bytes);
@@ -40,6 +34,6 @@ char *dqn_cpu_fill_images(void *images, void *bytes) {
   return guard([&] {
     const at::Tensor &in = tensor(bytes);
     const long stack = in.size(1), pixels = in.size(2) * in.size(3), channels = in.size(4), size = stack * pixels * channels;
-    for (long i = 0; i < in.size(0); i++) scale(in.data_ptr<uint8_t>() + i * size, floats(tensor(images)) + i * size, stack, pixels * channels, pixels, channels);
+    for (long i = 0; i < in.size(0); i++) to_floats(in.data_ptr<uint8_t>() + i * size, floats(tensor(images)) + i * size, stack, pixels * channels, pixels, channels);
   });
 }

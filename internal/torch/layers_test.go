@@ -54,7 +54,7 @@ func same(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tenso
 
 // On a processor with AVX-512, the other tests never reach the kernels for AVX2.
 func TestOurLayersEqualLibtorchsWhenHeldToAVX2(t *testing.T) {
-	again := exec.Command(os.Args[0], "-test.run", "TestOur.*OnRandomShapes|TestOurBlocks")
+	again := exec.Command(os.Args[0], "-test.run", "TestOur.*OnRandomShapes|TestOurBlocks|TestOurLinearLayer")
 	again.Env = append(os.Environ(), "ATEN_CPU_CAPABILITY=avx2")
 	if out, err := again.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

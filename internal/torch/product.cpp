@@ -106,8 +106,10 @@ AVX2 void pack_avx2(const Product &p, Panel &panel) {
 }
 
 // Six rows of two vectors leave, of the 16 registers, enough for the operands.
+constexpr int avx2_tile_rows = 6;
+
 AVX2 void multiply_avx2(const Product &p, const Panel &panel, RowRange range) {
-  constexpr int tile = 6;
+  constexpr int tile = avx2_tile_rows;
   const int rows = range.end, *terms = p.a_terms.data() + panel.first_term;
   const bool add = p.add || panel.first_term > 0;
   const float *bias = p.bias && !add ? p.bias + panel.first_column : nullptr;
@@ -140,6 +142,9 @@ AVX2 void multiply_avx2(const Product &p, const Panel &panel, RowRange range) {
 
 int ceil_div(int a, int b) { return (a + b - 1) / b; }
 
+// How many rows a tile of AVX-512 has, by its width in vectors. Wider tiles have fewer, so that their sums fit in the registers.
+constexpr int rows_of_width[] = {0, 10, 10, 8, 6};
+
 // How a product's b is cut into panels, which are numbered along its rows.
 struct Panels {
   const Product &p;
@@ -148,7 +153,7 @@ struct Panels {
   const int width = wide ? ceil_div(all_vectors, ceil_div(all_vectors, 4)) : 1;
   const int depth = ceil_div(all_terms, ceil_div(all_terms, panel_floats / (width * lanes)));
   const int across = ceil_div(all_vectors, width), count = across * ceil_div(all_terms, depth);
-  const int tile_rows = !wide || width == 4 ? 6 : width == 3 ? 8 : 10;
+  const int tile_rows = wide ? rows_of_width[width] : avx2_tile_rows;
 
   void fill(int number, Panel &panel) const {
     panel.first_term = number / across * depth, panel.first_column = number % across * width * lanes;
@@ -158,7 +163,8 @@ struct Panels {
   }
 
   void apply(const Panel &panel, RowRange rows) const {
-    constexpr void (*tiles[])(const Product &, const Panel &, RowRange) = {multiply<10, 1>, multiply<10, 2>, multiply<8, 3>, multiply<6, 4>};
+    constexpr void (*tiles[])(const Product &, const Panel &, RowRange) = {
+        multiply<rows_of_width[1], 1>, multiply<rows_of_width[2], 2>, multiply<rows_of_width[3], 3>, multiply<rows_of_width[4], 4>};
     (wide ? tiles[panel.vectors - 1] : multiply_avx2)(p, panel, rows);
   }
 };
