@@ -148,14 +148,31 @@ func (a *Auxiliaries) Loss(s tensor.Scope, nets learner.Nets, shard learner.Shar
 			Played: s.Narrow(numbers, 1, playedColumn, 1), Continues: s.Narrow(numbers, 1, continuesColumn, 1),
 		})
 	}
-	for _, loss := range a.losses {
+	samples := losses.Shape()[0]
+	for i, loss := range a.losses {
 		own, measured := loss.Loss(s, nets, batch)
+		flag := "--auxiliary " + a.names[i]
+		tensor.RequireColumn(own, samples, flag+": the loss")
 		losses = s.Add(losses, own)
-		for _, m := range measured {
-			reports = append(reports, s.Mul(m.Values, m.Counts), m.Counts)
-		}
+		reports = append(reports, reportsOf(s, flag, loss.Fields(), measured, samples)...)
 	}
 	return losses, reports
+}
+
+// reportsOf returns two reports for each of a loss's measurements: the values that count, and their counts.
+func reportsOf(s tensor.Scope, flag string, fields []Field, measured []Measurement, samples int) (reports []tensor.Tensor) {
+	if len(measured) != len(fields) {
+		panic(tensor.Failure(fmt.Sprintf("%s: Loss must return a measurement for each of its %d Fields, and returned %d", flag, len(fields), len(measured))))
+	}
+	for i, m := range measured {
+		tensor.RequireColumn(m.Values, samples, flag+": Values of "+fields[i].Name)
+		if m.Counts == nil {
+			m.Counts = s.AddScalar(s.MulScalar(s.Detach(m.Values), 0), 1)
+		}
+		tensor.RequireColumn(m.Counts, samples, flag+": Counts of "+fields[i].Name)
+		reports = append(reports, s.Mul(m.Values, m.Counts), m.Counts)
+	}
+	return reports
 }
 
 // Measure adds an update that trained the auxiliary layers to the meter. Only the first samples count.

@@ -31,13 +31,17 @@ type Sequences struct {
 	Steps        []SequenceStep
 }
 
-// SequenceStep is one of those steps.
+// SequenceStep is one of those steps. All of it is zeros if it lies past the episode's end, or has not been played
+// yet, as at the end of a rollout; so a step that is missing does not mean that the episode is over.
 type SequenceStep struct {
 	Actions tensor.Tensor // one-hot if they are discrete
 	Next    tensor.Tensor // the observations that followed
-	// These are columns. Played is 1 where the step exists, and Continues where a next observation does too.
-	Rewards, Played, Continues tensor.Tensor
+	// Rewards is a column, in the learner's units: after --reward has scaled or clipped them.
+	Rewards tensor.Tensor
+	// Played and Continues are columns. Played is 1 where the step exists, and Continues where it is not terminal either.
+	Played, Continues tensor.Tensor
 }
 
-// Measurement is a column of values, whose mean is logged. Where Counts is 0 a value is left out.
+// Measurement is a column of values, whose mean is logged. Where the column Counts is 0 a value is left
+// out. If Counts is nil, every value counts.
 type Measurement struct{ Values, Counts tensor.Tensor }

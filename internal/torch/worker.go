@@ -132,6 +132,8 @@ func catch(err *error) {
 	case nil:
 	case failure:
 		*err = caught
+	case tensor.Failure:
+		*err = caught
 	default:
 		panic(caught)
 	}

@@ -3,6 +3,7 @@
 package auxiliary_test
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
@@ -33,6 +34,9 @@ type reference struct {
 	Auxiliary                          string
 	InjectAt                           int
 	Images, Rescale, Normalize, Masked bool
+
+	own  []agent.Component[agent.AuxiliaryLoss] // beside the built-in losses
+	head agent.Head                             // the scalar one, if nil
 }
 
 func must[T any](value T, err error) T {
@@ -64,7 +68,7 @@ func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *ag
 	}
 	var settings agent.AuxiliarySettings
 	set := setting.NewSet(new(int))
-	settings.Declare(set, agent.Extensions{Losses: auxiliary.Losses()})
+	settings.Declare(set, agent.Extensions{Losses: append(auxiliary.Losses(), r.own...)})
 	set.SetDefaults(map[string]string{"auxiliary": r.Auxiliary, "spr-steps": "3"})
 	for _, s := range set.All() {
 		check(s.Assign(s.Default))
@@ -75,7 +79,7 @@ func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *ag
 	options.Rand = func(string, ...int) *rand.Rand { return rand.New(threeQuarters{}) }
 	l := must(dqn.OpenLearner(dqn.Config{
 		Options: options, Network: must(nn.New(layout)), Optimizer: learner.Optimizer{Rate: learner.Schedule{Start: 1e-3}, Epsilon: 1e-5},
-		Actors: 1, Head: agent.ScalarHead{}, Auxiliaries: losses, BatchSize: transitions, Views: 1,
+		Actors: 1, Head: cmp.Or[agent.Head](r.head, agent.ScalarHead{}), Auxiliaries: losses, BatchSize: transitions, Views: 1,
 	}))
 	t.Cleanup(l.Close)
 	return l, losses

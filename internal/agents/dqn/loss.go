@@ -72,6 +72,8 @@ func (l *qLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) 
 	for view := range t.observations {
 		taken := pick(s, predict(view), t.actions)
 		loss := s.KeepOnly(func() tensor.Tensor { return t.head.Loss(s, taken, target) })
+		samples := taken.Shape()[0]
+		tensor.RequireColumn(loss, samples, "the head's Loss")
 		if view > 0 {
 			losses = s.Add(losses, loss)
 			continue
@@ -79,6 +81,7 @@ func (l *qLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) 
 		q, tdErrors := t.head.Value(s, s.Detach(taken)), loss
 		if l.config.Prioritized {
 			tdErrors = t.head.Error(s, s.Detach(taken), target)
+			tensor.RequireColumn(tdErrors, samples, "the head's Error")
 		}
 		losses, reports = loss, []tensor.Tensor{q, tdErrors}
 	}
