@@ -198,6 +198,20 @@ func TestFiguresOfNextToNothing(t *testing.T) {
 	}
 }
 
+func TestIntervalsLeaveOutPanelsThatSayNothing(t *testing.T) {
+	panels := func(logs ...*runLog) (median, gap bool) {
+		intervals := figure.All(analysed(t, defaults(), saved(t, logs...)), figure.Options{})[0]
+		text := svgText(t, []byte(written(t, func(w io.Writer) error { return intervals.Write(w, figure.SVG) })))
+		return strings.Contains(text, "Median"), strings.Contains(text, "Optimality gap")
+	}
+	if median, gap := panels(finished("maze", 1, nil, 10), finished("coinrun", 1, nil, 10)); median || gap {
+		t.Errorf("two solved games: median %v, gap %v", median, gap)
+	}
+	if median, gap := panels(finished("maze", 1, nil, 10), finished("coinrun", 1, nil, 10), finished("heist", 1, nil, 6)); !median || !gap {
+		t.Errorf("three games, one unsolved: median %v, gap %v", median, gap)
+	}
+}
+
 func TestManyGroupsAreNotDroppedSilently(t *testing.T) {
 	var logs []*runLog
 	for i := range 13 {

@@ -66,22 +66,23 @@ func (d drawer) groupBars(estimate func(group) report.Estimate) []bar {
 func (d drawer) intervals() *Figure {
 	f := &Figure{
 		Name: "intervals", Title: "Intervals", width: 180,
-		Caption: "The stroke is the value and the bar its 95% interval. A lower optimality gap is better.",
+		Caption: "The stroke is the value and the bar its 95% interval.",
 	}
-	aggregates := []struct {
-		title    string
-		estimate func(group) report.Estimate
-	}{
-		{"IQM", func(g group) report.Estimate { return g.IQM }},
-		{"Mean", func(g group) report.Estimate { return g.Mean }},
-		{"Median", func(g group) report.Estimate { return g.Median }},
-		{"Optimality gap", func(g group) report.Estimate { return g.OptimalityGap }},
-	}
-	for _, aggregate := range aggregates {
-		bars := d.groupBars(aggregate.estimate)
-		p := newPanel(aggregate.title, d.Unit(), "")
+	add := func(title string, estimate func(group) report.Estimate) {
+		bars, p := d.groupBars(estimate), newPanel(title, d.Unit(), "")
 		p.bars(bars)
 		f.addBars(p, bars)
+	}
+	add("IQM", func(g group) report.Estimate { return g.IQM })
+	add("Mean", func(g group) report.Estimate { return g.Mean })
+	// The median of one or two games' means is their mean.
+	if len(d.GameNames()) > 2 {
+		add("Median", func(g group) report.Estimate { return g.Median })
+	}
+	// The gap is zero where every run scores 1 or more, as raw returns often do.
+	if slices.ContainsFunc(d.groups, func(g group) bool { return g.OptimalityGap.Value > 0 }) {
+		add("Optimality gap", func(g group) report.Estimate { return g.OptimalityGap })
+		f.Caption += " A lower optimality gap is better."
 	}
 	return f
 }
