@@ -22,4 +22,3 @@ install -m 755 "$binary" "$prefix/bin/dqn.partial"
 rm -rf "$prefix/lib/dqn"
 mv "$fresh" "$prefix/lib/dqn"
 mv "$prefix/bin/dqn.partial" "$prefix/bin/dqn"
-echo "dqn: installed as $prefix/bin/dqn" >&2

@@ -10,6 +10,7 @@ if [ -z "${CUDA:-}" ]; then
 fi
 
 "$here/scripts/copy_dqn.sh" "$here/bin/dqn" "$here/lib/dqn" "$prefix"
+echo "dqn: installed as $prefix/bin/dqn" >&2
 if ! command -v "$python" >/dev/null || ! "$python" -B "$here/scripts/provision.py" --prebuilt --cuda "$CUDA" "$prefix/lib/dqn"; then
   echo "dqn: Atari, Gymnasium and CUDA were not added; they need Python with pip, and a network" >&2
 fi
