@@ -125,7 +125,9 @@ func List[T any](set *Set, field *[]T, name, placeholder, help string, parseItem
 	parse := func(text string) (items []T, err error) {
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }) {
 			item, err := parseItem(word)
-			if err != nil {
+			if err != nil && word == text {
+				return nil, err
+			} else if err != nil {
 				return nil, fmt.Errorf("holds %q, which %w", word, err)
 			}
 			items = append(items, item)

@@ -93,7 +93,7 @@ func writeAgents(w io.Writer, blanks []*Config) {
 	listed := map[string]bool{}
 	for i, blank := range blanks {
 		if i == 0 {
-			fmt.Fprintf(w, "--agent %s: %s. Defaults are in brackets.\n", blank.Agent.Name, blank.Agent.Summary)
+			fmt.Fprintf(w, "--agent %s: %s.\nDefaults are in brackets. A preset changes some, and --env may choose one; --print-config shows the result.\n", blank.Agent.Name, blank.Agent.Summary)
 		} else {
 			fmt.Fprintf(w, "\n--agent %s: %s. It has these settings too; `help %[1]s` gives all its defaults.\n", blank.Agent.Name, blank.Agent.Summary)
 		}

@@ -83,7 +83,7 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	s.Learner.Remedies.Declare(set.Topic("Other remedies for lost plasticity"))
 	s.LevelChoice.declare(set.Topic("Level choice"), parts.LevelScores)
 	s.declareWatching(set.Topic("Watching (0 turns one off)"))
-	s.declareHooks(set.Topic("Your own code"), parts.Hooks)
+	s.declareHooks(set.Topic("Hooks"), parts.Hooks)
 	set.SetDefaults(definition.Defaults)
 }
 
