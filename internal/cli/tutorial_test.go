@@ -76,14 +76,18 @@ func TestTheTutorialEndsInAFigure(t *testing.T) {
 
 func TestTheManualsOwnLossChangesWhatPPOLearns(t *testing.T) {
 	t.Parallel()
-	_, section, _ := strings.Cut(readPage(t, filepath.Join(repository, "docs/extending.md")).text, "\n## A loss of your own\n")
-	section, _, _ = strings.Cut(section, "\n## ")
+	_, rest, _ := strings.Cut(readPage(t, filepath.Join(repository, "docs/extending.md")).text, "\n## A loss of your own\n")
+	section, rest, _ := strings.Cut(rest, "\n## ")
+	_, resumeCheck, _ := strings.Cut(rest, "\n## Keeping runs exact\n")
 	work := t.TempDir()
 	if out, err := dqnCommand("new " + work).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	follow(t, work, shortened(t, section, map[string]string{"steps: 10k": "steps: 2048", "[1, 2, 3]": "[1]"}))
+	follow(t, work, shortened(t, section, map[string]string{"steps: 10240": "steps: 2048", "[1, 2, 3]": "[1]"}))
 	wantInFile(t, filepath.Join(work, "figures/curves.pdf"), "%PDF")
+	if printed := follow(t, work, resumeCheck); !strings.Contains(printed, "resuming") {
+		t.Errorf("the check of a resume printed:\n%s", printed)
+	}
 
 	lastRow := func(variant string) logRow {
 		t.Helper()
