@@ -1,4 +1,5 @@
 # What each part of the `laptop` preset is worth: every variant takes one away. The results are in docs/laptop.md.
+# 10 runs of 800k steps.
 format: 1
 name: laptop-parts
 base: {preset: laptop, env: starpilot, steps: 800k, eval-every: 200k}

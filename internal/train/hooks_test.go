@@ -62,7 +62,7 @@ func TestComponentsThatAreNotChosenChangeNothing(t *testing.T) {
 }
 
 func TestAResumeNamesTheComponentThatThisProgramLacks(t *testing.T) {
-	for settings, want := range map[string]string{"hooks=counter": "hooks counter must be one of", "level-sampler=plr plr-score=length": "plr-score length must be one of"} {
+	for settings, want := range map[string]string{"hooks=counter": "hooks counter has nothing to choose from in this program", "level-sampler=plr plr-score=length": "plr-score length must be one of"} {
 		l := extendedLab(t).stopAt(100, settings)
 		l.extensions = agent.Extensions{}
 		l.expect(l.resume(""), want)
