@@ -17,7 +17,7 @@ from typing import Any
 import numpy
 import torch
 from libenv import Procgen
-from pytorch_laptop import HLGauss, Muon
+from pytorch_muon import Muon
 from pytorch_nets import QNetwork
 
 
@@ -37,29 +37,18 @@ def train(settings: dict[str, Any], channels_last: bool) -> float:
     gamma, warmup, device = settings["gamma"], settings["warmup-steps"], settings["device"]
     torch.set_num_threads(settings["threads"])
     env = Procgen(Path(os.environ["DQN_RUNTIME"]), settings["env"], actors, settings["threads"])
-    histogram = HLGauss(settings) if settings["head"] == "hl-gauss" else None
-    net = QNetwork(
-        settings["net"],
-        dueling=settings["dueling"],
-        atoms=settings["hl-gauss-bins"] if histogram else 1,
-        layer_norm=settings.get("layer-norm", False),
-    ).to(device)
+    layer_norm = settings.get("layer-norm", False)
+    net = QNetwork(settings["net"], dueling=settings["dueling"], layer_norm=layer_norm).to(device)
     if channels_last:
         net = net.to(memory_format=torch.channels_last)
     target, optimizers = copy.deepcopy(net), make_optimizers(net, settings)
 
-    def outputs(model: Any, frames: Any) -> Any:
+    def q(model: Any, frames: Any) -> Any:
         pixels = torch.from_numpy(frames).to(device).float() / 255
         pixels = pixels.permute(0, 3, 1, 2) if channels_last else pixels
-        return model.head(model.trunk(pixels).flatten(1))
+        return model.head(model.trunk(pixels).flatten(1)).flatten(1)
 
-    def q(model: Any, frames: Any) -> Any:
-        x = outputs(model, frames)
-        return histogram.values(x) if histogram else x
-
-    repeat = settings.get("action-repeat", 1)
-    stride = actors * repeat
-    length, rng = settings["steps"] // stride, numpy.random.default_rng(1)
+    length, rng = settings["steps"] // actors, numpy.random.default_rng(1)
     shape = (64, 64, 3) if channels_last else (3, 64, 64)
     frames = numpy.zeros((length, actors, *shape), numpy.uint8)
     actions = numpy.zeros((length, actors), numpy.int64)
@@ -79,11 +68,7 @@ def train(settings: dict[str, Any], channels_last: bool) -> float:
             later = q(target, following)
             best = (q(net, following) if settings["double"] else later).argmax(1, keepdim=True)
             wanted = sums + factors * later.gather(1, best)
-        predicted = outputs(net, frames[t, actor])
-        if histogram:
-            loss = histogram.loss(predicted, taken, wanted)
-        else:
-            loss = torch.nn.functional.huber_loss(predicted.gather(1, taken), wanted)
+        loss = torch.nn.functional.huber_loss(q(net, frames[t, actor]).gather(1, taken), wanted)
         net.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(net.parameters(), settings["max-grad-norm"])
@@ -92,19 +77,19 @@ def train(settings: dict[str, Any], channels_last: bool) -> float:
 
     timed_from = warmup + settings["log-every"]
     for t in range(length):
-        if (step := t * stride) == timed_from:
+        if (step := t * actors) == timed_from:
             start = time.perf_counter()
         frames[t] = env.frames if channels_last else env.frames.transpose(0, 3, 1, 2)
         with torch.no_grad():
             greedy = q(net, frames[t]).argmax(1).cpu().numpy()
         actions[t] = numpy.where(rng.random(actors) < 0.1, rng.integers(15, size=actors), greedy)
-        for _ in range(repeat):
-            _, earned, ended = env.step(actions[t])
-            rewards[t], ends[t] = rewards[t] + earned.clip(-1, 1), numpy.maximum(ends[t], ended)
+        _, earned, ends[t] = env.step(actions[t])
+        rewards[t] = earned.clip(-1, 1)
         if step >= warmup:
-            for _ in range(stride // settings["train-every"]):
+            every = settings["train-every"]
+            for _ in range((step + actors) // every - step // every):
                 update(t + 1)
-        if (step + stride) % settings["target-every"] == 0:
+        if (step + actors) % settings["target-every"] == 0:
             target.load_state_dict(net.state_dict())
     return float((settings["steps"] - timed_from) / (time.perf_counter() - start))
 

@@ -7,9 +7,8 @@ var presets = map[string]agent.Preset{
 	agent.QuickPreset: {Advice: "--preset laptop learns more than quick, and --preset paper is the published protocol"},
 	// laptop generalises on Procgen within 2M steps. It was found by search; docs/laptop.md explains it.
 	"laptop": {Values: map[string]string{
-		"steps": "2M", "action-repeat": "2", "gamma": "0.95", "multi-step": "8",
+		"steps": "2M", "gamma": "0.95", "multi-step": "8",
 		"net": "pooled-context", "layer-norm": "true", "output-gain": "0.1", "double": "false",
-		"head": "hl-gauss", "hl-gauss-bins": "32", "hl-gauss-min": "-2", "hl-gauss-max": "7",
 		"optimizer": "muon", "muon-factor": "2", "learning-rate": "1e-3", "learning-rate-schedule": "linear", "adam-epsilon": "1e-5",
 		"batch-size": "64", "shard-size": "32", "kernels": "fast", "train-every": "64", "warmup-steps": "10k", "replay-capacity": "250k",
 		"epsilon-end": "0.02", "eval-every": "250k",
