@@ -17,7 +17,7 @@ from typing import Any
 import numpy
 import torch
 from libenv import Procgen
-from pytorch_muon import Muon
+from pytorch_laptop import Muon
 from pytorch_nets import QNetwork
 
 
