@@ -1,4 +1,4 @@
-# make run    train an agent that generalises on starpilot, in about half an hour; ARGS="..." replaces the flags
+# make run    train an agent that generalises on starpilot, in about 20 min; ARGS="..." replaces the flags
 # make test   run every test but the slow ones
 # make help   list the rest
 
@@ -40,7 +40,7 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 
 .PHONY: run build runtime test test-race test-compat test-api record-release test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
 
-run: build ## train an agent that generalises on starpilot (about half an hour)
+run: build ## train an agent that generalises on starpilot (about 20 min)
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
 
 # The binary looks for libtorch where an installation has it, and then in the runtime.

@@ -1,5 +1,5 @@
 # What each part of the `laptop` preset is worth: every variant takes one away. The results are in docs/laptop.md.
-# 10 runs of 800k steps.
+# 8 runs of 800k steps.
 format: 1
 name: laptop-parts
 base: {preset: laptop, env: starpilot, steps: 800k, eval-every: 200k}
@@ -7,10 +7,8 @@ variants:
   laptop: {}
   small-net: {net: small}
   no-context: {net: pooled}
-  no-action-repeat: {action-repeat: 1}
   gamma-0.99: {gamma: 0.99}
   one-step: {multi-step: 1}
-  scalar-head: {head: scalar}
   no-layer-norm: {layer-norm: false}
   adam: {optimizer: adam}
   constant-rate: {learning-rate-schedule: constant}
