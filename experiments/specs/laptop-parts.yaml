@@ -1,4 +1,4 @@
-# What each part of the `laptop` preset is worth: every variant takes one away. The results are in docs/laptop.md.
+# What each part of the `laptop` preset is worth: every variant takes one away. docs/laptop.md explains the parts.
 # 8 runs of 800k steps.
 format: 1
 name: laptop-parts
