@@ -1,11 +1,12 @@
-# The study of docs/study.md: multi-step returns, a reset and level replay, sized for two cores.
-# 12 runs of 240k steps.
+# The study of docs/study.md: what multi-step returns, resets and level replay do to the `laptop` preset's test return.
+# 40 runs of 500k steps.
 format: 1
 name: study
-base: {env: starpilot, steps: 240k, head: c51, target-every: 3200, eval-every: 24k, eval-episodes: 50}
+base: {preset: laptop, steps: 500k, eval-every: 100k}
+grid: {env: [starpilot, fruitbot]}
 variants:
-  three-step: {}
+  laptop: {}
   one-step: {multi-step: 1}
-  reset: {reset-every: 120k}
+  resets: {reset-every: 150k, reset-until: 300k}
   level-replay: {level-sampler: plr}
-seeds: [1, 2, 3]
+seeds: [1, 2, 3, 4, 5]
