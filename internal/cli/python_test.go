@@ -51,10 +51,11 @@ func TestProcgenStartsNoPython(t *testing.T) {
 func TestAFailedWorkerLeavesTheCheckpointAndNoneOutlivesDQN(t *testing.T) {
 	useTestEnvironments(t)
 	t.Chdir(t.TempDir())
-	const flags = "--env gym:faulty:Faulty-v0 --env-arg at=2500 --threads 1 --steps 1000 --warmup-steps 800 --checkpoint-every 200 " +
-		"--eval-every 0 --final-episodes 0 " // 2,048 of the worker's steps measure the replay
+	// The fault's steps count from when the run's folder is made. Before that, dqn measures the replay for as many as fit in a second.
+	const flags = "--env gym:faulty:Faulty-v0 --env-arg at=500 --threads 1 --steps 1000 --warmup-steps 800 --checkpoint-every 200 " +
+		"--eval-every 0 --final-episodes 0 "
 
-	out, err := dqnCommand(flags + "--env-arg fault=crash --out crashed").CombinedOutput()
+	out, err := dqnCommand(flags + "--env-arg fault=crash --env-arg since=crashed --out crashed").CombinedOutput()
 	if exitCode(err) != 1 || !strings.Contains(string(out), "worker died: signal: segmentation fault; the last checkpoint in crashed stands") {
 		t.Errorf("got %v and %s", err, out)
 	}
@@ -62,7 +63,7 @@ func TestAFailedWorkerLeavesTheCheckpointAndNoneOutlivesDQN(t *testing.T) {
 		t.Errorf("the checkpoint is of step %d", step)
 	}
 
-	p := startProcess(t, flags+"--env-arg fault=hang --out", "hung")
+	p := startProcess(t, flags+"--env-arg fault=hang --env-arg since=hung --out", "hung")
 	p.await(t, func() bool { _, err := os.Stat("hanging"); return err == nil })
 	workers := children(p)
 	_ = p.Process.Signal(syscall.SIGKILL)

@@ -31,21 +31,25 @@ FAULTS = {
 
 
 class Faulty(gymnasium.Env):
-    """Its reward is the action. The fault comes at the process's given step, unless it is cured."""
+    """Its reward is the action. The fault comes at the process's given step, unless it is cured.
+
+    Steps count only once the folder named by since exists.
+    """
 
     steps = 0
 
-    def __init__(self, observation="vector", fault="none", at=1, forgetful=True):
+    def __init__(self, observation="vector", fault="none", at=1, since=".", forgetful=True):
         self.observation_space, self.observation = OBSERVATIONS[observation]
         self.action_space = spaces.Discrete(2, start=5)
         self.fault, self.at, self.forgetful, self.episodes = FAULTS[fault], at, forgetful, 0
+        self.since = since
 
     def reset(self, *, seed=None, options=None):
         self.episodes += not self.forgetful
         return self.observation, {}
 
     def step(self, action):
-        Faulty.steps += 1
+        Faulty.steps += os.path.isdir(self.since)
         if Faulty.steps == self.at and not os.environ.get("CURED"):
             self.fault()
         return self.observation, action + self.episodes, False, False, {}
