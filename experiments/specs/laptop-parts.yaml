@@ -1,5 +1,5 @@
 # What each part of the `laptop` preset is worth: every variant takes one away. docs/laptop.md explains the parts.
-# 8 runs of 800k steps.
+# 16 runs of 800k steps.
 format: 1
 name: laptop-parts
 base: {preset: laptop, env: starpilot, steps: 800k, eval-every: 200k}
@@ -12,4 +12,4 @@ variants:
   no-layer-norm: {layer-norm: false}
   adam: {optimizer: adam}
   constant-rate: {learning-rate-schedule: constant}
-seeds: [1]
+seeds: [1, 2]
