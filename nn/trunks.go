@@ -20,6 +20,7 @@ func Trunks() map[string]Trunk {
 		"pooled-context": {Build: func(b *Builder) { pooledStages(b, true) }, HeadWidth: 256, SharedHidden: true},
 		"grid":           {Build: gridTrunk, HeadWidth: 128, SharedHidden: true},
 		"nature":         {Build: natureTrunk, HeadWidth: 512},
+		"dopamine":       {Build: dopamineTrunk, HeadWidth: 512, SharedHidden: true},
 		"hadamax":        {Build: hadamaxTrunk, HeadWidth: 512, LayerNorm: true, GELU: true},
 		"impala":         {Build: func(b *Builder) { impalaStages(b, Xavier) }, HeadWidth: 512},
 		// Trumpp et al. (2025) average over all positions, so that a feature counts wherever it appears.
@@ -67,6 +68,14 @@ func natureTrunk(b *Builder) {
 	b.Conv("conv1", 32, Window{8, 4, 0}, Xavier).Activate()
 	b.Conv("conv2", 64, Window{4, 2, 0}, Xavier).Activate()
 	b.Conv("conv3", 64, Window{3, 1, 0}, Xavier).Activate()
+}
+
+// dopamineTrunk is nature as Dopamine has it (Castro et al. 2018). Its convolutions are padded, so an Atari frame
+// gives 11×11 positions instead of 7×7.
+func dopamineTrunk(b *Builder) {
+	b.Conv("conv1", 32, b.padSame(8, 4, 0), Xavier).Activate()
+	b.Conv("conv2", 64, b.padSame(4, 2, 0), Xavier).Activate()
+	b.Conv("conv3", 64, b.padSame(3, 1, 0), Xavier).Activate()
 }
 
 // hadamaxTrunk is that of Kooi et al. (2025). A block multiplies two convolutions of one input, and

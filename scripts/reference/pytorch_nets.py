@@ -16,8 +16,10 @@ from torch.nn.utils.parametrizations import spectral_norm
 # PyTorch is not installed for the type checker, which then takes nn.Module for Any.
 Module: Any = nn.Module
 
-SHARED_HIDDEN = ("small", "pooled", "pooled-context")  # both dueling streams read one hidden layer
-HEAD_WIDTHS = {"mlp": 128, "impoola": 256} | dict.fromkeys(SHARED_HIDDEN, 256)  # or else 512
+# In these, both dueling streams read one hidden layer.
+SHARED_HIDDEN = ("small", "pooled", "pooled-context", "dopamine")
+# The other nets have 512.
+HEAD_WIDTHS = {"mlp": 128, "impoola": 256, "small": 256, "pooled": 256, "pooled-context": 256}
 COSINES = 64
 
 
@@ -94,6 +96,20 @@ class Stage(Module):  # type: ignore[misc]
         return self.block2(self.block1(max_pool2d(self.conv(x), 3, stride=2, padding=1)))
 
 
+def pad_same(x: Tensor, kernel: int, stride: int, value: float) -> Tensor:
+    """Pad as TensorFlow's "same" does, which PyTorch offers only for a stride of 1."""
+    margins = []
+    for side in (x.shape[3], x.shape[2]):
+        missing = (math.ceil(side / stride) - 1) * stride + kernel - side
+        margins += [missing // 2, missing - missing // 2]
+    return pad(x, margins, value=value)
+
+
+class SameConv(nn.Conv2d):  # type: ignore[misc]
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(pad_same(x, self.kernel_size[0], self.stride[0], 0))
+
+
 class HadamaxBlock(Module):  # type: ignore[misc]
     def __init__(
         self, inputs: int, channels: int, kernel: int, pool: int, stride: int, style: Style
@@ -106,11 +122,7 @@ class HadamaxBlock(Module):  # type: ignore[misc]
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.first(self.conv1(x)) * self.second(self.conv2(x))
-        margins = []
-        for side in (x.shape[3], x.shape[2]):
-            missing = (math.ceil(side / self.stride) - 1) * self.stride + self.pool - side
-            margins += [missing // 2, missing - missing // 2]
-        return max_pool2d(pad(x, margins, value=-math.inf), self.pool, self.stride)
+        return max_pool2d(pad_same(x, self.pool, self.stride, -math.inf), self.pool, self.stride)
 
 
 class Standardise(Module):  # type: ignore[misc]
@@ -202,8 +214,10 @@ def make_trunk(net: str, shape: tuple[int, int, int], style: Style) -> nn.Sequen
             "small": [(16, 4, 4, 0), (32, 3, 2, 1), (32, 3, 1, 1)],
             "nature": [(32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0)],
         }
+        shapes["dopamine"] = shapes["nature"]
+        convolution = SameConv if net == "dopamine" else nn.Conv2d
         for i, (channels, kernel, stride, padding) in enumerate(shapes[net], start=1):
-            layers[f"conv{i}"] = nn.Conv2d(inputs, channels * w, kernel, stride, padding)
+            layers[f"conv{i}"] = convolution(inputs, channels * w, kernel, stride, padding)
             layers[f"activation{i}"] = Activation(layers[f"conv{i}"], style)
             inputs = channels * w
     return nn.Sequential(layers)

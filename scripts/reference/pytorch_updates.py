@@ -83,6 +83,8 @@ DQN_CASES: list[Case] = [
     {"Net": "small", "Side": 16, "HeadWidth": 24, "Stack": 3, "Cell": "gru", "CellWidth": 8},
     {"Net": "mlp", "Side": 2, "HeadWidth": 24, "Stack": 4, "Cell": "lstm", "CellWidth": 8}
     | {"Dueling": True, "Double": True},
+    # A side of 20 is padded as Atari's 84 is: evenly, unevenly, and evenly.
+    {"Net": "dopamine", "Side": 20, "Dueling": True, "Double": True, "Kernels": "fast"},
 ]
 PQN = {"LayerNorm": True, "Epsilon": 1e-8, **RADAM}
 PQN_CASES: list[Case] = [
