@@ -66,8 +66,10 @@ func (n *Network) ProjectionSize() (size int) {
 }
 
 // Project returns what the first linear layer of a member's head makes of features, before its activation.
-// Where dueling streams have one each, they are joined.
+// Where dueling streams have one each, they are joined. A noisy layer uses its means, as in SPR: with noise,
+// two networks would project the same features differently.
 func (m Model) Project(s tensor.Scope, member int, features tensor.Tensor) tensor.Tensor {
+	m.Noise = nil
 	var parts []tensor.Tensor
 	for _, layer := range m.projection(member) {
 		parts = append(parts, m.apply(s, layer, features))

@@ -67,14 +67,14 @@ func (n *Network) Draw(layer int, rng *rand.Rand, flat []float32) {
 	// A cell's second gate decides how much memory is kept. Starting it at 1 lets gradients reach further
 	// back (Jozefowicz, Zaremba and Sutskever 2015).
 	fill(bias[l.gateWidth:2*l.gateWidth], 1)
-	l.fillOptionalParts(of)
+	n.fillOptionalParts(l, of)
 	n.FitBuffers(layer, flat, rng)
 }
 
-// fillOptionalParts gives the tensors beside the weight and the bias their first values.
-func (l Layer) fillOptionalParts(of func(tensor int) []float32) {
+// fillOptionalParts gives a layer's tensors beside the weight and the bias their first values.
+func (n *Network) fillOptionalParts(l Layer, of func(tensor int) []float32) {
 	for _, sigma := range l.Sigmas() {
-		fill(of(sigma), float32(0.5/math.Sqrt(float64(l.fanIn))))
+		fill(of(sigma), float32(cmp.Or(n.NoisySigma, 0.5)/math.Sqrt(float64(l.fanIn))))
 	}
 	if l.norm != nil {
 		fill(of(l.norm.gain), 1)

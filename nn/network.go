@@ -31,6 +31,7 @@ type Config struct {
 	TrunkInit  Init // empty for the trunk's own choice
 	HeadInit   Init
 	OutputGain float64 // if not 0, the output layers start orthogonal with this gain, whatever HeadInit says
+	NoisySigma float64 // a noisy layer's scales of noise start at this over √fan-in; 0 means 0.5
 
 	Dueling bool
 	Noisy   bool // the heads' layers are noisy (Fortunato et al. 2018)

@@ -38,6 +38,10 @@ func TestParameterCountsAreThePublishedOnes(t *testing.T) {
 			t.Errorf("%s has %d features", c.Name, features)
 		}
 	}
+	// Three convolutions, one hidden layer on 11×11×64 features, and a value and six advantages.
+	if net := build(t, nn.Config{Name: "dopamine", Input: atari, Dueling: true}); net.Size != 8_224+32_832+36_928+7_745*512+513*7 {
+		t.Errorf("dopamine has %d parameters", net.Size)
+	}
 	for want, c := range map[int]nn.Config{
 		1_154_383: {Name: "impala"}, 2_685_688: {Name: "impala", Atoms: 200}, 13_038_040: {Name: "impala", Atoms: 200, Members: 5},
 	} {
@@ -91,13 +95,19 @@ func TestUniformLayersFillTheirBounds(t *testing.T) {
 	if _, weight, bias, _ := draw(t, net, "trunk.conv2"); !fills(weight, math.Sqrt(6.0/(32*16+64*16))) || !fills(bias, 0) {
 		t.Error("a convolution is not Xavier-uniform")
 	}
-	layer, weight, bias, flat := draw(t, net, "head.hidden")
-	if !fills(weight, 1.0/32) || !fills(bias, 1.0/32) {
+	if _, weight, bias, _ := draw(t, net, "head.hidden"); !fills(weight, 1.0/32) || !fills(bias, 1.0/32) {
 		t.Error("a linear layer of 1,024 inputs is not within ±1/32")
 	}
-	for _, index := range layer.Sigmas() {
-		if sigma := net.Tensors[index].Of(flat); slices.Min(sigma) != 0.5/32 || slices.Max(sigma) != 0.5/32 {
-			t.Errorf("%s does not start at 0.5/32", net.Tensors[index].Name)
+}
+
+func TestNoiseStartsAtItsScaleOverTheRootOfTheInputs(t *testing.T) {
+	for scale, want := range map[float64]float32{0: 0.5 / 32, 0.1: 0.1 / 32} {
+		net := build(t, nn.Config{Name: "nature", HeadInit: nn.Uniform, Noisy: true, NoisySigma: scale})
+		layer, _, _, flat := draw(t, net, "head.hidden")
+		for _, index := range layer.Sigmas() {
+			if sigma := net.Tensors[index].Of(flat); slices.Min(sigma) != want || slices.Max(sigma) != want {
+				t.Errorf("%s does not start at %v", net.Tensors[index].Name, want)
+			}
 		}
 	}
 }

@@ -41,7 +41,7 @@ func compute(t *testing.T, net *nn.Network, results int, f func(tensor.Scope, nn
 func features(s tensor.Scope, m nn.Model, x tensor.Tensor) tensor.Tensor { return m.Features(s, x) }
 
 func TestANetKnowsWhichPixelsItNeverSees(t *testing.T) {
-	for name, sides := range map[string][]int{"small": {7, 10, 16}, "nature": {39, 64}, "grid": {1, 7}, "pooled": {9, 14}, "impala": {7}, "hadamax": {9}} {
+	for name, sides := range map[string][]int{"small": {7, 10, 16}, "nature": {39, 64}, "grid": {1, 7}, "pooled": {9, 14}, "impala": {7}, "hadamax": {9}, "dopamine": {9, 20}} {
 		for _, side := range sides {
 			spec := envwrap.Spec{Height: side, Width: side, Channels: 1, Stack: 1, Actions: 1}
 			net, err := nn.New(nn.Config{Trunk: nn.Trunks()[name], Input: spec, HeadWidth: 1, Atoms: 1, Members: 1})
@@ -84,5 +84,24 @@ func TestImagesOfFloatsAndOfBytesAreReadAlike(t *testing.T) {
 	}
 	if !slices.EqualFunc(all[0], all[1], func(a, b float32) bool { return max(a-b, b-a) < 1e-6 }) {
 		t.Errorf("bytes give %v, and floats %v", all[0], all[1])
+	}
+}
+
+func TestAProjectionLeavesOutTheHeadsNoise(t *testing.T) {
+	spec := envwrap.Spec{Height: 2, Width: 2, Channels: 1, Stack: 1, Actions: 2}
+	net := build(t, nn.Config{Name: "mlp", Input: spec, HeadWidth: 4, Noisy: true})
+	ones := tensor.Tabulate(net.NoiseSize, func(float64) float64 { return 1 })
+	// Each row has the projection's four values, and then the two actions'.
+	outputs := func(noisy bool) []float32 {
+		return compute(t, net, 6, func(s tensor.Scope, m nn.Model, x tensor.Tensor) tensor.Tensor {
+			if m.Noise = nil; noisy {
+				m.Noise = s.Constant(ones)
+			}
+			f := m.Features(s, x)
+			return s.Concat([]tensor.Tensor{m.Project(s, 0, f), s.Reshape(m.Head(s, 0, f), 1, 2)}, 1)
+		}, []byte{9, 99, 199, 255})[0]
+	}
+	if plain, noisy := outputs(false), outputs(true); !slices.Equal(plain[:4], noisy[:4]) || slices.Equal(plain[4:], noisy[4:]) {
+		t.Errorf("got %v without noise, and %v with it", plain, noisy)
 	}
 }

@@ -52,7 +52,7 @@ func (n *Network) DrawUnit(layer, unit int, rng *rand.Rand, flat []float32) {
 	}
 	drawUniform(of(l.Weight), math.Sqrt(3*l.startingVariance()), rng)
 	clear(of(l.Bias))
-	l.fillOptionalParts(of)
+	n.fillOptionalParts(l, of)
 }
 
 func (l Layer) startingVariance() float64 {

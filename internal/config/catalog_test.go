@@ -67,6 +67,21 @@ func TestEveryPresetResolvesWithoutAWarning(t *testing.T) {
 	}
 }
 
+// These presets build on one another, and their sources differ in these settings.
+func TestTheAtari100kPresetsHaveTheirSourcesValues(t *testing.T) {
+	for preset, source := range map[string]string{
+		"drq-eps": "--net dopamine --trunk-init auto --head-init xavier --epsilon-steps 5000 --target-every 1",
+		"der":     "--net dopamine --trunk-init auto --head-init uniform --epsilon-steps 1 --target-every 2000 --per-beta 0.5 --per-beta-end 0.5 --noisy-sigma 0.1",
+		"spr":     "--net nature --trunk-init uniform --head-init uniform --epsilon-steps 1 --target-every 0 --per-beta 0.4 --per-beta-end 1 --noisy-sigma 0.5",
+		"bbf":     "--net bbf --trunk-init auto --head-init xavier --epsilon-steps 2001 --target-every 0 --per-beta 0.5 --per-beta-end 0.5",
+	} {
+		line := "--env atari:pong --preset " + preset
+		if diff := cmp.Diff(mustResolve(t, line+" "+source).Stored(), mustResolve(t, line).Stored()); diff != "" {
+			t.Errorf("%s: %s", preset, diff)
+		}
+	}
+}
+
 func TestAPresetChoosesItsAgent(t *testing.T) {
 	if stored := mustResolve(t, "--preset pqn --env atari:pong").Stored(); stored["agent"] != "pqn" || stored["sticky-actions"] != 0.0 || stored["steps"] != 50_000_000 {
 		t.Errorf("got %v", stored)

@@ -39,24 +39,28 @@ var presets = map[string]agent.Preset{
 		"steps": "100k", "num-envs": "1", "sticky-actions": "0", "batch-size": "32", "train-every": "1", "shard-size": "16",
 		"warmup-steps": "1600", "multi-step": "10", "dueling": "true", "augment": "drq", "epsilon-steps": "5000", "eval-every": "25k",
 	}},
-	// drq-eps, der and spr are the agents of that benchmark as Agarwal et al. (2021) ran them, in Dopamine.
+	// drq-eps and der are agents of that benchmark as Agarwal et al. (2021) ran them, in Dopamine.
 	"drq-eps": {Base: "atari", Values: map[string]string{
 		"steps": "100k", "num-envs": "1", "sticky-actions": "0", "batch-size": "32", "train-every": "1", "shard-size": "16", "kernels": "fast",
-		"warmup-steps": "1600", "multi-step": "10", "dueling": "true", "head-init": "xavier", "target-every": "1", "augment": "shift-intensity",
+		"warmup-steps": "1600", "multi-step": "10", "net": "dopamine", "dueling": "true", "head-init": "xavier", "target-every": "1", "augment": "shift-intensity",
 		"max-grad-norm": "0", "epsilon-steps": "5000", "replay-capacity": "200k", "eval-every": "25k", "final-episodes": "100",
 	}},
+	// Under noisy layers Dopamine ignores its schedule for ε, and uses the last value throughout.
 	"der": {Base: "drq-eps", Values: map[string]string{
 		"head": "c51", "noisy": "true", "per": "true", "per-beta": "0.5", "per-beta-end": "0.5", "target-every": "2000", "augment": "none",
-		"explore": "epsilon", "epsilon-steps": "2000",
+		"head-init": "uniform", "noisy-sigma": "0.1", "explore": "epsilon", "epsilon-steps": "1",
 	}},
+	// spr is that of Schwarzer et al. (2021), in its authors' code. Only its noise explores once warm-up has ended.
 	"spr": {Base: "der", Values: map[string]string{
-		"auxiliary": "spr", "rescale-features": "true", "head-width": "256", "augment": "shift-intensity", "updates-each": "2", "target-every": "1",
-		"max-grad-norm": "10", "warmup-steps": "2000", "epsilon-end": "0", "epsilon-steps": "2001", "plasticity-by-layer": "true",
+		"net": "nature", "trunk-init": "uniform", "head-width": "256", "noisy-sigma": "0.5", "per-beta": "0.4", "per-beta-end": "1",
+		"auxiliary": "spr", "rescale-features": "true", "augment": "shift-intensity", "updates-each": "2", "target-every": "0",
+		"max-grad-norm": "10", "warmup-steps": "2000", "epsilon-end": "0", "plasticity-by-layer": "true",
 	}},
 	// bbf is Bigger, Better, Faster (Schwarzer et al. 2023), at two updates a step.
 	"bbf": {Base: "spr", Values: map[string]string{
-		"net": "bbf", "head-width": "0", "noisy": "false", "max-grad-norm": "0", "weight-decay": "0.1",
-		"target-every": "0", "target-tau": "0.005", "act-by-target": "true", "multi-step": "3", "gamma": "0.997", "anneal-updates": "10k",
+		"net": "bbf", "trunk-init": "auto", "head-init": "xavier", "head-width": "0", "noisy": "false", "epsilon-steps": "2001",
+		"per-beta": "0.5", "per-beta-end": "0.5", "max-grad-norm": "0", "weight-decay": "0.1",
+		"target-tau": "0.005", "act-by-target": "true", "multi-step": "3", "gamma": "0.997", "anneal-updates": "10k",
 		"reset-every": "20k", "reset-until": "60k", "reset-layers": "*", "reset-shrink-layers": "trunk=0.5,spr.transition=0.5", "reset-target": "redraw",
 	}},
 	// vector is tuned on CartPole.
@@ -66,7 +70,7 @@ var presets = map[string]agent.Preset{
 		"multi-step": "10", "target-every": "2000", "warmup-steps": "2000", "epsilon-steps": "20%",
 		"eval-epsilon": "0", "eval-episodes": "10", "final-episodes": "100",
 	}},
-	// impoola is the DQN of Trumpp et al. (2025) on Procgen. docs/agents.md lists three quirks of its code that we leave out.
+	// impoola is the DQN of Trumpp et al. (2025) on Procgen. docs/reference/sources.md says where each such preset differs from its source.
 	"impoola": {Values: map[string]string{
 		"steps": "25M", "num-envs": "128", "batch-size": "512", "train-every": "128", "shard-size": "16", "kernels": "fast", "warmup-steps": "250k",
 		"net": "impoola", "dueling": "false", "head-init": "uniform", "output-gain": "0.01", "td-loss": "squared",

@@ -43,6 +43,7 @@ type settings struct {
 	network          agent.NetworkSettings
 	head             agent.Choice[agent.Head]
 	double, noisy    bool
+	noisySigma       float64
 	munchausen       Munchausen
 	ensemble, window int
 	augmentation     agent.Augmentation
@@ -68,6 +69,8 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 	set.Bool(&s.double, "double", "true", "the online network chooses the target's action").
 		When(func() bool { return !s.munchausen.On }, "with --munchausen, which averages over the next actions")
 	set.Bool(&s.noisy, "noisy", "false", "noisy layers in the head; makes greedy the default exploration")
+	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "their scales of noise start at this over √fan-in").Absent("0.5").
+		When(func() bool { return s.noisy }, "without --noisy")
 	set.Int(&s.ensemble, "ensemble", "1", 1, 64, "heads on the one trunk, each with its own batch")
 	s.augmentation.Declare(set)
 }
@@ -119,7 +122,7 @@ func (s *settings) learnerConfig(run agent.Run) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	layout.Atoms, layout.Members, layout.Noisy = head.Atoms(), s.ensemble, s.noisy
+	layout.Atoms, layout.Members, layout.Noisy, layout.NoisySigma = head.Atoms(), s.ensemble, s.noisy, s.noisySigma
 	if layout.Cell != "" {
 		layout.Input.Stack = s.window
 	}

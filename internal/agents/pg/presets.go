@@ -37,9 +37,9 @@ var ppoPresets = map[string]agent.Preset{
 		"steps": "25M", "num-envs": "64", "rollout": "256", "gamma": "0.999", "reward-scale-gamma": "0.99", "shard-size": "32",
 		"net": "impala", "head-width": "256", "head-init": "xavier", "eval-episodes": "10", "eval-every": "250k", "final-episodes": "1000", "log-every": "16384",
 	}},
-	// atari is that of Schulman et al. (2017), as CleanRL has it.
+	// atari has CleanRL's settings for Schulman et al. (2017), on the Atari protocol that all our agents share.
 	agent.AtariPreset: {Values: with(onAtari, map[string]string{"num-envs": "8", "rollout": "128", "epochs": "4", "minibatches": "4", "learning-rate": "2.5e-4", "ppo-clip": "0.1"})},
-	// mujoco is that of Schulman et al. (2017) for continuous control, as CleanRL has it.
+	// mujoco has CleanRL's settings for continuous control.
 	"mujoco": {Values: with(onVectors, map[string]string{
 		"steps": "1M", "num-envs": "1", "rollout": "2048", "epochs": "10", "minibatches": "32", "learning-rate": "3e-4", "critic": "separate",
 		"normalize-observations": "true",

@@ -9,7 +9,7 @@ var defaults = map[string]string{
 	"learning-rate": "3e-4", "adam-epsilon": "1e-8", "max-grad-norm": "0",
 }
 
-// onVectors has the networks and the batches of both papers, with a shorter warm-up and a higher rate, which suit short runs.
+// onVectors has the networks and the batches of CleanRL's SAC and TD3, with a shorter warm-up and a higher rate, which suit short runs.
 var onVectors = agent.Preset{Values: map[string]string{
 	"steps": "100k", "num-envs": "1", "net": "mlp", "mlp-width": "256", "trunk-init": "uniform", "reward": "raw",
 	"batch-size": "256", "shard-size": "256", "train-every": "1", "warmup-steps": "1000", "replay-capacity": "1M", "learning-rate": "1e-3",
@@ -18,7 +18,7 @@ var onVectors = agent.Preset{Values: map[string]string{
 
 var sacPresets = map[string]agent.Preset{
 	agent.VectorPreset: onVectors,
-	// mujoco and atari are CleanRL's settings, but for one update of the actor each time in place of two every other time.
+	// mujoco and atari follow CleanRL. docs/reference/sources.md says where they differ.
 	"mujoco": {Base: agent.VectorPreset, Values: map[string]string{"steps": "1M", "warmup-steps": "5000", "actor-rate-factor": "0.3"}},
 	agent.AtariPreset: {Values: map[string]string{
 		"steps": "5M", "num-envs": "4", "net": "nature", "trunk-init": "he", "head-init": "he", "train-every": "4", "adam-epsilon": "1e-4",
@@ -29,6 +29,6 @@ var sacPresets = map[string]agent.Preset{
 
 var td3Presets = map[string]agent.Preset{
 	agent.VectorPreset: onVectors,
-	// mujoco is the authors' protocol.
+	// mujoco has the settings of the authors' code, which they changed after the paper.
 	"mujoco": {Base: agent.VectorPreset, Values: map[string]string{"steps": "1M", "warmup-steps": "25k", "learning-rate": "3e-4"}},
 }
