@@ -25,7 +25,7 @@ var presets = map[string]agent.Preset{
 	}},
 	// ede is the agent of Jiang, Kolter and Raileanu (2023).
 	"ede": {Base: "paper", Values: map[string]string{"head": "qr", "double": "false", "ensemble": "5", "explore": "ucb", "explore-per-actor": "true"}},
-	// rainbow has the six parts of Hessel et al. (2018), on the family's own sizes and rates; docs/environments.md gives
+	// rainbow has the six parts of Hessel et al. (2018), on the family's own sizes and rates; docs/reference/sources.md gives
 	// the flags for Dopamine's.
 	"rainbow": {Base: agent.OfFamily, Values: map[string]string{"head": "c51", "dueling": "true", "noisy": "true", "per": "true"}},
 	agent.AtariPreset: {Values: map[string]string{
