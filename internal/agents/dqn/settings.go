@@ -69,7 +69,7 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 	set.Bool(&s.double, "double", "true", "the online network chooses the target's action").
 		When(func() bool { return !s.munchausen.On }, "with --munchausen, which averages over the next actions")
 	set.Bool(&s.noisy, "noisy", "false", "noisy layers in the head; makes greedy the default exploration")
-	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "their scales of noise start at this over √fan-in").Absent("0.5").
+	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "a noisy layer's scales of noise start at this over √fan-in").Absent("0.5").
 		When(func() bool { return s.noisy }, "without --noisy")
 	set.Int(&s.ensemble, "ensemble", "1", 1, 64, "heads on the one trunk, each with its own batch")
 	s.augmentation.Declare(set)
