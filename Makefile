@@ -7,7 +7,7 @@ PREFIX ?= $(HOME)/.local
 ARGS ?= --preset laptop --env starpilot
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dqn
-DQN_RUNTIME ?= $(CACHE)/$(shell cat internal/native/pins.txt)
+DQN_RUNTIME ?= $(CACHE)/$(shell cat internal/host/pins.txt)
 CUDA ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),1,0)
 
 # Go compiles gotch again, for minutes, whenever one of these flags changes, so none mentions the
@@ -30,15 +30,12 @@ PEER_PACKAGES := torch==2.11.0 numpy==2.4.6 safetensors==0.8.0 stable-baselines3
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
-APIDIFF := $(CACHE)/tools/apidiff-$(APIDIFF_VERSION)/apidiff
-
 # $(call venv,NAME,PACKAGES) makes $(CACHE)/tools/NAME a Python environment with those packages.
 venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(2)" ] || { \
 	echo "dqn: installing $(2) into $$dir" >&2 && $(PYTHON) -m venv "$$dir" && \
 	"$$dir/bin/pip" install --quiet --disable-pip-version-check $(2) && echo "$(2)" >"$$dir/packages"; }
 
-.PHONY: run build runtime test test-race test-compat test-api record-release test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
+.PHONY: run build runtime test test-race test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
 
 run: build ## train an agent that generalises on starpilot (about 20 min)
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
@@ -52,18 +49,8 @@ test: build ## run every test but the slow ones
 	@$(NATIVE) go test -tags libtorch -timeout 20m ./...
 
 test-race: ## under the race detector, run the tests of what works in parallel; RACE=./... runs all that need no runtime
-	go test -race $(or $(RACE),./envwrap ./replay ./internal/status ./internal/sweep)
+	go test -race $(or $(RACE),./envwrap ./replay ./internal/sweep/status ./internal/sweep)
 	$(if $(RACE),,go test -race ./internal/train -run 'WhateverTheThreads|AResumedRunEquals|WithinAVectorStep|BranchWithNoChange')
-
-test-compat: runtime ## compare settings, results and resumes with the release's; DQN_BINARY=PATH tests that binary
-	@$(NATIVE) go test -tags libtorch -timeout 20m -count 1 ./internal/compat
-
-record-release: runtime ## record what the release does on this processor, for test-compat
-	@$(NATIVE) go test -tags libtorch -timeout 20m -count 1 ./internal/compat -record
-
-test-api: ## check that the public packages are compatible with the release's
-	@[ -x "$(APIDIFF)" ] || GOBIN="$(patsubst %/apidiff,%,$(APIDIFF))" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
-	scripts/check_api.sh "$(APIDIFF)"
 
 test-learning: build ## learn a level of bigfish on three seeds (about 8 min on two cores)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./internal/cli

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 )
 
 // Halving is successive halving (Jamieson and Talwalkar 2016): runs pause at some steps, and at each only

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 )
 
 // entry is a key with its value, or with one item of its list.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 )
 
 // Slurm is what each run asks of a cluster. A zero value leaves the choice to the cluster. No field

@@ -1,6 +1,6 @@
 """The pinned wheels that make up the runtime.
 
-After changing a version, change internal/native/pins.txt too: it names the runtime's folder.
+After changing a version, change internal/host/pins.txt too: it names the runtime's folder.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 //go:embed worker.py
@@ -42,7 +42,7 @@ func workerModules() ([]byte, error) {
 func workerCommand(config Config, check Depth) (_ *exec.Cmd, err error) {
 	inRuntime := config.Python == ""
 	if inRuntime {
-		if config.Python, err = native.Python(); err != nil {
+		if config.Python, err = host.Python(); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +59,7 @@ func workerCommand(config Config, check Depth) (_ *exec.Cmd, err error) {
 		return nil, err
 	}
 	command := exec.Command(config.Python, "-u", "-c", bootstrap, string(settings))
-	command.Stdin, command.SysProcAttr = bytes.NewReader(modules), native.Tied(syscall.SIGKILL)
+	command.Stdin, command.SysProcAttr = bytes.NewReader(modules), host.Tied(syscall.SIGKILL)
 	command.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "PYTHONHASHSEED=0", "PYGAME_HIDE_SUPPORT_PROMPT=1")
 	command.WaitDelay = exitGrace
 	if config.Output != nil {

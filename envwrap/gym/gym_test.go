@@ -23,7 +23,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/envwrap/gym"
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 func must[T any](value T, err error) T {
@@ -40,7 +40,7 @@ func open(t testing.TB, config gym.Config) envwrap.Env {
 }
 
 func python(args ...string) string {
-	command := exec.Command(must(native.Python()), append([]string{"-B"}, args...)...)
+	command := exec.Command(must(host.Python()), append([]string{"-B"}, args...)...)
 	command.Stderr = os.Stderr
 	return string(must(command.Output()))
 }

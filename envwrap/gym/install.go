@@ -7,7 +7,7 @@ import (
 	"io"
 	"os/exec"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 //go:embed install.py
@@ -17,7 +17,7 @@ var installer string
 // pip takes one, or "mujoco" or "box2d" for all that Gymnasium's games of that kind need. The packages that
 // came with the runtime keep their versions.
 func Install(ctx context.Context, packages []string, output io.Writer) error {
-	python, err := native.Python()
+	python, err := host.Python()
 	if err != nil {
 		return err
 	}

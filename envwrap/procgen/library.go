@@ -14,7 +14,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 // imageCount is the number of images among the pinned release's assets.
@@ -22,7 +22,7 @@ const imageCount = 1288
 
 // load opens the library once, and returns its assets' folder with the final slash that it needs.
 var load = sync.OnceValues(func() (string, error) {
-	dir, err := native.Dir()
+	dir, err := host.Dir()
 	if err != nil {
 		return "", err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dqn/dqn/internal/archive"
+	"github.com/dqn/dqn/internal/sweep/archive"
 	"github.com/dqn/dqn/setting"
 )
 

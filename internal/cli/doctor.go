@@ -11,7 +11,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/setting"
@@ -42,7 +42,7 @@ func doctorCommand(ctx context.Context, c *call) error {
 
 	memory := humanize.Bytes(uint64(c.host().MemoryLimit))
 	report("machine", rundir.ThisPlatform("").InstructionSet+", "+memory+" of memory", nil)
-	dir, err := native.Dir()
+	dir, err := host.Dir()
 	report("runtime", dir, err)
 	report("procgen", "plays "+procgen.Env.Name, envwrap.Conform(procgen.Env.Open, []int{0}, 10))
 	err = envwrap.Conform(atari.Env.Open, []int{0}, 10)
@@ -53,7 +53,7 @@ func doctorCommand(ctx context.Context, c *call) error {
 	}
 	library, _, err := torch.Inspect("cpu")
 	report("libtorch", library, err)
-	if warning := native.LibraryWarning(library); warning != "" {
+	if warning := host.LibraryWarning(library); warning != "" {
 		c.console.Warn(warning)
 	}
 	if err == nil {

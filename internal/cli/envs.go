@@ -7,7 +7,7 @@ import (
 	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/envwrap/procgen"
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 )
 
 // envsCommand lists the games, unless its first word is one of its own commands.

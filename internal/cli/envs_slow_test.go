@@ -14,7 +14,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/envwrap/gym"
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 // TestRealPackages follows the manual's recipes, in a copy of the runtime such as an installation has.
@@ -60,7 +60,7 @@ func TestRealPackages(t *testing.T) {
 
 // useCopyOfRuntime keeps the packages that a test installs out of the real runtime.
 func useCopyOfRuntime(t *testing.T) {
-	original, copied := must(native.Dir()), t.TempDir()
+	original, copied := must(host.Dir()), t.TempDir()
 	for _, entry := range must(os.ReadDir(original)) {
 		from, to := filepath.Join(original, entry.Name()), filepath.Join(copied, entry.Name())
 		var err error
@@ -73,7 +73,7 @@ func useCopyOfRuntime(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	t.Setenv(native.Variable, copied)
+	t.Setenv(host.Variable, copied)
 }
 
 // testReturn returns the mean return on the test levels in the last row of a type.

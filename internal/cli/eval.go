@@ -10,7 +10,7 @@ import (
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"

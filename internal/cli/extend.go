@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
@@ -22,7 +22,7 @@ func newCommand(ctx context.Context, c *call) error {
 		return err
 	}
 	dir := set.Arg(0)
-	source, err := native.Source()
+	source, err := host.Source()
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func goCommand(ctx context.Context, c *call) error {
 	if len(c.args) == 0 || c.args[0] == "--help" || c.args[0] == "-h" {
 		return c.parse(c.flags())
 	}
-	variables, err := native.GoEnvironment(cmp.Or(native.BuiltWith(), rundir.ThisPlatform("").Revision()))
+	variables, err := host.GoEnvironment(cmp.Or(host.BuiltWith(), rundir.ThisPlatform("").Revision()))
 	if err != nil {
 		return err
 	}

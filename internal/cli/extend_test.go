@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 )
 
@@ -68,7 +68,7 @@ func TestAResearchersOwnProgramHasEveryCommand(t *testing.T) {
 }
 
 func TestDqnGoUsesTheMakefilesFlags(t *testing.T) {
-	variables, exported := must(native.GoEnvironment("")), string(must(exec.Command("make", "-s", "-C", "../..", "env").Output()))
+	variables, exported := must(host.GoEnvironment("")), string(must(exec.Command("make", "-s", "-C", "../..", "env").Output()))
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
 		if strings.HasSuffix(name, "FLAGS") && name != "GOFLAGS" && !strings.Contains(exported, name+`="`+value+`"`) {

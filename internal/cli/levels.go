@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dqn/dqn/internal/cli/levels"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/levels"
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 

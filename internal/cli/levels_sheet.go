@@ -15,7 +15,7 @@ import (
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/report/figure"
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 

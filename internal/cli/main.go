@@ -16,9 +16,9 @@ import (
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/agents"
+	"github.com/dqn/dqn/internal/cli/console"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/console"
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/setting"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 )
 
 // The test binary doubles as dqn, on the PATH of every test.
@@ -25,7 +25,7 @@ func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv(native.Variable, os.Getenv(native.Variable))
+			env.Setenv(host.Variable, os.Getenv(host.Variable))
 			env.Setenv("CUDA_VISIBLE_DEVICES", "")
 			return nil
 		},

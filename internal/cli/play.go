@@ -9,10 +9,10 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/envwrap/procgen"
+	"github.com/dqn/dqn/internal/cli/video"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/table"
-	"github.com/dqn/dqn/internal/video"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 

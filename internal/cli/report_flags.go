@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/pflag"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/dqn/dqn/internal/published"
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
+	"github.com/dqn/dqn/internal/report/published"
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

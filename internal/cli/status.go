@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dqn/dqn/internal/status"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/sweep/status"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 

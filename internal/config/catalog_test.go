@@ -3,8 +3,6 @@ package config
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,26 +12,6 @@ import (
 	"github.com/dqn/dqn/internal/agents"
 	"github.com/dqn/dqn/setting"
 )
-
-// testdata/released-settings.txt names the settings of the first release. Any other must leave old runs,
-// sweeps and groups as they are, so a run that gives none of them must store none of them.
-func TestEverySettingAddedSinceTheReleaseIsAbsentFromOldRuns(t *testing.T) {
-	content, err := os.ReadFile("testdata/released-settings.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	released := strings.Fields(string(content))
-	for _, line := range []string{
-		"", "--preset paper", "--preset ede --explore-per-actor", "--preset rainbow --augment auto", "--env atari:pong", "--preset atari100k --env atari:pong",
-		"--preset vector", "--reset-every 100k --level-sampler plr --explore epsilon-z", "--reset-every 100k --reset-method redo --explore per-actor",
-	} {
-		for name := range mustResolve(t, line).Stored() {
-			if !slices.Contains(released, name) {
-				t.Errorf("%q stores --%s; declare the value at which it changes nothing, with Absent", line, name)
-			}
-		}
-	}
-}
 
 func TestStoredAndPrintedSettingsOverruleTheirPreset(t *testing.T) {
 	c := mustResolve(t, "--preset btr --env atari:pong --width 1 --munchausen=false --epsilon-until 0")

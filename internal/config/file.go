@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/dqn/dqn/internal/textfile"
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/textfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 )
 
 // settingsFile is what --config names.

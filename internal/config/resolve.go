@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
 

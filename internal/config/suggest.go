@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 )
 
 // synonyms lists, for a setting, what other trainers and papers call it.

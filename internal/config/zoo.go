@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
 

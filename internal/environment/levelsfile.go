@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dqn/dqn/internal/textfile"
+	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/setting"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/envwrap/procgen"
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

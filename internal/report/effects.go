@@ -7,7 +7,7 @@ import (
 
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/setting"
 )
 

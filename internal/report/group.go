@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

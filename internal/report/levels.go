@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 )
 
 // These tests need pdflatex with booktabs, pdftotext, and in DQN_WANDB a Python that has wandb: see make test-papers.

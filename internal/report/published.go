@@ -11,9 +11,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/published"
+	"github.com/dqn/dqn/internal/report/published"
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

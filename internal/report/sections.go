@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/logging"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -93,7 +93,7 @@ func NewManifest(config map[string]any, command []string, platform Platform) Man
 // ThisPlatform describes the running binary and its machine.
 func ThisPlatform(device string) Platform {
 	p := Platform{
-		Versions:       Versions{Go: runtime.Version(), Runtime: native.Pins(), DQN: native.BuiltWith()},
+		Versions:       Versions{Go: runtime.Version(), Runtime: host.Pins(), DQN: host.BuiltWith()},
 		Device:         device,
 		InstructionSet: fmt.Sprintf("%s x86-64-v%d", cpuid.CPU.VendorString, cpuid.CPU.X64Level()),
 	}

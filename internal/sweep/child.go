@@ -16,7 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dqn/dqn/internal/native"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 )
@@ -76,7 +76,7 @@ func (c child) command(ctx context.Context, dir string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.executable, args...)
 	cmd.Env = append(os.Environ(), visibleGPUs+"="+c.gpu)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.SysProcAttr = native.Tied(syscall.SIGTERM) // so it checkpoints even if the sweep is killed outright
+	cmd.SysProcAttr = host.Tied(syscall.SIGTERM) // so it checkpoints even if the sweep is killed outright
 	return cmd
 }
 

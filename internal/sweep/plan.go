@@ -17,9 +17,9 @@ import (
 	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/suggest"
-	"github.com/dqn/dqn/internal/textfile"
-	"github.com/dqn/dqn/internal/yamlfile"
+	"github.com/dqn/dqn/internal/text/suggest"
+	"github.com/dqn/dqn/internal/text/textfile"
+	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
 

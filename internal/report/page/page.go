@@ -10,7 +10,7 @@ import (
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
-	"github.com/dqn/dqn/internal/table"
+	"github.com/dqn/dqn/internal/text/table"
 )
 
 //go:embed page.html

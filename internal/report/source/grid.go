@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/dqn/dqn/internal/suggest"
-	"github.com/dqn/dqn/internal/textfile"
+	"github.com/dqn/dqn/internal/text/suggest"
+	"github.com/dqn/dqn/internal/text/textfile"
 )
 
 // maxTitleLines is how far into a file the header is looked for, past any title or notes.

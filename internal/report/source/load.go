@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/textfile"
+	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/setting"
 )
 

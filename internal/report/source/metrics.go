@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dqn/dqn/internal/suggest"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )

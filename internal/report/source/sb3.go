@@ -16,7 +16,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/dqn/dqn/internal/stats"
-	"github.com/dqn/dqn/internal/textfile"
+	"github.com/dqn/dqn/internal/text/textfile"
 )
 
 // readEvaluations reads evaluations.npz, which holds the steps of the evaluations and each one's returns.
