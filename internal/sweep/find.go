@@ -1,10 +1,9 @@
 package sweep
 
 import (
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dqn/dqn/internal/rundir"
@@ -16,81 +15,50 @@ type Tree struct {
 	Specs []string // the paths of the copies of the sweeps' specs
 }
 
-// Found is a run's folder, which may not exist yet if the run is only planned.
+// Found is a run's folder, which may not exist yet if the run is only planned. If the tree is itself a run,
+// every Name begins with that of its folder.
 type Found struct {
-	Path string
-	Name string // its path within the tree, or its own name if it is the tree
+	rundir.Folder
 	// Recorded is what its sweep last knew of it, at the time Written. Both are zero without a sweep.
 	Recorded RecordedRun
 	Written  time.Time
 }
 
-// Find lists the runs in a folder, by name. It follows links, and warns of what it cannot read.
+// Find lists by name the runs among a folder's [rundir.Folders], and those that its sweeps have planned.
 func Find(dir string, warn func(string)) (Tree, error) {
-	if _, err := os.ReadDir(dir); err != nil {
+	folders, err := rundir.Folders(dir, warn)
+	if err != nil {
 		return Tree{}, err
 	}
-	f := finder{warn: warn, visited: map[string]bool{}}
-	f.walk(Found{Path: dir})
-	if len(f.Runs) == 1 && f.Runs[0].Name == "" {
-		absolute, err := filepath.Abs(dir)
-		f.Runs[0].Name = filepath.Base(absolute)
-		return f.Tree, err
-	}
-	slices.SortFunc(f.Runs, func(a, b Found) int { return strings.Compare(a.Name, b.Name) })
-	return f.Tree, nil
-}
-
-type finder struct {
-	Tree
-	warn    func(string)
-	visited map[string]bool // folders by their real paths, since links may form a loop
-}
-
-// isRun reports whether a folder holds a run, or has been prepared for one.
-func isRun(dir string) bool {
-	signs := []string{rundir.ManifestFile, rundir.LogFile, rundir.LogFile + ".gz"}
-	if hashIn(dir) != "" {
-		signs = append(signs, settingsFile)
-	}
-	return slices.ContainsFunc(signs, func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	})
-}
-
-func (f *finder) walk(dir Found) {
-	if resolved, err := filepath.EvalSymlinks(dir.Path); err == nil {
-		if f.visited[resolved] {
-			return
+	var tree Tree
+	runs := map[string]Found{} // by name
+	for _, folder := range folders {
+		isPrepared := hashIn(folder.Path) != "" && slices.Contains(folder.Files, settingsFile)
+		if found, isPlanned := runs[folder.Name]; isPlanned || isPrepared || folder.IsRun() {
+			found.Folder = folder
+			runs[folder.Name] = found
+			continue
 		}
-		f.visited[resolved] = true
-	}
-	if dir.Recorded.Folder != "" || isRun(dir.Path) {
-		f.Runs = append(f.Runs, dir)
-		return
-	}
-	record, err := readRecord(dir.Path)
-	if err != nil {
-		f.warn(err.Error())
-	}
-	f.Specs = append(f.Specs, specCopies(dir.Path)...)
-	child := func(name string) Found {
-		return Found{Path: filepath.Join(dir.Path, name), Name: filepath.Join(dir.Name, name)}
-	}
-	for _, r := range record.Runs {
-		if found := child(r.Folder); filepath.IsLocal(r.Folder) {
-			found.Recorded, found.Written = r, record.Written
-			f.walk(found)
+		record, err := readRecord(folder.Path)
+		if err != nil {
+			warn(err.Error())
 		}
-	}
-	entries, err := os.ReadDir(dir.Path)
-	if err != nil {
-		f.warn(err.Error())
-	}
-	for _, entry := range entries {
-		if info, err := os.Stat(child(entry.Name()).Path); err == nil && info.IsDir() {
-			f.walk(child(entry.Name()))
+		for _, r := range record.Runs {
+			if filepath.IsLocal(r.Folder) {
+				planned := rundir.Folder{Path: filepath.Join(folder.Path, r.Folder), Name: filepath.Join(folder.Name, r.Folder)}
+				runs[planned.Name] = Found{Folder: planned, Recorded: r, Written: record.Written}
+			}
 		}
+		tree.Specs = append(tree.Specs, specCopies(folder.Path)...)
 	}
+	absolute, err := filepath.Abs(dir)
+	_, isOneRun := runs[""]
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		found := runs[name]
+		if isOneRun {
+			found.Name = filepath.Join(filepath.Base(absolute), name)
+		}
+		tree.Runs = append(tree.Runs, found)
+	}
+	return tree, err
 }

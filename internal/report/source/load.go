@@ -52,7 +52,6 @@ func Load(paths []string, request Request) (runs []*Run, warnings []string, err 
 // loader holds the state of one call of [Load].
 type loader struct {
 	Request
-	visited  map[string]bool // folders, by their real paths, since links may form a loop
 	used     map[string]bool // the parts of the request that have had an effect, as they are typed
 	tags     map[string]bool // those met in the search for the request's metrics
 	sampled  map[string]bool // the row types of which tags have been noted
@@ -61,7 +60,7 @@ type loader struct {
 }
 
 func newLoader(request Request) *loader {
-	return &loader{Request: request, visited: map[string]bool{}, used: map[string]bool{}, tags: map[string]bool{}, sampled: map[string]bool{}}
+	return &loader{Request: request, used: map[string]bool{}, tags: map[string]bool{}, sampled: map[string]bool{}}
 }
 
 // assume returns what the request assumes for a key, or else a guess.
@@ -107,7 +106,7 @@ func (l *loader) load(path string) error {
 	switch kind := extension(path); {
 	case info.IsDir():
 		before := len(l.runs) + len(l.warnings)
-		err := l.walk(path, false)
+		err := l.loadTree(path)
 		if err == nil && len(l.runs)+len(l.warnings) == before {
 			l.warn("%s adds no run", path)
 		}
@@ -124,53 +123,44 @@ func (l *loader) load(path string) error {
 	return l.loadLog(path)
 }
 
-// walk reads the run folders of a tree, and outside them those of other tools. Other files there may be anything, such as trajectories or
-// an earlier report, so they are read only when named.
-func (l *loader) walk(dir string, inRun bool) error {
-	resolved, err := filepath.EvalSymlinks(dir)
-	if err != nil || l.visited[resolved] {
-		return err
-	}
-	l.visited[resolved] = true
-	entries, err := os.ReadDir(dir)
+// loadTree reads the runs in a tree of folders, and outside them those of other tools. Other files there may be
+// anything, such as trajectories or an earlier report, so they are read only when named.
+func (l *loader) loadTree(top string) error {
+	folders, err := rundir.Folders(top, func(warning string) { l.warn("%s", warning) })
 	if err != nil {
 		return err
 	}
-	// A file counts whether or not it is compressed.
-	holds := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.TrimSuffix(e.Name(), ".gz") == name })
-	}
-	isRun := holds(rundir.LogFile)
-	if !isRun && holds(rundir.ManifestFile) {
-		l.warn("%s has no %s and is left out", dir, rundir.LogFile)
-	}
-	inRun = inRun || isRun || holds(rundir.ManifestFile)
-	var toolFiles []string
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch info, statErr := os.Stat(path); {
-		case strings.TrimSuffix(entry.Name(), ".gz") == rundir.LogFile:
-			err = l.loadLog(path)
-		case isRun && (entry.Name() == "checkpoints" || statErr != nil): // a live run replaces its files
-		case statErr != nil:
-			l.warn("%v; it is left out", statErr)
-		case info.IsDir():
-			err = l.walk(path, inRun)
-		case !inRun && toolFileKind(path) != "" && entry.Name() != ExportedEvents:
-			toolFiles = append(toolFiles, path)
-		case !isRun && extension(path) == ".jsonl":
-			l.warn("%s is not in a run's folder and is left out; name it to include it", path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if len(toolFiles) > 0 {
-		if err := l.loadToolRun(dir, toolFiles); err != nil {
-			l.warn("%v; it is left out", err)
+	for _, folder := range folders {
+		switch {
+		case folder.Log() != "":
+			if err := l.loadLog(folder.Log()); err != nil {
+				return err
+			}
+		case folder.IsRun():
+			l.warn("%s has no %s and is left out", folder.Path, rundir.LogFile)
+		default:
+			l.loadOtherFolder(folder)
 		}
 	}
 	return nil
+}
+
+// loadOtherFolder reads a folder that is no run of dqn's.
+func (l *loader) loadOtherFolder(folder rundir.Folder) {
+	var toolFiles []string
+	for _, name := range folder.Files {
+		switch path := filepath.Join(folder.Path, name); {
+		case !folder.InRun && name != ExportedEvents && IsToolFile(path):
+			toolFiles = append(toolFiles, path)
+		case extension(path) == ".jsonl":
+			l.warn("%s is not in a run's folder and is left out; name it to include it", path)
+		}
+	}
+	if len(toolFiles) > 0 {
+		if err := l.loadToolRun(folder.Path, toolFiles); err != nil {
+			l.warn("%v; it is left out", err)
+		}
+	}
 }
 
 // extension returns a file's extension in lower case, looking through .gz.

@@ -73,10 +73,10 @@ func TestLoadWalksATree(t *testing.T) {
 		`joined.jsonl (run d) "" map[test:7] [{64 2}] [unknown revision]`,
 		`joined.jsonl (run c) "" map[test:7] [{64 2}] [unknown revision]`,
 		`scores.CSV.gz:2 "ppo" map[:7] [] []`,
+		"runs/stray.jsonl is not in a run's folder and is left out; name it to include it",
 		"runs/a/metrics.jsonl ends in a half-written line, which is left out",
 		"runs/new/metrics.jsonl holds no run and is left out",
 		"runs/newer has no metrics.jsonl and is left out",
-		"runs/stray.jsonl is not in a run's folder and is left out; name it to include it",
 	}
 	if got = append(got, warnings...); !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -36,8 +36,8 @@ type Options struct {
 
 // run is a run that goes into the archive.
 type run struct {
-	source   string          // its folder
-	folder   string          // and that in the archive
+	source   rundir.Folder
+	folder   string // its folder in the archive
 	manifest rundir.Manifest // zero if it has only a log
 	data     []byte          // the manifest as it is archived
 	config   logging.Config  // its log's last, once that has been archived
@@ -97,10 +97,10 @@ func Write(ctx context.Context, dir, out string, options Options) (runs int, err
 func (p *packer) readRuns(found []sweep.Found) (list []*run, err error) {
 	unfinished := 0
 	for _, f := range found {
-		if logPath(f.Path) == "" {
+		if f.Log() == "" {
 			continue
 		}
-		r := &run{source: f.Path, folder: path.Join("runs", filepath.ToSlash(f.Name))}
+		r := &run{source: f.Folder, folder: path.Join("runs", filepath.ToSlash(f.Name))}
 		if r.manifest, err = rundir.ReadManifest(f.Path); errors.Is(err, fs.ErrNotExist) {
 			p.Warn(fmt.Sprintf("%s has no %s, so it can be reported but not repeated", f.Path, rundir.ManifestFile))
 		} else if err != nil {
@@ -116,16 +116,6 @@ func (p *packer) readRuns(found []sweep.Found) (list []*run, err error) {
 		p.Warn(fmt.Sprintf("not every run has finished: %d begun, which are archived as they stand, and %d not begun", unfinished, left))
 	}
 	return list, nil
-}
-
-// logPath returns the path of a run's log, which may be compressed, or "" if it has none.
-func logPath(dir string) string {
-	for _, name := range []string{rundir.LogFile, rundir.LogFile + ".gz"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			return filepath.Join(dir, name)
-		}
-	}
-	return ""
 }
 
 // anonymise makes the scrubber, and rewrites the runs' manifests and the names of their folders.
@@ -162,7 +152,7 @@ func (p *packer) pack(ctx context.Context, list []*run, specs []string) error {
 			return context.Cause(ctx)
 		}
 		if err := p.addRun(r); err != nil {
-			return fmt.Errorf("%s: %w", r.source, err)
+			return fmt.Errorf("%s: %w", r.source.Path, err)
 		}
 	}
 	if spec := repeatSpec(list); spec != nil {
@@ -189,7 +179,7 @@ func (p *packer) addSpec(name, source string) error {
 }
 
 func (p *packer) addRun(r *run) error {
-	log, err := readLog(logPath(r.source))
+	log, err := readLog(r.source.Log())
 	if err != nil {
 		return err
 	}
@@ -208,7 +198,7 @@ func (p *packer) addRun(r *run) error {
 			return err
 		}
 	}
-	summary, err := os.ReadFile(filepath.Join(r.source, rundir.SummaryFile))
+	summary, err := os.ReadFile(filepath.Join(r.source.Path, rundir.SummaryFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dqn/dqn/experiments"
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/sweep/status"
 )
 
 func must(t *testing.T, err error) {
@@ -138,6 +140,27 @@ func TestABranchIsNotRepeatedFromItsSettingsAlone(t *testing.T) {
 	spec, _ := os.ReadFile(filepath.Join(unpacked, repeatFile))
 	if !regexp.MustCompile(`\n\n- runs/branch branched from runs/.*-000000000001 at step 50 .*\n\n`).Match(guide) || bytes.Contains(spec, []byte("branch")) {
 		t.Errorf("%s\n%s", guide, spec)
+	}
+}
+
+func TestEveryCommandFindsABranchInsideItsParent(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"a", "a/branches/reset", "a/checkpoints/not-a-run"} {
+		put(t, filepath.Join(dir, name, "run.json"), `{"format":1,"status":"finished","config":{}}`)
+		put(t, filepath.Join(dir, name, "metrics.jsonl"), `{"type":"config","run":"`+name+`","settings":{"steps":1}}`+"\n")
+	}
+	must(t, os.Symlink("branches", dir+"/a/alias"))
+	for _, top := range []string{dir, dir + "/a"} {
+		_, unpacked := pack(t, top, Options{})
+		for _, tree := range []string{top, unpacked + "/runs"} {
+			reported, _, err := source.Load([]string{tree}, source.Request{})
+			must(t, err)
+			listed, err := status.Read(tree, func(warning string) { t.Error(warning) })
+			must(t, err)
+			if len(reported) != 2 || len(listed) != 2 || listed[0].Name != "a" || listed[1].Name != "a/branches/reset" {
+				t.Errorf("in %s a report has %d runs, and the status %+v", tree, len(reported), listed)
+			}
+		}
 	}
 }
 
