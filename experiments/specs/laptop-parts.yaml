@@ -1,4 +1,4 @@
-# What each part of the `laptop` preset is worth: every variant takes one away. docs/laptop.md explains the parts.
+# What each part of the `laptop` preset is worth: every variant takes one away. docs/scores.md has the results.
 # 16 runs of 800k steps.
 format: 1
 name: laptop-parts

@@ -1,10 +1,10 @@
 # Does prioritized level replay do better on unseen levels than uniform choice?
-# 18 runs of 1M steps.
+# 18 runs of 2M steps.
 format: 1
 name: level-replay-laptop
-base: {preset: quick, steps: 1M, num-levels: 200}
+base: {preset: laptop}
 grid:
-  env: [bigfish, starpilot]
+  env: [starpilot, fruitbot]
 variants:
   uniform: {level-sampler: uniform}
   value-l1: {level-sampler: plr, plr-score: value-l1}

@@ -1,9 +1,9 @@
 # Do longer returns help, and do they change the gap between training and test levels?
-# 18 runs of 1M steps.
+# 18 runs of 2M steps.
 format: 1
 name: multi-step-laptop
-base: {preset: quick, steps: 1M, num-levels: 200}
+base: {preset: laptop}
 grid:
-  env: [bigfish, starpilot]
-  multi-step: [1, 3, 10]
+  env: [starpilot, fruitbot]
+  multi-step: [1, 3, 8]
 seeds: [1, 2, 3]

@@ -1,14 +1,14 @@
 # Does redrawing the head, wholly or in part, or recycling dormant units keep the network learning?
 # No reset comes in the last quarter, so that the final scores are of a head that has recovered.
-# 24 runs of 1M steps.
+# 24 runs of 2M steps.
 format: 1
 name: resets-laptop
-base: {preset: quick, steps: 1M, num-levels: 200, plasticity-every: 50k}
+base: {preset: laptop, plasticity-every: 100k}
 grid:
-  env: [bigfish, starpilot]
+  env: [starpilot, fruitbot]
 variants:
   plain: {}
-  reset: &reset {reset-every: 250k, reset-until: 750k, eval-resets: true}
+  reset: &reset {reset-every: 500k, reset-until: 1.5M, eval-resets: true}
   shrink: {<<: *reset, reset-shrink: 0.8}
-  redo: {reset-method: redo, reset-every: 50k, reset-until: 750k}
+  redo: {reset-method: redo, reset-every: 100k, reset-until: 1.5M}
 seeds: [1, 2, 3]

@@ -1,4 +1,4 @@
-# The study of docs/study.md: what multi-step returns, resets and level replay do to the `laptop` preset's test return.
+# The study of docs/scores.md: what multi-step returns, resets and level replay do to the `laptop` preset's test return.
 # 40 runs of 500k steps.
 format: 1
 name: study

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Each agent, on its defaults, must reach a published level on a small task. docs/reproduced.md has the figures.
+// Each agent, on its defaults, must reach a published level on a small task. docs/scores.md has the figures.
 func TestControl(t *testing.T) {
 	for _, c := range []struct {
 		flags string

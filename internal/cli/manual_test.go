@@ -38,7 +38,7 @@ func readPage(t *testing.T, path string) manualPage {
 
 func manualPages(t *testing.T) (pages []manualPage) {
 	t.Helper()
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/reference/*.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md"} {
 		paths, err := filepath.Glob(filepath.Join(repository, pattern))
 		if err != nil || len(paths) == 0 {
 			t.Fatalf("no page matches %s: %v", pattern, err)

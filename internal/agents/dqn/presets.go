@@ -5,7 +5,7 @@ import "github.com/dqn/dqn/agent"
 var presets = map[string]agent.Preset{
 	// quick is the settings' own defaults. It learns a few Procgen levels in minutes.
 	agent.QuickPreset: {Advice: "--preset laptop learns more than quick, and --preset paper is the published protocol"},
-	// laptop generalises on Procgen within 2M steps. It was found by search; docs/laptop.md explains it.
+	// laptop generalises on Procgen within 2M steps. It was found by search; docs/agents.md explains it.
 	"laptop": {Values: map[string]string{
 		"steps": "2M", "gamma": "0.95", "multi-step": "8",
 		"net": "pooled-context", "layer-norm": "true", "output-gain": "0.1", "double": "false",
@@ -25,7 +25,7 @@ var presets = map[string]agent.Preset{
 	}},
 	// ede is the agent of Jiang, Kolter and Raileanu (2023).
 	"ede": {Base: "paper", Values: map[string]string{"head": "qr", "double": "false", "ensemble": "5", "explore": "ucb", "explore-per-actor": "true"}},
-	// rainbow has the six parts of Hessel et al. (2018), on the family's own sizes and rates; docs/reference/sources.md gives
+	// rainbow has the six parts of Hessel et al. (2018), on the family's own sizes and rates; docs/sources.md gives
 	// the flags for Dopamine's.
 	"rainbow": {Base: agent.OfFamily, Values: map[string]string{"head": "c51", "dueling": "true", "noisy": "true", "per": "true"}},
 	agent.AtariPreset: {Values: map[string]string{
@@ -70,7 +70,7 @@ var presets = map[string]agent.Preset{
 		"multi-step": "10", "target-every": "2000", "warmup-steps": "2000", "epsilon-steps": "20%",
 		"eval-epsilon": "0", "eval-episodes": "10", "final-episodes": "100",
 	}},
-	// impoola is the DQN of Trumpp et al. (2025) on Procgen. docs/reference/sources.md says where each such preset differs from its source.
+	// impoola is the DQN of Trumpp et al. (2025) on Procgen. docs/sources.md says where each such preset differs from its source.
 	"impoola": {Values: map[string]string{
 		"steps": "25M", "num-envs": "128", "batch-size": "512", "train-every": "128", "shard-size": "16", "kernels": "fast", "warmup-steps": "250k",
 		"net": "impoola", "dueling": "false", "head-init": "uniform", "output-gain": "0.01", "td-loss": "squared",

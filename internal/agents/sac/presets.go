@@ -18,7 +18,7 @@ var onVectors = agent.Preset{Values: map[string]string{
 
 var sacPresets = map[string]agent.Preset{
 	agent.VectorPreset: onVectors,
-	// mujoco and atari follow CleanRL. docs/reference/sources.md says where they differ.
+	// mujoco and atari follow CleanRL. docs/sources.md says where they differ.
 	"mujoco": {Base: agent.VectorPreset, Values: map[string]string{"steps": "1M", "warmup-steps": "5000", "actor-rate-factor": "0.3"}},
 	agent.AtariPreset: {Values: map[string]string{
 		"steps": "5M", "num-envs": "4", "net": "nature", "trunk-init": "he", "head-init": "he", "train-every": "4", "adam-epsilon": "1e-4",
