@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/config"
@@ -17,13 +18,20 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func doctorCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	given := c.catalog.Flags(set, func(s *setting.Setting) bool { return s.Name == "device" || s.Name == "python" })
-	if err := c.parse(set); err != nil {
-		return err
+func (c *call) doctorCommand() *cobra.Command {
+	var given *[]config.Assignment
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "check what is installed, and say how to mend what is not",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return c.doctor(cmd.Context(), *given) },
 	}
-	atari, err := c.resolve(append(*given, config.Assignment{Key: "env", Text: "atari:pong"}))
+	given = c.catalog.Flags(flagsOf(cmd), func(s *setting.Setting) bool { return s.Name == "device" || s.Name == "python" })
+	return cmd
+}
+
+func (c *call) doctor(ctx context.Context, given []config.Assignment) error {
+	atari, err := c.resolve(append(given, config.Assignment{Key: "env", Text: "atari:pong"}))
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,9 @@
 package cli
 
 import (
-	"context"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/envwrap/procgen"
@@ -10,23 +11,26 @@ import (
 	"github.com/dqn/dqn/internal/text/table"
 )
 
-// envsCommand lists the games, unless its first word is one of its own commands.
-func envsCommand(ctx context.Context, c *call) error {
-	for _, sub := range []command{
-		{"check", "ID", "say whether an environment will train, repeat and resume exactly, and why not", checkEnvCommand},
-		{"install", "PACKAGE…", "add mujoco, box2d or any other Python package to the runtime", installCommand},
-	} {
-		if len(c.args) > 0 && c.args[0] == sub.name {
-			sub.name = c.command.name + " " + sub.name
-			c.command, c.args = sub, c.args[1:]
-			return sub.run(ctx, c)
-		}
+func (c *call) envsCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "envs",
+		Short: "list what can be played; `envs check` tests a game, `envs install` adds some",
+		Args:  c.operands,
+		RunE:  func(*cobra.Command, []string) error { return c.listEnvs(format) },
 	}
-	set := c.flags()
-	format := choiceFlag(set, "format", "of the list", table.Formats()...)
-	if err := c.parse(set); err != nil {
-		return err
+	choiceVar(flagsOf(cmd), &format, "format", "how the list is printed", table.Formats()...)
+	install := &cobra.Command{
+		Use:   "install PACKAGE…",
+		Short: "add mujoco, box2d or any other Python package to the runtime",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, args []string) error { return gym.Install(cmd.Context(), args, c.stderr) },
 	}
+	cmd.AddCommand(c.checkEnvCommand(), install)
+	return cmd
+}
+
+func (c *call) listEnvs(format string) error {
 	t := table.Table{Columns: []string{"env", "family", "time_limit", "modes"}}
 	for _, game := range procgen.Games() {
 		t.Add(game, string(environment.Procgen), procgen.Config{Game: game}.TimeLimit(), strings.Join(procgen.Modes(game), " "))
@@ -36,13 +40,5 @@ func envsCommand(ctx context.Context, c *call) error {
 	}
 	defer c.console.Note("also gym:ID, or gym:MODULE:ID, for a Gymnasium environment; `" + c.program + " envs check ID` tries one out, and `" +
 		c.program + " envs install PACKAGE` adds a package")
-	return t.Write(c.stdout, *format)
-}
-
-func installCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	if err := c.parse(set); err != nil {
-		return err
-	}
-	return gym.Install(ctx, set.Args(), c.stderr)
+	return t.Write(c.stdout, format)
 }

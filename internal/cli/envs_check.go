@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/config"
@@ -13,23 +14,30 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// checkEnvCommand resolves a run's settings as training would, plays the environment, and prints a verdict
-// on each of three questions.
-func checkEnvCommand(_ context.Context, c *call) error {
-	set := c.flags()
-	given := c.catalog.Flags(set, func(s *setting.Setting) bool {
+func (c *call) checkEnvCommand() *cobra.Command {
+	var given *[]config.Assignment
+	cmd := &cobra.Command{
+		Use:   "check ID",
+		Short: "say whether an environment will train, repeat and resume exactly, and why not",
+		Args:  c.operands,
+		RunE:  func(_ *cobra.Command, args []string) error { return c.checkEnv(args[0], *given) },
+	}
+	given = c.catalog.Flags(flagsOf(cmd), func(s *setting.Setting) bool {
 		others := []string{"agent", "net", "frame-stack", "info-keys", "normalize-observations"}
 		return s.Name != "env" && (s.Uses&setting.Play != 0 || slices.Contains(others, s.Name))
 	})
-	if err := c.parse(set); err != nil {
-		return err
-	}
+	return cmd
+}
+
+// checkEnv resolves a run's settings as training would, plays the environment, and prints a verdict
+// on each of three questions.
+func (c *call) checkEnv(id string, given []config.Assignment) error {
 	say := func(status, question, text string) { fmt.Fprintf(c.stdout, "%-4s  %-6s  %s\n", status, question, text) }
 	cannotTrain := func(err error) error {
 		say("FAIL", "train", err.Error())
 		return errors.New("it cannot train as it is")
 	}
-	settings, warnings, err := c.catalog.Resolve(append(*given, config.Assignment{Key: "env", Text: environment.NameOrID(set.Arg(0))}))
+	settings, warnings, err := c.catalog.Resolve(append(given, config.Assignment{Key: "env", Text: environment.NameOrID(id)}))
 	if err != nil {
 		return cannotTrain(err)
 	}

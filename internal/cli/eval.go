@@ -2,10 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/environment"
@@ -16,53 +17,71 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func evalCommand(ctx context.Context, c *call) (err error) {
-	set := c.flags()
-	which := choiceFlag(set, "checkpoint", "the last weights, or the best on validation", rundir.Latest, rundir.Best)
-	split := choiceFlag(set, "split", "the list of levels", append([]string{"all"}, environment.Splits()...)...)
-	episodes := countFlag(set, "episodes", "episodes of each split (default: the run's --final-episodes, or else 100; one for each of --levels)", 1, 1_000_000)
-	videoPath := set.String("video", "", "write the first episode of the last split to a `FILE.gif`")
-	trajectoriesPath := set.String("trajectories", "", "write every episode's level, actions, rewards and values to a `FILE.jsonl`")
-	format := choiceFlag(set, "format", "of the scores", table.Formats()...)
-	given := c.catalog.Flags(set, config.ForEvaluations)
-	if err := c.parse(set); err != nil {
+type evalOptions struct {
+	checkpoint, split, format string
+	episodes                  int
+	video, trajectories       string
+	given                     *[]config.Assignment
+}
+
+func (c *call) evalCommand() *cobra.Command {
+	var o evalOptions
+	cmd := &cobra.Command{
+		Use:         "eval RUN",
+		Short:       "evaluate saved weights, with videos and trajectories",
+		Annotations: map[string]string{forSeveral: "; `" + c.program + " report` compares several"},
+		Args:        c.operands,
+		RunE:        func(cmd *cobra.Command, args []string) error { return c.eval(cmd, args[0], o) },
+	}
+	set := flagsOf(cmd)
+	choiceVar(set, &o.checkpoint, "checkpoint", "the last weights, or the best on validation", rundir.Latest, rundir.Best)
+	choiceVar(set, &o.split, "split", "the list of levels", append([]string{"all"}, environment.Splits()...)...)
+	countVar(set, &o.episodes, "episodes", "episodes of each split (default: the run's --final-episodes, or else 100; one for each of --levels)", 1, 1_000_000)
+	set.StringVar(&o.video, "video", "", "write the first episode of the last split to a `FILE.gif`")
+	set.StringVar(&o.trajectories, "trajectories", "", "write every episode's level, actions, rewards and values to a `FILE.jsonl`")
+	choiceVar(set, &o.format, "format", "how the scores are printed", table.Formats()...)
+	o.given = c.catalog.Flags(set, config.ForEvaluations)
+	set.Lookup("levels").Usage = "play these levels in place of a split, whether or not the run trained on them"
+	return cmd
+}
+
+func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) (err error) {
+	ctx, set := cmd.Context(), cmd.Flags()
+	if err := cmp.Or(checkVideo(o.video), checkOutputs(o.trajectories)); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkVideo(*videoPath), checkOutputs(*trajectoriesPath)); err != nil {
-		return err
-	}
-	splits := []string{*split}
-	if *split == "all" {
+	splits := []string{o.split}
+	if o.split == "all" {
 		splits = environment.Splits()
 	}
 
-	frozen, err := c.openFrozen(set.Arg(0), *which, *given)
+	frozen, err := c.openFrozen(path, o.checkpoint, *o.given)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, frozen.Close()) }()
-	count := cmp.Or(*episodes, frozen.Settings().Watching.FinalEpisodes, 100)
+	count := cmp.Or(o.episodes, frozen.Settings().Watching.FinalEpisodes, 100)
 	if set.Changed("levels") || set.Changed("levels-file") {
 		if set.Changed("split") {
 			return setting.Errorf("--split and a list of levels each say which levels to play; give one")
 		}
-		splits, count = []string{train.Listed}, cmp.Or(*episodes, len(frozen.Settings().Env.Levels))
+		splits, count = []string{train.Listed}, cmp.Or(o.episodes, len(frozen.Settings().Env.Levels))
 	}
 	rows, trajectories, err := frozen.Evaluate(ctx, splits, count)
 	if err != nil {
 		return err
 	}
 	scores := scoresTable(rows)
-	if *format == table.Text {
+	if o.format == table.Text {
 		scores.DropUndefined()
 	}
-	if err := scores.Write(c.stdout, *format); err != nil {
+	if err := scores.Write(c.stdout, o.format); err != nil {
 		return err
 	}
 	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
 	return errors.Join(
-		writeFile(*trajectoriesPath, func(w io.Writer) error { return writeLines(w, trajectories) }),
-		c.film(&frozen.Settings().Env, filmed.Level, actionList{filmed.Actions, filmed.Vectors}, *videoPath),
+		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
+		c.film(&frozen.Settings().Env, filmed.Level, actionList{filmed.Actions, filmed.Vectors}, o.video),
 	)
 }
 

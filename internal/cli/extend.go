@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
@@ -16,12 +18,16 @@ import (
 // module is dqn's Go module.
 const module = "github.com/dqn/dqn"
 
-func newCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	if err := c.parse(set); err != nil {
-		return err
+func (c *call) newCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "new DIR",
+		Short: "start a Go program that adds your own loss, level score, hook or agent",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, args []string) error { return c.newProgram(cmd.Context(), args[0]) },
 	}
-	dir := set.Arg(0)
+}
+
+func (c *call) newProgram(ctx context.Context, dir string) error {
 	source, err := host.Source()
 	if err != nil {
 		return err
@@ -61,18 +67,28 @@ func copyExample(source, dir string) error {
 }
 
 // goCommand passes its arguments to go as they are, so it parses no flags.
-func goCommand(ctx context.Context, c *call) error {
-	if len(c.args) == 0 || c.args[0] == "--help" || c.args[0] == "-h" {
-		return c.parse(c.flags())
+func (c *call) goCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "go ARGS…",
+		Short:              "run a go command, such as build, against this dqn's libtorch",
+		DisableFlagParsing: true,
+		Args:               c.operands,
+		RunE:               func(cmd *cobra.Command, args []string) error { return c.runGo(cmd, args) },
+	}
+}
+
+func (c *call) runGo(cmd *cobra.Command, args []string) error {
+	if args[0] == "--help" || args[0] == "-h" {
+		return cmd.Help()
 	}
 	variables, err := host.GoEnvironment(cmp.Or(host.BuiltWith(), rundir.ThisPlatform("").Revision()))
 	if err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, "go", c.args...)
+	command := exec.CommandContext(cmd.Context(), "go", args...)
 	command.Env, command.Stdin, command.Stdout, command.Stderr = append(os.Environ(), variables...), os.Stdin, c.stdout, c.stderr
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("go %s: %w", c.args[0], cmp.Or(context.Cause(ctx), err))
+		return fmt.Errorf("go %s: %w", args[0], cmp.Or(context.Cause(cmd.Context()), err))
 	}
 	return nil
 }

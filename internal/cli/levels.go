@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dqn/dqn/internal/cli/levels"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/report"
@@ -14,61 +16,76 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func levelsCommand(ctx context.Context, c *call) (err error) {
-	set := c.flags()
-	order := choiceFlag(set, "sort", "the highest return, the most overestimated or the most visited come first", levels.Orders()...)
-	reverse := set.Bool("reverse", false, "sort the other way")
-	top := countFlag(set, "top", "keep only the first so many levels; without --sort, those with the lowest return", 1, setting.MaxCount)
-	sheet := set.String("sheet", "", "draw the levels' first frames in a `FILE`: .png, .pdf or .svg")
-	format := choiceFlag(set, "format", "of the table", table.Formats()...)
-	ages := set.Bool("ages", false, "add columns that say how old each gap is (default: on, except in CSV)")
-	times := countFlag(set, "measure", "instead of reading the log, play every level this often with frozen weights", 1, 1_000_000)
-	which := choiceFlag(set, "checkpoint", "the weights for --measure", rundir.Latest, rundir.Best)
-	given := c.catalog.Flags(set, config.For(setting.Evaluate))
-	if err := c.parse(set); set.NArg() > 1 && !slices.Contains([]string{"true", "false"}, set.Arg(1)) {
-		return setting.Errorf("levels takes one run, and was given %d; `%s report --table levels` takes several", set.NArg(), c.program)
-	} else if err != nil {
+type levelsOptions struct {
+	order, format, sheet, checkpoint string
+	reverse, ages                    bool
+	top, measure                     int
+	given                            *[]config.Assignment
+}
+
+func (c *call) levelsCommand() *cobra.Command {
+	var o levelsOptions
+	cmd := &cobra.Command{
+		Use:         "levels RUN",
+		Short:       "show a run's training levels, one by one",
+		Annotations: map[string]string{forSeveral: "; `" + c.program + " report --table levels` takes several"},
+		Args:        c.operands,
+		RunE:        func(cmd *cobra.Command, args []string) error { return c.levels(cmd, args[0], o) },
+	}
+	set := flagsOf(cmd)
+	choiceVar(set, &o.order, "sort", "the highest return, the most overestimated or the most visited come first", levels.Orders()...)
+	set.BoolVar(&o.reverse, "reverse", false, "sort the other way")
+	countVar(set, &o.top, "top", "keep only the first so many levels; without --sort, those with the lowest return", 1, setting.MaxCount)
+	set.StringVar(&o.sheet, "sheet", "", "draw the levels' first frames in a `FILE`: .png, .pdf or .svg")
+	choiceVar(set, &o.format, "format", "how the table is printed", table.Formats()...)
+	set.BoolVar(&o.ages, "ages", false, "add columns that say how old each gap is (default: on, except in CSV)")
+	countVar(set, &o.measure, "measure", "instead of reading the log, play every level this often with frozen weights", 1, 1_000_000)
+	choiceVar(set, &o.checkpoint, "checkpoint", "the weights for --measure", rundir.Latest, rundir.Best)
+	o.given = c.catalog.Flags(set, config.For(setting.Evaluate))
+	return cmd
+}
+
+func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) (err error) {
+	ctx, set := cmd.Context(), cmd.Flags()
+	if err := checkSheet(o.sheet); err != nil {
 		return err
 	}
-	if err := checkSheet(*sheet); err != nil {
-		return err
-	}
-	if *top > 0 && !set.Changed("sort") {
-		*order, *reverse = "return", !*reverse
+	if o.top > 0 && !set.Changed("sort") {
+		o.order, o.reverse = "return", !o.reverse
 	}
 	if !set.Changed("ages") {
-		*ages = *format != table.CSV
+		o.ages = o.format != table.CSV
 	}
 
 	var t *table.Table
-	if *times > 0 {
+	if o.measure > 0 {
 		if set.Changed("ages") {
 			c.console.Warn("--ages has no effect with --measure, whose gaps are all new")
 		}
-		if t, err = measureLevels(ctx, c, set.Arg(0), *which, *times, *given); err == nil {
-			levels.Sort(t, *order, *reverse)
+		if t, err = measureLevels(ctx, c, path, o.checkpoint, o.measure, *o.given); err == nil {
+			levels.Sort(t, o.order, o.reverse)
 		}
 	} else {
 		if set.Changed("checkpoint") {
 			c.console.Warn("--checkpoint has no effect without --measure")
 		}
-		for _, a := range *given {
-			if *sheet == "" {
+		for _, a := range *o.given {
+			if o.sheet == "" {
 				c.console.Warn("--" + a.Key + " has no effect without --measure")
 			}
 		}
-		t, err = loggedLevels(c, set.Arg(0), *order, *reverse, *ages)
+		t, err = loggedLevels(c, path, o.order, o.reverse, o.ages)
 	}
 	if err != nil {
 		return err
 	}
-	if *top > 0 {
-		t.Rows = t.Rows[:min(*top, len(t.Rows))]
+	if o.top > 0 {
+		t.Rows = t.Rows[:min(o.top, len(t.Rows))]
 	}
-	if err := c.writeSheet(*sheet, set.Arg(0), t, *given); err != nil {
+	if err := c.writeSheet(o.sheet, path, t, *o.given); err != nil {
 		return err
 	}
-	return t.Write(c.stdout, *format)
+	return t.Write(c.stdout, o.format)
 }
 
 // loggedLevels returns the sorted table of a log's levels. A gap from the warm-up says nothing of the network

@@ -5,81 +5,65 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/agents"
 	"github.com/dqn/dqn/internal/cli/console"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/setting"
 )
+
+func init() { cobra.EnableCommandSorting = false }
 
 // Main runs the process's command line with the built-in components and some more, and exits.
 func Main(more agent.Extensions) {
 	os.Exit(run(untilSignalled(), agents.Builtin().With(more), os.Args, os.Stdout, os.Stderr))
 }
 
-// call is one use of a command.
+// call is what the commands share in one use of the program.
 type call struct {
-	program        string // the executable's name
-	catalog        *config.Catalog
-	command        command
-	args           []string // after the command's name
+	program        string   // the executable's name
 	line           []string // the whole command line
+	catalog        *config.Catalog
 	stdout, stderr io.Writer
 	console        *console.Console
 }
 
-type command struct {
-	name, operands, summary string
-	run                     func(context.Context, *call) error
-}
-
-func commands() []command {
-	return []command{
-		{"train", "", "train one run (the default command)", trainCommand},
-		{"resume", "RUN", "continue a run exactly, or extend it", resumeCommand},
-		{"branch", "RUN", "go on from one of a run's checkpoints, as a new run with other settings", branchCommand},
-		{"sweep", "SPEC", "run a spec's grid or search, here or on Slurm", sweepCommand},
-		{"status", "DIR", "show each run's progress, speed, score and time left", statusCommand},
-		{"eval", "RUN", "evaluate saved weights, with videos and trajectories", evalCommand},
-		{"levels", "RUN", "show a run's training levels, one by one", levelsCommand},
-		{"report", "PATH…", "compare runs: tables, intervals, plots and a page", reportCommand},
-		{"archive", "DIR", "pack runs for a paper's supplement, anonymously if need be", archiveCommand},
-		{"play", "", "play one episode again, from its level and actions", playCommand},
-		{"envs", "", "list what can be played; `envs check ID` tests one, `envs install PACKAGE` adds one", envsCommand},
-		{"doctor", "", "check what is installed, and say how to mend what is not", doctorCommand},
-		{"new", "DIR", "start a Go program that adds your own loss, level score, hook or agent", newCommand},
-		{"go", "ARGS…", "run a go command, such as build, against this dqn's libtorch", goCommand},
-		{"version", "", "print the build", versionCommand},
-	}
-}
+func (c *call) host() train.Host { return train.RealHost(c.program, c.console) }
 
 // run runs a command line and returns its exit code.
 func run(ctx context.Context, parts agent.Extensions, line []string, stdout, stderr io.Writer) int {
-	program, args := filepath.Base(line[0]), line[1:]
-	c := &call{program: program, line: append([]string{program}, args...), stdout: stdout, stderr: stderr, console: console.New(stdout, stderr)}
-	var err error
-	if c.catalog, err = config.NewCatalog(parts); err == nil {
-		err = c.dispatch(ctx, args)
+	program := filepath.Base(line[0])
+	c := &call{
+		program: program,
+		line:    append([]string{program}, line[1:]...),
+		stdout:  stdout,
+		stderr:  stderr,
+		console: console.New(stdout, stderr),
 	}
-	if err == nil || errors.Is(err, pflag.ErrHelp) {
-		return 0
+	err := c.execute(ctx, parts)
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		c.console.Note(program + ": " + err.Error())
 	}
+	return exitCodeOf(err)
+}
+
+// exitCodeOf returns 0 for success or a pause, 2 for a fault in the settings, 128 plus the number of a signal
+// that stopped the command, and otherwise 1.
+func exitCodeOf(err error) int {
 	if errors.Is(err, syscall.EPIPE) { // nobody reads the output any more
 		return 128 + int(syscall.SIGPIPE)
 	}
-	c.console.Note(c.program + ": " + err.Error())
-	if errors.Is(err, train.ErrPaused) {
+	if err == nil || errors.Is(err, train.ErrPaused) {
 		return 0
 	}
 	if sig, ok := errors.AsType[signalled](err); ok {
@@ -91,34 +75,66 @@ func run(ctx context.Context, parts agent.Extensions, line []string, stdout, std
 	return 1
 }
 
-func (c *call) dispatch(ctx context.Context, args []string) error {
-	switch {
-	case len(args) == 0:
-		c.writeCommands(c.stderr)
-		return setting.Errorf("say what to do, as in `%s --env bigfish`", c.program)
-	case isHelp(args[0]):
-		return c.help(ctx, args[1:])
-	case args[0] == "--version":
-		args = []string{"version"}
-	case strings.HasPrefix(args[0], "-"):
-		args = append([]string{"train"}, args...)
+func (c *call) execute(ctx context.Context, parts agent.Extensions) (err error) {
+	if c.catalog, err = config.NewCatalog(parts); err != nil {
+		return err
 	}
-	var names []string
-	for _, command := range commands() {
-		if command.name == args[0] {
-			c.command, c.args = command, args[1:]
-			return command.run(ctx, c)
-		}
-		names = append(names, command.name)
+	root := c.rootCommand()
+	if err := c.addCompletions(root); err != nil {
+		return err
 	}
-	return setting.Errorf("no command is called %q; %s", args[0], suggest.Or(args[0], names, "`"+c.program+" --help` lists them"))
+	args := withCommand(c.line[1:])
+	if command, _, err := root.Find(args); err == nil {
+		args = joinPythonSwitches(command.Flags(), args)
+	}
+	root.SetArgs(args)
+	return root.ExecuteContext(ctx)
 }
 
-func (c *call) host() train.Host { return train.RealHost(c.program, c.console) }
-
-func (c *call) writeCommands(w io.Writer) {
-	fmt.Fprintf(w, "Usage: %s [COMMAND] [FLAGS]\n\nCommands (each has its own --help):\n", c.program)
-	for _, command := range commands() {
-		fmt.Fprintf(w, "  %-14s %s\n", command.name+" "+command.operands, command.summary)
+// rootCommand returns the tree of commands. The root itself runs only when the line names none of them.
+func (c *call) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:                c.program,
+		Args:               c.operands,
+		DisableFlagParsing: true,
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		RunE: func(root *cobra.Command, _ []string) error {
+			c.writeCommands(c.stderr, root)
+			return setting.Errorf("say what to do, as in `%s --env bigfish`", c.program)
+		},
 	}
+	root.AddCommand(
+		c.trainCommand(), c.resumeCommand(), c.branchCommand(), c.sweepCommand(), c.statusCommand(),
+		c.evalCommand(), c.levelsCommand(), c.reportCommand(), c.archiveCommand(), c.playCommand(),
+		c.envsCommand(), c.doctorCommand(), c.newCommand(), c.goCommand(), c.completionCommand(), c.versionCommand(),
+	)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.SetHelpCommand(c.helpCommand())
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeUsage(cmd, cmd.LocalFlags()) })
+	root.SetFlagErrorFunc(c.flagError)
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(setting.Key(name))
+	})
+	root.PersistentFlags().BoolP("help", "h", false, "explain the command")
+	return root
+}
+
+// withCommand gives a command to arguments that begin with a flag: help, version, or else train.
+func withCommand(args []string) []string {
+	if len(args) == 0 {
+		return args
+	}
+	switch first, rest := args[0], args[1:]; {
+	case first == cobra.ShellCompRequestCmd, first == cobra.ShellCompNoDescRequestCmd: // the line to complete follows
+		return append([]string{first}, withCommand(rest)...)
+	case isHelp(first):
+		return append([]string{"help"}, rest...)
+	case first == "--version":
+		return []string{"version"}
+	case strings.HasPrefix(first, "-"):
+		return append([]string{"train"}, args...)
+	}
+	return args
 }

@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/envwrap/procgen"
@@ -16,20 +17,34 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func playCommand(_ context.Context, c *call) (err error) {
-	set := c.flags()
-	level := countFlag(set, "level", "the level (default 0)", 0, procgen.MaxLevel)
-	list := set.String("actions", "", "the actions, as in `4,7,7`; a continuous one is a number for each dimension")
-	videoPath := set.String("video", "", "write the frames to a `FILE.gif`")
-	format := choiceFlag(set, "format", "of each step's reward, end and frame checksum", table.Formats()...)
-	given := c.catalog.Flags(set, config.For(setting.Play))
-	if err := c.parse(set); err != nil {
+type playOptions struct {
+	level                  int
+	actions, video, format string
+	given                  *[]config.Assignment
+}
+
+func (c *call) playCommand() *cobra.Command {
+	var o playOptions
+	cmd := &cobra.Command{
+		Use:   "play",
+		Short: "play one episode again, from its level and actions",
+		Args:  c.operands,
+		RunE:  func(*cobra.Command, []string) error { return c.play(o) },
+	}
+	set := flagsOf(cmd)
+	countVar(set, &o.level, "level", "the level (default 0)", 0, procgen.MaxLevel)
+	set.StringVar(&o.actions, "actions", "", "the actions, as in `4,7,7`; a continuous one is a number for each dimension")
+	set.StringVar(&o.video, "video", "", "write the frames to a `FILE.gif`")
+	choiceVar(set, &o.format, "format", "how each step's reward, end and frame checksum are printed", table.Formats()...)
+	o.given = c.catalog.Flags(set, config.For(setting.Play))
+	return cmd
+}
+
+func (c *call) play(o playOptions) (err error) {
+	if err := checkVideo(o.video); err != nil {
 		return err
 	}
-	if err := checkVideo(*videoPath); err != nil {
-		return err
-	}
-	settings, err := c.resolve(*given)
+	settings, err := c.resolve(*o.given)
 	if err != nil {
 		return err
 	}
@@ -38,13 +53,13 @@ func playCommand(_ context.Context, c *call) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, env.Close()) }()
-	actions, err := parseActions(*list, env)
+	actions, err := parseActions(o.actions, env)
 	if err != nil {
 		return err
 	}
 
 	steps := table.Table{Columns: []string{"t", "reward", "done", "crc32"}}
-	err = replayEpisode(env, *level, actions, func(t int, step envwrap.Step) {
+	err = replayEpisode(env, o.level, actions, func(t int, step envwrap.Step) {
 		var checksum any = math.NaN()
 		if step.Frame != nil {
 			checksum = int(crc32.ChecksumIEEE(step.Frame))
@@ -57,7 +72,7 @@ func playCommand(_ context.Context, c *call) (err error) {
 	if played := len(steps.Rows) - 1; played < actions.len() {
 		c.console.Warn(fmt.Sprintf("the episode ended after %d of the %d actions", played, actions.len()))
 	}
-	return errors.Join(steps.Write(c.stdout, *format), c.film(&settings.Env, *level, actions, *videoPath))
+	return errors.Join(steps.Write(c.stdout, o.format), c.film(&settings.Env, o.level, actions, o.video))
 }
 
 // replayEpisode shows visit the first frame as step 0, and then each step up to the episode's end.

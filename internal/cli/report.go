@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
@@ -16,20 +17,26 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func reportCommand(ctx context.Context, c *call) error {
-	o, err := parseReport(c)
-	if err != nil {
-		return err
+func (c *call) reportCommand() *cobra.Command {
+	o := &reportOptions{analysis: report.Options{Absent: c.catalog.Absent(), Note: c.console.Note, Resamples: report.DefaultResamples}}
+	cmd := &cobra.Command{
+		Use:   "report PATH…",
+		Short: "compare runs: tables, intervals, plots and a page",
+		Args:  c.operands,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			o.infer(cmd.Flags(), paths)
+			if err := o.check(cmd.Flags()); err != nil {
+				return err
+			}
+			_, err := unlessStopped(cmd.Context(), func() (any, error) { return nil, o.run(c) })
+			return err
+		},
 	}
-	// Nothing here has state to save, so a signal need not wait for it.
-	done := make(chan error, 1)
-	go func() { done <- o.run(c) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	set := flagsOf(cmd)
+	o.analysisFlags(set)
+	o.outputFlags(set)
+	o.inputFlags(set)
+	return cmd
 }
 
 func (o *reportOptions) run(c *call) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -34,16 +33,8 @@ type reportOptions struct {
 
 func (o *reportOptions) draws() bool { return o.html != "" || o.plots != "" }
 
-func parseReport(c *call) (*reportOptions, error) {
-	set := c.flags()
-	o := &reportOptions{analysis: report.Options{Absent: c.catalog.Absent(), Note: c.console.Note}}
-	readAnalysis, readOutput := o.analysisFlags(set), o.outputFlags(set)
-	o.inputFlags(set)
-	if err := c.parse(set); err != nil {
-		return nil, err
-	}
-	readAnalysis()
-	readOutput()
+// infer fills the options that follow from the parsed flags: the table to print, and how much of each run to read.
+func (o *reportOptions) infer(set *pflag.FlagSet, paths []string) {
 	switch {
 	case set.Changed("table"):
 	case len(o.request.Metrics) > 0:
@@ -53,10 +44,9 @@ func parseReport(c *call) (*reportOptions, error) {
 	case o.format == table.LaTeX:
 		o.table = report.ScoresTable
 	}
-	o.paths, o.request.Split, o.analysis.Metrics = set.Args(), o.analysis.Split, o.request.Metrics
+	o.paths, o.request.Split, o.analysis.Metrics = paths, o.analysis.Split, o.request.Metrics
 	o.request.LevelHistory = o.table == report.LevelsTable
 	o.request.Details = o.draws() || slices.Contains([]string{report.ResetsTable, report.ResetLayersTable, report.LayersTable, report.LevelsTable}, o.table)
-	return o, o.check(set)
 }
 
 // check refuses flags that would have no effect, or that contradict each other.
@@ -82,12 +72,12 @@ func (o *reportOptions) check(set *pflag.FlagSet) error {
 	return nil
 }
 
-// analysisFlags adds the flags that decide a report's numbers. Its result reads them once parsed.
-func (o *reportOptions) analysisFlags(set *pflag.FlagSet) func() {
+// analysisFlags adds the flags that decide a report's numbers.
+func (o *reportOptions) analysisFlags(set *pflag.FlagSet) {
 	a := &o.analysis
-	split := choiceFlag(set, "split", "the levels that are scored", logging.SplitTest, logging.SplitTrain, logging.SplitValidation)
-	scale := choiceFlag(set, "normalize", "auto is minmax for Procgen, human for Atari, and otherwise none", report.Scales()...)
-	ranges := choiceFlag(set, "minmax-table", "rliable's has lower easy minima for jumper and leaper", report.MinMaxTables()...)
+	choiceVar(set, &a.Split, "split", "the levels that are scored", logging.SplitTest, logging.SplitTrain, logging.SplitValidation)
+	choiceVar(set, &a.Normalize, "normalize", "auto is minmax for Procgen, human for Atari, and otherwise none", report.Scales()...)
+	choiceVar(set, &a.Table, "minmax-table", "rliable's has lower easy minima for jumper and leaper", report.MinMaxTables()...)
 	set.StringVar(&o.ranges, "ranges", "", "normalise by your own constants, from a `FILE` with the columns game, min and max")
 	set.StringVar(&a.Baseline, "baseline", "", "compare each group with this `GROUP`: its name, its label, or settings such as multi-step=1")
 	set.StringVar(&a.PPOReference, "ppo-reference", "", "normalise by the mean returns of this `GROUP`, such as your own PPO runs")
@@ -97,41 +87,37 @@ func (o *reportOptions) analysisFlags(set *pflag.FlagSet) func() {
 	set.StringArrayVar(&a.Renames, "rename", nil, "show a group under another name, as `GROUP:NAME`; may be repeated")
 	set.StringSliceVar(&a.Order, "order", nil, "put the groups in this `LIST` first, in tables, legends and colours")
 	set.StringSliceVar(&a.OnlyGames, "games", nil, "use only the games in this `LIST`")
-	at := countFlag(set, "at", "score every run by its periodic evaluation at this step, not by its final one", 1, 1<<53)
+	countVar(set, &a.At, "at", "score every run by its periodic evaluation at this step, not by its final one", 1, 1<<53)
 	set.Var(parsed{"SCORE", "", func(text string) error {
 		x, err := strconv.ParseFloat(text, 64)
-		if a.Reach = logging.Num(x); err != nil || math.IsNaN(a.Reach.Float()) {
-			return errors.New("it is not a number such as 0.5")
+		a.Reach = logging.Num(x)
+		if err != nil || math.IsNaN(a.Reach.Float()) {
+			return errors.New("is not a number such as 0.5")
 		}
 		return nil
 	}}, "reach", "also count the steps taken to reach this normalised score")
-	resamples := countFlag(set, "resamples", "of the bootstrap (default 50k)", 100, 1_000_000)
-	seed := countFlag(set, "seed", "of the bootstrap (default 0)", 0, math.MaxInt32)
-	return func() {
-		a.Split, a.Normalize, a.Table, a.At = *split, *scale, *ranges, *at
-		a.Resamples, a.Seed = cmp.Or(*resamples, report.DefaultResamples), *seed
-	}
+	countVar(set, &a.Resamples, "resamples", "the bootstrap's resamples (default 50k)", 100, 1_000_000)
+	countVar(set, &a.Seed, "seed", "the bootstrap's seed (default 0)", 0, math.MaxInt32)
 }
 
-// outputFlags adds the flags that say what is written. Its result reads them once parsed.
-func (o *reportOptions) outputFlags(set *pflag.FlagSet) func() {
-	format := choiceFlag(set, "format", "of standard output", report.Formats()...)
+// outputFlags adds the flags that say what is written.
+func (o *reportOptions) outputFlags(set *pflag.FlagSet) {
+	choiceVar(set, &o.format, "format", "how the tables are printed", report.Formats()...)
 	tables := append([]string{report.AllSections}, report.SectionNames()...)
-	only := choiceFlag(set, "table", "print the table of this `NAME`: "+strings.Join(tables, ", "), tables...)
+	choiceVar(set, &o.table, "table", "print only this table", tables...)
 	set.StringSliceVar(&o.request.Metrics, "metric", nil, "print and plot the logged fields in this `LIST`, such as train/loss")
 	set.StringVar(&o.html, "html", "", "write a self-contained page with every plot and table to a `FILE`")
 	set.StringVar(&o.plots, "plots", "", "write each plot to a file in a `DIR`")
-	plotFormat := choiceFlag(set, "plot-format", "of those files", figure.Formats()...)
+	choiceVar(set, &o.plotFormat, "plot-format", "the format of the plots' files", figure.Formats()...)
 	set.Var(parsed{"LENGTH", "", func(text string) (err error) {
 		o.figures.Width, err = vg.ParseLength(strings.ReplaceAll(setting.Fold(text), " ", ""))
 		if err != nil || !(o.figures.Width >= 2*vg.Inch && o.figures.Width <= 40*vg.Inch) {
-			return errors.New("it must be a length from 2in to 40in, such as 5.5in, 14cm or 396pt")
+			return errors.New("must be a length from 2in to 40in, such as 5.5in, 14cm or 396pt")
 		}
 		return nil
 	}}, "plot-width", "the printed width of every plot, such as 5.5in or 14cm; its text stays at 8 to 9 points")
-	smooth := countFlag(set, "smooth", "draw each curve as a centred moving average of this odd number of points", 1, 100_001)
+	countVar(set, &o.figures.Smooth, "smooth", "draw each curve as a centred moving average of this odd number of points", 1, 100_001)
 	set.StringVar(&o.events, "tensorboard", "", "write the runs as TensorBoard event files under a `DIR`")
-	return func() { o.format, o.table, o.plotFormat, o.figures.Smooth = *format, *only, *plotFormat, *smooth }
 }
 
 // inputFlags adds the flags that say how to read other people's files.
@@ -147,7 +133,7 @@ func assignmentFlag(set *pflag.FlagSet, name, placeholder, help string, keys []s
 	set.Var(parsed{placeholder, "", func(text string) error {
 		key, value, _ := strings.Cut(text, "=")
 		if key, value = setting.Fold(key), strings.TrimSpace(value); !slices.Contains(keys, key) || value == "" {
-			return errors.New("it must be " + placeholder + ", for one of " + strings.Join(keys, ", "))
+			return errors.New("must be " + placeholder + ", for one of " + strings.Join(keys, ", "))
 		}
 		values[key] = value
 		return nil

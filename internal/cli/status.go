@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/dqn/dqn/internal/sweep/status"
@@ -19,24 +20,37 @@ import (
 // watchPeriod is the time between two readings of `dqn status --watch`.
 const watchPeriod = 3 * time.Second
 
-func statusCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	watch := set.Bool("watch", false, "show it again every few seconds, until every run has finished, failed or been dropped")
-	format := choiceFlag(set, "format", "of standard output", table.Formats()...)
-	if err := c.parse(set); err != nil {
-		return err
+type statusOptions struct {
+	watch  bool
+	format string
+}
+
+func (c *call) statusCommand() *cobra.Command {
+	var o statusOptions
+	cmd := &cobra.Command{
+		Use:   "status DIR",
+		Short: "show each run's progress, speed, score and time left",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, args []string) error { return c.status(cmd.Context(), args[0], o) },
 	}
-	if *watch && *format != table.Text {
-		return setting.Errorf("--watch is for people, so it does not go with --format %s", *format)
+	set := flagsOf(cmd)
+	set.BoolVar(&o.watch, "watch", false, "show it again every few seconds, until every run has finished, failed or been dropped")
+	choiceVar(set, &o.format, "format", "how the runs are printed", table.Formats()...)
+	return cmd
+}
+
+func (c *call) status(ctx context.Context, dir string, o statusOptions) error {
+	if o.watch && o.format != table.Text {
+		return setting.Errorf("--watch is for people, so it does not go with --format %s", o.format)
 	}
-	runs, err := status.Read(set.Arg(0), c.console.Warn)
+	runs, err := status.Read(dir, c.console.Warn)
 	if err != nil {
 		return err
 	}
-	if *format != table.Text {
-		return status.Table(runs).Write(c.stdout, *format)
+	if o.format != table.Text {
+		return status.Table(runs).Write(c.stdout, o.format)
 	}
-	for shown := ""; *watch && !status.Over(runs); {
+	for shown := ""; o.watch && !status.Over(runs); {
 		if shown, err = redraw(c.stdout, runs, shown); err != nil {
 			return err
 		}
@@ -45,7 +59,7 @@ func statusCommand(ctx context.Context, c *call) error {
 			return nil // Ctrl-C is the usual way to stop watching
 		case <-time.After(watchPeriod):
 		}
-		if runs, err = status.Read(set.Arg(0), func(string) {}); err != nil {
+		if runs, err = status.Read(dir, func(string) {}); err != nil {
 			return err
 		}
 	}

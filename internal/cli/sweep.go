@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/sweep"
 	"github.com/dqn/dqn/internal/torch"
@@ -14,41 +16,55 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-func sweepCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	out := set.String("out", "", "put the runs in this `DIR` (default: runs/ and the spec's name)")
-	jobs := countFlag(set, "jobs", "the most runs at a time (default: as many as the cores, memory and GPUs allow)", 1, experiments.MaxRuns)
-	perGPU := countFlag(set, "runs-per-gpu", "let this many runs share a GPU of this machine (default 1)", 1, 1024)
-	dryRun := set.Bool("dry-run", false, "validate the spec and list its runs with their states; with --slurm, print the batch script")
-	slurm := set.Bool("slurm", false, "submit the runs to Slurm as job arrays")
-	if err := c.parse(set); err != nil {
-		return err
+type sweepOptions struct {
+	out           string
+	jobs, perGPU  int
+	dryRun, slurm bool
+}
+
+func (c *call) sweepCommand() *cobra.Command {
+	var o sweepOptions
+	cmd := &cobra.Command{
+		Use:   "sweep SPEC",
+		Short: "run a spec's grid or search, here or on Slurm",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, args []string) error { return c.sweep(cmd.Context(), args[0], o) },
 	}
-	if *slurm && *perGPU > 0 {
+	set := flagsOf(cmd)
+	set.StringVar(&o.out, "out", "", "put the runs in this `DIR` (default: runs/ and the spec's name)")
+	countVar(set, &o.jobs, "jobs", "the most runs at a time (default: as many as the cores, memory and GPUs allow)", 1, experiments.MaxRuns)
+	countVar(set, &o.perGPU, "runs-per-gpu", "let this many runs share a GPU of this machine (default 1)", 1, 1024)
+	set.BoolVar(&o.dryRun, "dry-run", false, "validate the spec and list its runs with their states; with --slurm, print the batch script")
+	set.BoolVar(&o.slurm, "slurm", false, "submit the runs to Slurm as job arrays")
+	return cmd
+}
+
+func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
+	if o.slurm && o.perGPU > 0 {
 		return setting.Errorf("--runs-per-gpu has no effect with --slurm, where the spec's gpus says what each run gets")
 	}
-	plan, err := unlessStopped(ctx, func() (*sweep.Plan, error) { return sweep.Load(ctx, c.catalog, set.Arg(0), *out) })
+	plan, err := unlessStopped(ctx, func() (*sweep.Plan, error) { return sweep.Load(ctx, c.catalog, spec, o.out) })
 	if err != nil {
 		return err
 	}
-	showSome(plan.Notes, *dryRun, c.console.Note)
-	showSome(plan.Warnings, *dryRun, c.console.Warn)
+	showSome(plan.Notes, o.dryRun, c.console.Note)
+	showSome(plan.Warnings, o.dryRun, c.console.Warn)
 	executable, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	if *dryRun {
-		return c.previewSweep(plan, executable, *slurm)
+	if o.dryRun {
+		return c.previewSweep(plan, executable, o.slurm)
 	}
 	if _, _, err := torch.Inspect("cpu"); err != nil {
 		return err
 	}
-	if *slurm {
-		err = sweep.Cluster{Executable: executable, Jobs: *jobs, Watcher: c.console}.Submit(ctx, plan)
+	if o.slurm {
+		err = sweep.Cluster{Executable: executable, Jobs: o.jobs, Watcher: c.console}.Submit(ctx, plan)
 	} else {
 		err = sweep.Local{
 			Executable: executable, Machine: sweep.ThisMachine(c.host().MemoryLimit, c.console.Note),
-			Jobs: *jobs, RunsPerGPU: *perGPU, EstimateReplay: train.EstimateReplay, Watcher: c.console,
+			Jobs: o.jobs, RunsPerGPU: o.perGPU, EstimateReplay: train.EstimateReplay, Watcher: c.console,
 		}.Run(ctx, plan)
 	}
 	c.console.Clear()

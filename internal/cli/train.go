@@ -5,30 +5,45 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/train"
 )
 
-func trainCommand(ctx context.Context, c *call) error {
-	set := c.flags()
-	given := c.catalog.TrainingFlags(set)
-	printConfig := set.Bool("print-config", false, "")
-	set.Usage = func() {
-		c.writeCommands(c.stdout)
+type trainOptions struct {
+	printConfig bool
+	given       *[]config.Assignment
+}
+
+func (c *call) trainCommand() *cobra.Command {
+	var o trainOptions
+	cmd := &cobra.Command{
+		Use:   "train",
+		Short: "train one run (the default command)",
+		Args:  c.operands,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return c.train(cmd.Context(), o) },
+	}
+	set := flagsOf(cmd)
+	o.given = c.catalog.TrainingFlags(set)
+	set.BoolVar(&o.printConfig, "print-config", false, "print the resolved settings as JSON, and do not train")
+	cmd.SetHelpFunc(func(*cobra.Command, []string) {
+		c.writeCommands(c.stdout, cmd.Root())
 		fmt.Fprint(c.stdout, `
 Training takes the preset, then --config, then the flags below; --print-config shows the result.
 Defaults are in brackets. Counts may be written 25M, 200k or 25e6, and STEPS also as 10% of --steps.
 `)
-		c.catalog.WriteHelp(c.stdout, *given)
-	}
-	if err := c.parse(set); err != nil {
-		return err
-	}
-	settings, err := unlessStopped(ctx, func() (*config.Config, error) { return c.resolve(*given) })
+		c.catalog.WriteHelp(c.stdout, *o.given)
+	})
+	return cmd
+}
+
+func (c *call) train(ctx context.Context, o trainOptions) error {
+	settings, err := unlessStopped(ctx, func() (*config.Config, error) { return c.resolve(*o.given) })
 	if err != nil {
 		return err
 	}
-	if *printConfig {
+	if o.printConfig {
 		encoder := json.NewEncoder(c.stdout)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(settings.Printed())
@@ -38,4 +53,18 @@ Defaults are in brackets. Counts may be written 25M, 200k or 25e6, and STEPS als
 		return err
 	}
 	return c.console.Summary(summary)
+}
+
+// resolve resolves settings and shows their warnings.
+func (c *call) resolve(given []config.Assignment) (*config.Config, error) {
+	settings, warnings, err := c.catalog.Resolve(given)
+	for _, warning := range warnings {
+		c.console.Warn(warning)
+	}
+	if err == nil {
+		for _, note := range settings.Notes {
+			c.console.Note(note)
+		}
+	}
+	return settings, err
 }

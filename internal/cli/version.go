@@ -1,17 +1,24 @@
 package cli
 
 import (
-	"context"
 	"fmt"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/torch"
 )
 
-func versionCommand(_ context.Context, c *call) error {
-	if err := c.parse(c.flags()); err != nil {
-		return err
+func (c *call) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "print the build",
+		Args:  c.operands,
+		RunE:  func(*cobra.Command, []string) error { return c.version() },
 	}
+}
+
+func (c *call) version() error {
 	p := rundir.ThisPlatform("")
 	runtime := p.Versions.Runtime
 	if _, _, err := torch.Inspect("cpu"); err != nil {

@@ -45,19 +45,39 @@ func (k *Catalog) Flags(flags *pflag.FlagSet, wanted func(*setting.Setting) bool
 	return given
 }
 
+// Placeholder returns what stands for a setting's value with the named agent. If no agent has that name, it
+// joins those of all agents with "|", as the choices within one are joined.
+func (k *Catalog) Placeholder(name, agentName string) string {
+	var all []string
+	for _, blank := range k.blanksOf(agentName) {
+		if s := blank.Declared().Lookup(name); s != nil && !slices.Contains(all, s.Placeholder) {
+			all = append(all, s.Placeholder)
+		}
+	}
+	return strings.Join(all, "|")
+}
+
 // recorder is a flag that only notes what was typed.
 type recorder struct {
 	name, placeholder string
 	given             *[]Assignment
 }
 
-func (r recorder) String() string { return "" }
+// String returns the text that was last given, if any was.
+func (r recorder) String() string {
+	for _, a := range slices.Backward(*r.given) {
+		if a.Key == r.name {
+			return a.Text
+		}
+	}
+	return ""
+}
 
 func (r recorder) Type() string {
 	if r.placeholder == "" {
 		return "bool"
 	}
-	return r.placeholder
+	return strings.ReplaceAll(r.placeholder, "…", "...") // pflag aligns its help by bytes
 }
 
 func (r recorder) Set(text string) error {

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/dqn/dqn/setting"
 )
@@ -37,7 +40,7 @@ func (t topic) word() string {
 // WriteAgents lists the agents, each with what it is.
 func (k *Catalog) WriteAgents(w io.Writer) {
 	for _, definition := range k.parts.Agents {
-		fmt.Fprintf(w, "  %-14s %s\n", definition.Name, definition.Summary)
+		fmt.Fprintf(w, "  %-17s %s\n", definition.Name, definition.Summary)
 	}
 }
 
@@ -47,6 +50,19 @@ func (k *Catalog) Topics() (words []string) {
 		words = append(words, t.word())
 	}
 	return words
+}
+
+// HelpSubjects returns the words that [Catalog.WriteHelpOn] explains.
+func (k *Catalog) HelpSubjects() []string {
+	return slices.Concat(k.Topics(), k.agentsWith(func(*Config) bool { return true }), k.names, []string{"all"})
+}
+
+// blanksOf returns the declarations of the named agent, or of all agents if none has that name.
+func (k *Catalog) blanksOf(agentName string) []*Config {
+	if i := slices.IndexFunc(k.blanks, func(blank *Config) bool { return blank.Agent.Name == setting.Key(agentName) }); i >= 0 {
+		return k.blanks[i : i+1]
+	}
+	return k.blanks
 }
 
 // WriteHelp lists the agents, and then the settings of the one that the assignments choose, with their defaults.
@@ -65,10 +81,10 @@ func (k *Catalog) WriteHelp(w io.Writer, assignments []Assignment) {
 }
 
 // WriteHelpOn explains what some words name: an agent, a topic or a setting, an agent followed by either, or all.
-func (k *Catalog) WriteHelpOn(w io.Writer, words []string) error {
-	blanks := k.blanks
-	if i := slices.IndexFunc(blanks, func(blank *Config) bool { return blank.Agent.Name == setting.Key(words[0]) }); i >= 0 {
-		blanks, words = blanks[i:i+1], words[1:]
+func (k *Catalog) WriteHelpOn(w io.Writer, program string, words []string) error {
+	blanks := k.blanksOf(words[0])
+	if blanks[0].Agent.Name == setting.Key(words[0]) {
+		words = words[1:]
 	}
 	subject := strings.TrimLeft(setting.Key(strings.Join(words, "-")), "-")
 	if subject == "" || subject == "all" {
@@ -76,16 +92,15 @@ func (k *Catalog) WriteHelpOn(w io.Writer, words []string) error {
 		return nil
 	}
 	// The name of a setting goes before the beginning of a topic's.
-	if writeTopic(w, blanks, func(word string) bool { return word == subject }) || writeSetting(w, blanks, subject) ||
+	if writeTopic(w, blanks, func(word string) bool { return word == subject }) || writeSetting(w, program, blanks, subject) ||
 		k.Lookup(subject) == nil && writeTopic(w, blanks, func(word string) bool { return strings.HasPrefix(word, subject) }) {
 		return nil
 	}
 	if owners := k.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(subject) != nil }); owners != nil {
 		return setting.Errorf("--%s is a setting of --agent %s", subject, strings.Join(owners, " or "))
 	}
-	known := slices.Concat(k.Topics(), k.agentsWith(func(*Config) bool { return true }), k.names)
-	known = slices.DeleteFunc(known, func(name string) bool { return name == subject }) // a topic of another agent
-	return setting.Errorf("there is no help on %.60q; %s", subject, Suggest(subject, known, "`dqn --help` lists the commands, agents and topics"))
+	known := slices.DeleteFunc(k.HelpSubjects(), func(name string) bool { return name == subject }) // a topic of another agent
+	return setting.Errorf("there is no help on %.60q; %s", subject, Suggest(subject, known, "`"+program+" --help` lists the commands, agents and topics"))
 }
 
 // writeAgents lists every setting of the first agent, and of each other one those that no earlier agent has.
@@ -120,24 +135,31 @@ func writeTopic(w io.Writer, blanks []*Config, fits func(word string) bool) bool
 }
 
 // writeSetting explains a setting for each of the agents that has it, and reports whether any has.
-func writeSetting(w io.Writer, blanks []*Config, name string) bool {
-	described := ""
+func writeSetting(w io.Writer, program string, blanks []*Config, name string) bool {
+	var last *setting.Setting
 	for _, blank := range blanks {
 		s := blank.Declared().Lookup(name)
 		if s == nil {
 			continue
 		}
-		if description := usage(s) + "\n  " + s.Help; description != described {
-			fmt.Fprintln(w, description)
-			described = description
+		if last == nil || usage(s) != usage(last) || s.Help != last.Help {
+			fmt.Fprintf(w, "%s\n  %s\n", usage(s), s.Help)
 		}
+		last = s
 		if values := inPresets(s, blank.Agent); values != "" {
-			fmt.Fprintf(w, "  --agent %s: [%s]; in its presets, %s\n", blank.Agent.Name, s.Default, values)
+			fmt.Fprintf(w, "  --agent %s: %s by default; in its presets, %s\n", blank.Agent.Name, cmp.Or(s.Default, "empty"), values)
 		} else if s.Default != "" {
-			fmt.Fprintf(w, "  --agent %s: [%s]\n", blank.Agent.Name, s.Default)
+			fmt.Fprintf(w, "  --agent %s: %s by default\n", blank.Agent.Name, s.Default)
 		}
 	}
-	return described != ""
+	if last == nil {
+		return false
+	}
+	if others := strings.Fields(synonyms[name]); len(others) > 0 {
+		fmt.Fprintf(w, "It is the nearest to what others call %s.\n", english.WordSeries(others, "or"))
+	}
+	fmt.Fprintf(w, "`%s help %s` lists the settings that go with it.\n", program, topic{title: last.Topic}.word())
+	return true
 }
 
 func writeTopics(w io.Writer, all []topic) {
