@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -24,13 +21,13 @@ func (c *call) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "check what is installed, and say how to mend what is not",
 		Args:  c.operands,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return c.doctor(cmd.Context(), *given) },
+		RunE:  func(*cobra.Command, []string) error { return c.doctor(*given) },
 	}
 	given = c.catalog.Flags(flagsOf(cmd), func(s *setting.Setting) bool { return s.Name == "device" || s.Name == "python" })
 	return cmd
 }
 
-func (c *call) doctor(ctx context.Context, given []config.Assignment) error {
+func (c *call) doctor(given []config.Assignment) error {
 	atari, err := c.resolve(append(given, config.Assignment{Key: "env", Text: "atari:pong"}))
 	if err != nil {
 		return err
@@ -48,16 +45,19 @@ func (c *call) doctor(ctx context.Context, given []config.Assignment) error {
 		fmt.Fprintf(c.stdout, "%-4s  %-8s  %s\n", status, part, found)
 	}
 
-	memory := humanize.Bytes(uint64(c.host().MemoryLimit))
+	memory := humanize.Bytes(uint64(host.MemoryLimit()))
 	report("machine", rundir.ThisPlatform("").InstructionSet+", "+memory+" of memory", nil)
 	dir, err := host.Dir()
 	report("runtime", dir, err)
 	report("procgen", "plays "+procgen.Env.Name, envwrap.Conform(procgen.Env.Open, []int{0}, 10))
 	err = envwrap.Conform(atari.Env.Open, []int{0}, 10)
 	report("python", "plays "+atari.Env.Name+" with "+atari.Env.PythonVersions(), err)
-	if _, err := exec.LookPath("nvidia-smi"); err == nil {
-		cards, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader").Output()
-		report("driver", strings.TrimSpace(string(cards))+" (card, driver, capability; 580 and 7.5 are the least)", err)
+	cards, err := host.InstalledGPUs()
+	if err != nil {
+		report("driver", "", err)
+	}
+	for _, card := range cards {
+		report("driver", card.Name+", "+card.Driver+", "+card.Capability+" (card, driver, capability; 580 and 7.5 are the least)", nil)
 	}
 	library, _, err := torch.Inspect("cpu")
 	report("libtorch", library, err)

@@ -63,7 +63,7 @@ func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
 		err = sweep.Cluster{Executable: executable, Jobs: o.jobs, Watcher: c.console}.Submit(ctx, plan)
 	} else {
 		err = sweep.Local{
-			Executable: executable, Machine: sweep.ThisMachine(c.host().MemoryLimit, c.console.Note),
+			Executable: executable, Machine: sweep.ThisMachine(c.console.Note),
 			Jobs: o.jobs, RunsPerGPU: o.perGPU, EstimateReplay: train.EstimateReplay, Watcher: c.console,
 		}.Run(ctx, plan)
 	}

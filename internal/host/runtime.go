@@ -1,5 +1,6 @@
-// Package host finds the runtime: the folder into which `make runtime` puts libtorch, Procgen
-// and the Python packages for Atari and Gymnasium. It also ties child processes to this one.
+// Package host answers what dqn asks of the machine: where the runtime is, which GPUs and how much memory
+// there are, and how to tie a child process to this one. The runtime is the folder into which `make runtime`
+// puts libtorch, Procgen and the Python packages for Atari and Gymnasium.
 package host
 
 import (

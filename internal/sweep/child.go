@@ -74,7 +74,7 @@ func (c child) command(ctx context.Context, dir string) *exec.Cmd {
 		args = append(args, "--device=cuda") // the only one that it sees
 	}
 	cmd := exec.CommandContext(ctx, c.executable, args...)
-	cmd.Env = append(os.Environ(), visibleGPUs+"="+c.gpu)
+	cmd.Env = append(os.Environ(), host.VisibleDevices+"="+c.gpu)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.SysProcAttr = host.Tied(syscall.SIGTERM) // so it checkpoints even if the sweep is killed outright
 	return cmd

@@ -19,6 +19,8 @@ import (
 	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
+
+	"github.com/dqn/dqn/internal/host"
 )
 
 // device is cpu or the index of a GPU.
@@ -44,8 +46,18 @@ func libraryPath() string { return C.GoString(C.dqn_library_path()) }
 // findDevice resolves "auto", "cpu", "cuda" or "cuda:N". With "auto", a GPU that is visible but
 // unusable is an error: a run that silently took the CPU would waste its allocation.
 func findDevice(name string) (device, error) {
-	if name == "cpu" || name == "auto" && !gpuVisible() {
+	const cannotUse = "cannot use the GPU: %w; --device cpu runs without it"
+	switch name {
+	case "cpu":
 		return cpu, nil
+	case "auto":
+		gpus, err := host.UsableGPUs()
+		if err != nil {
+			return cpu, fmt.Errorf(cannotUse, err)
+		}
+		if len(gpus) == 0 {
+			return cpu, nil
+		}
 	}
 	index := 0
 	if number, ok := strings.CutPrefix(name, "cuda:"); ok {
@@ -55,26 +67,9 @@ func findDevice(name string) (device, error) {
 		}
 	}
 	if err := tryGPU(index); err != nil {
-		return cpu, fmt.Errorf("cannot use the GPU: %w; --device cpu runs without it", err)
+		return cpu, fmt.Errorf(cannotUse, err)
 	}
 	return device(index), nil
-}
-
-// gpuVisible reports whether this process may open a GPU. Schedulers hide one with the variable, or by denying
-// access to its file. Slurm may do neither, but it sets the variable in every job that it grants a GPU.
-func gpuVisible() bool {
-	list, set := os.LookupEnv("CUDA_VISIBLE_DEVICES")
-	if set && (list == "" || list == "-1" || list == "NoDevFiles") || !set && os.Getenv("SLURM_JOB_ID") != "" {
-		return false
-	}
-	cards, _ := filepath.Glob("/dev/nvidia[0-9]*")
-	for _, card := range cards {
-		if file, err := os.Open(card); err == nil {
-			return file.Close() == nil
-		}
-	}
-	_, err := os.Stat("/usr/lib/wsl/lib/libcuda.so.1")
-	return err == nil
 }
 
 // loadCUDA must come before any question to libtorch about CUDA, which remembers its first answer.

@@ -2,15 +2,13 @@ package train
 
 import (
 	"fmt"
-	"os"
-	"syscall"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
@@ -36,7 +34,7 @@ func (r *run) checkMemory() error {
 	r.plan.LikelyBytes, r.plan.WorstBytes = held*each, held*worstEach
 
 	limit := float64(r.host.MemoryLimit)
-	room := max(limit-float64(residentBytes()), 0)
+	room := max(limit-float64(host.ResidentBytes()), 0)
 	if tree := priorityBytes * float64(r.needs.Capacity); r.needs.Prioritized && limit > 0 && tree > room {
 		return setting.Errorf("--per takes %d bytes for each transition of --replay-capacity at the start, which is more memory than there is; "+
 			"this run stores only %.0f", priorityBytes, held)
@@ -95,25 +93,4 @@ func (r *run) bytesPerTransition() (float64, error) {
 			}
 		}
 	}
-}
-
-// memoryLimit returns the least of the machine's memory, its cgroup's limit and that of ulimit -v, or 0.
-func memoryLimit() int {
-	limit, _ := memlimit.FromSystem()
-	if cgroup, err := memlimit.FromCgroup(); err == nil && (limit == 0 || cgroup < limit) {
-		limit = cgroup
-	}
-	var space syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil && space.Cur < limit {
-		limit = space.Cur
-	}
-	return int(limit)
-}
-
-// residentBytes returns the process's resident memory, or 0 if the system does not say.
-func residentBytes() int {
-	statm, _ := os.ReadFile("/proc/self/statm")
-	var size, resident int
-	_, _ = fmt.Sscan(string(statm), &size, &resident)
-	return resident * os.Getpagesize()
 }

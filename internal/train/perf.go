@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -37,7 +38,7 @@ func (r *run) perfRow() *logging.Perf {
 	if r.Step > p.step { // a resume can find the row still due
 		row.StepsPerSecond = logging.Num(float64(r.Step-p.step) / time.Since(p.since).Seconds())
 	}
-	if resident := residentBytes(); resident > 0 {
+	if resident := host.ResidentBytes(); resident > 0 {
 		row.RSSBytes = logging.Num(float64(resident))
 	}
 	return row

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 )
@@ -26,7 +27,7 @@ type Host struct {
 
 // RealHost returns the real environments and machine.
 func RealHost(program string, watcher Watcher) Host {
-	return Host{program, (*environment.Settings).Open, memoryLimit(), watcher}
+	return Host{program, (*environment.Settings).Open, host.MemoryLimit(), watcher}
 }
 
 // Watcher follows a run, as a console does.

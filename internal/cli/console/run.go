@@ -3,8 +3,6 @@ package console
 import (
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -59,8 +57,7 @@ func (c *Console) Begin(p train.Plan) {
 
 // machineWarnings says where the machine gives a run something other than the user may expect.
 func machineWarnings(p train.Plan) (warnings []string) {
-	_, granted := os.LookupEnv("CUDA_VISIBLE_DEVICES")
-	if cards, _ := filepath.Glob("/dev/nvidia[0-9]*"); cards != nil && !granted && os.Getenv("SLURM_JOB_ID") != "" && p.Settings.Learner.Device == "auto" {
+	if p.Settings.Learner.Device == "auto" && host.SlurmWithholdsGPUs() {
 		warnings = append(warnings, "this node has a GPU, but Slurm did not grant it to this job, so the run takes the CPU; ask with --gres=gpu:1")
 	}
 	if library, _, err := torch.Inspect("cpu"); err == nil && host.LibraryWarning(library) != "" {
