@@ -4,7 +4,7 @@
 
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
-ARGS ?= --preset laptop --env starpilot
+ARGS ?= --env bigfish --multi-step 3
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dqn
 DQN_RUNTIME ?= $(CACHE)/$(shell cat internal/host/pins.txt)

@@ -27,7 +27,7 @@ type AuxiliarySettings struct {
 func (a *AuxiliarySettings) Declare(set *setting.Set, parts Extensions) {
 	names := Names(parts.Losses)
 	setting.List(set, &a.names, "auxiliary", "NAME,…", "further losses that shape the features: "+cmp.Or(strings.Join(names, ", "), "none"),
-		func(word string) (string, error) { return setting.ParseChoice(word, names) }).Absent("")
+		func(word string) (string, error) { return setting.ParseChoice(word, names) })
 	a.constructors = DeclareAll(set, "auxiliary", parts.Losses, func(name string) bool { return slices.Contains(a.names, name) })
 }
 

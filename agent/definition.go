@@ -21,6 +21,8 @@ type Definition struct {
 	Defaults map[string]string
 	// Presets are its named sets of defaults. It also has the three family presets, empty unless listed here.
 	Presets map[string]Preset
+	// OnProcgen names the preset that it has by default on Procgen, if that is not quick.
+	OnProcgen string
 	// Fields are those that its Report may put in a train row's Extra.
 	Fields []Field
 	// Actions are those that it can take.
@@ -42,19 +44,18 @@ func (d Definition) Takes(spec envwrap.Spec) bool {
 	return d.Actions == AnyActions || (d.Actions == Continuous) == (spec.ActionDims > 0)
 }
 
-// Preset replaces defaults. It never depends on the hardware, and once released it never changes.
+// Preset replaces defaults. It never depends on the hardware.
 type Preset struct {
-	Base   string // another preset, or OfFamily; empty for the settings' own defaults
-	Values map[string]string
-	Advice string // a line that a run of it begins with; for quick, only on Procgen
+	Base   string            `json:"base,omitempty"` // another preset, or OfFamily; empty for the settings' own defaults
+	Values map[string]string `json:"values,omitempty"`
 }
 
 // The family presets, one of which a run has by default.
 const (
-	QuickPreset  = "quick"  // for Procgen, and other images
+	QuickPreset  = "quick"  // for images
 	AtariPreset  = "atari"  // for Atari
 	VectorPreset = "vector" // for observations that are vectors
-	// OfFamily is the Base of a preset that builds on whichever of the three fits the environment.
+	// OfFamily is the Base of a preset that builds on the one that the environment has by default.
 	OfFamily = "family"
 )
 

@@ -28,7 +28,7 @@ func (r *ReplaySettings) Declare(set *setting.Set) {
 	set.Int(&r.BatchSize, "batch-size", "128", 1, learner.MaxBatch, "transitions in an update")
 	set.Steps(&r.Warmup, "warmup-steps", "5000", 0, "steps of random actions before learning starts")
 	set.Int(&r.TrainEvery, "train-every", "32", 1, setting.MaxCount, "steps between updates")
-	set.Int(&r.UpdatesEach, "updates-each", "1", 1, 1024, "the updates that are made each time").Absent("1")
+	set.Int(&r.UpdatesEach, "updates-each", "1", 1, 1024, "the updates that are made each time")
 	set.Int(&r.TargetEvery, "target-every", "6400", 0, setting.MaxCount, "steps between moves of the target network; 0 moves it after every update")
 	set.Float(&r.TargetTau, "target-tau", "1", setting.AboveZeroToOne, "how far the target moves: 1 copies, less is Polyak averaging")
 	set.Int(&r.Capacity, "replay-capacity", "300k", 1, setting.MaxCount, "transitions in the replay")
@@ -41,13 +41,10 @@ func (r *ReplaySettings) DeclarePriorities(set *setting.Set) {
 	per := set.When(func() bool { return r.Prioritized }, "without --per")
 	per.Float(&r.PriorityExponent, "per-exponent", "0.5", setting.AboveZeroToOne, "a priority is max(error, 0.01) to this power")
 	per.Float(&r.Beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends")
-	per.Float(&r.Beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that it moves to").Absent("1")
+	per.Float(&r.Beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that it moves to")
 	per.Steps(&r.Beta.Steps, "per-beta-steps", "", 1, "the length of that move (default: to the end of the run)").
-		Implied(func() string { return setting.Text(r.LearningSteps(set)) })
+		Implied(func() string { return setting.Text(max(set.RunSteps()-r.Warmup, 1)) })
 }
-
-// LearningSteps returns the length of the run after warm-up.
-func (r *ReplaySettings) LearningSteps(set *setting.Set) int { return max(set.RunSteps()-r.Warmup, 1) }
 
 // Plan checks the settings, and returns a plan that has only the buffer and the warnings filled in. The window
 // is the most actions in any return.

@@ -37,7 +37,7 @@ func open(t *testing.T, build func(*nn.Builder), objective learner.Objective, un
 	}
 	l := must(learner.Open(learner.Config{
 		Options: learner.Options{Device: "cpu", Threads: 2, ShardSize: 2, Unsharded: unsharded},
-		Network: net, Optimizer: learner.Optimizer{Rate: learner.Schedule{Start: 1e-3}, Epsilon: 1e-8},
+		Network: net, Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 1e-3}}, Epsilon: 1e-8},
 		Forward: learner.Forward{Actors: 2, Compute: q, Results: 1}, Objective: objective,
 	}))
 	t.Cleanup(l.Close)

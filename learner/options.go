@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"runtime"
+	"strconv"
 
 	"github.com/dqn/dqn/setting"
 )
@@ -18,10 +19,8 @@ type Options struct {
 	Device    string // auto, cpu, cuda or cuda:N
 	Threads   int    // 0 for all
 	Precision string
-	Kernels   string // which layers the CPU runs
-	Graphs    bool   // insist on CUDA graphs, and so on a GPU, which has them unless Eager
-	Eager     bool
-	Serial    bool // wait for each update, also in [Learner.Queue]
+	Graphs    string // auto, true or false: whether a GPU replays its work as CUDA graphs
+	Serial    bool   // wait for each update, also in [Learner.Queue]
 	ShardSize int
 	Check     bool // examine every update
 	Remedies  Remedies
@@ -44,14 +43,24 @@ func (o *Options) Declare(set *setting.Set) {
 		In(setting.Process).For(onThisMachine | setting.Evaluate)
 	setting.Choice(set, &o.Precision, "precision", "auto", []string{"auto", "float32", "tf32", "bf16"},
 		"of the layers' products; tf32 reaches only convolutions, and auto is that on a GPU, and float32 on the CPU")
-	setting.Choice(set, &o.Kernels, "kernels", "avx512", []string{"avx512", "avx2", "fast"},
-		"the CPU's layers: dqn's plain ones, if it has avx512 or avx2, or its fast ones; each rounds differently").Absent("avx512")
-	set.AutoBool(&o.Graphs, &o.Eager, "cuda-graphs", "replay acting and updates as CUDA graphs; auto does so on a GPU").In(setting.Process).For(onThisMachine)
+	setting.Var(set, &o.Graphs, "cuda-graphs", "auto", "", "replay acting and updates as CUDA graphs; auto does so on a GPU", parseGraphs).
+		In(setting.Process).For(onThisMachine)
 	set.Bool(&o.Serial, "serial-updates", "false", "wait for each update on a GPU, as the CPU does; never changes a result").
-		In(setting.Process).For(onThisMachine).Absent("false")
+		In(setting.Process).For(onThisMachine)
 	set.Int(&o.ShardSize, "shard-size", "64", 1, MaxBatch, "samples that one CPU thread learns from at a time")
-	set.Int(&o.ActingShardSize, "acting-shard-size", "16", 1, MaxBatch, "observations that one CPU thread acts on at a time").Absent("16")
+	set.Int(&o.ActingShardSize, "acting-shard-size", "16", 1, MaxBatch, "observations that one CPU thread acts on at a time")
 	set.Bool(&o.Check, "check", "false", "examine every tensor's gradient in every update").In(setting.Process).For(setting.Resume)
+}
+
+func parseGraphs(text string) (string, error) {
+	if setting.Fold(text) == "auto" {
+		return "auto", nil
+	}
+	on, err := setting.ParseBool(text)
+	if err != nil {
+		return "", errors.New("must be true, false or auto")
+	}
+	return strconv.FormatBool(on), nil
 }
 
 var devicePattern = regexp.MustCompile(`^(auto|cpu|cuda(:\d{1,3})?)$`)

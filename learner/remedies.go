@@ -21,10 +21,10 @@ type Remedies struct {
 
 // Declare declares the remedies as settings.
 func (r *Remedies) Declare(set *setting.Set) {
-	set.Float(&r.WeightDecay, "weight-decay", "0", setting.NonNegative, "c: each update multiplies the weights by 1 − rate·c, as AdamW does").Absent("0")
-	set.Float(&r.L2Init, "l2-init", "0", setting.NonNegative, "the weight of the squared distance from the first parameters, in the loss").Absent("0")
+	set.Float(&r.WeightDecay, "weight-decay", "0", setting.NonNegative, "c: each update multiplies the weights by 1 − rate·c, as AdamW does")
+	set.Float(&r.L2Init, "l2-init", "0", setting.NonNegative, "the weight of the squared distance from the first parameters, in the loss")
 	set.Float(&r.ReplacementRate, "continual-backprop", "0", setting.ZeroToBelowOne,
-		"the share of each layer's mature units that an update replaces, the least useful first; try 1e-4").Absent("0")
+		"the share of each layer's mature units that an update replaces, the least useful first; try 1e-4")
 	set.Int(&r.Maturity, "continual-backprop-maturity", "20", 0, setting.MaxCount, "the updates for which a new unit is safe").
 		When(func() bool { return r.ReplacementRate > 0 }, "without --continual-backprop")
 }

@@ -2,7 +2,7 @@ package learner
 
 import "math"
 
-// Schedule is a value that moves from Start to End with the environment steps since warm-up ended.
+// Schedule is a value that moves from Start to End in some environment steps.
 type Schedule struct {
 	Shape      Shape
 	Start, End float64
@@ -20,7 +20,7 @@ const (
 	Exponential Shape = "exponential" // End + (Start − End)·exp(−p)
 )
 
-// At returns the value, which is Start during warm-up, when steps is negative.
+// At returns the value some steps into the move. Before the move, when they are negative, it is Start.
 func (s Schedule) At(steps int) float64 {
 	progress := float64(max(steps, 0)) / float64(s.Steps)
 	var left float64

@@ -22,8 +22,10 @@ type State struct {
 	Start []float32
 }
 
-// Records are what a learner keeps beside its vectors, by the names of layers.
+// Records are what a learner keeps beside its vectors. The maps are by the names of layers.
 type Records struct {
+	// ResetAt is the step of the latest reset from which the learning rate starts again, or 0.
+	ResetAt int `json:"reset_at,omitempty"`
 	// GradientNorms are running means, in which the latest update has the weight 0.01.
 	GradientNorms map[string]float64 `json:"gradient_norms,omitempty"`
 	// The rest is continual backprop's. Rounds counts the updates that it has followed.

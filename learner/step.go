@@ -134,7 +134,7 @@ func (l *Learner) advanceOptimizer(samples Samples) {
 			continue
 		}
 		o.steps[t]++
-		rate, scalars := l.config.Optimizer.Rate.At(samples.Steps)*l.rateFactor(group), o.scalars.Data()[scalarsEach*t:]
+		rate, scalars := l.config.Optimizer.Rate.at(samples.Step, l.records.ResetAt)*l.rateFactor(group), o.scalars.Data()[scalarsEach*t:]
 		scalars[0], scalars[2] = float32(o.steps[t]), float32(rate)
 		if l.config.Optimizer.Name == RAdam {
 			scalars[0], scalars[1] = radamFactors(rate, float64(o.steps[t]))

@@ -35,8 +35,8 @@ type Samples struct {
 	Noise nn.Noise
 	// Variant chooses among a few forms of the loss, such as which member of an ensemble trains the trunk.
 	Variant int
-	// Steps is the clock of the learning rate's schedule.
-	Steps int
+	// Step is the count of environment steps, on which the learning rate depends.
+	Step int
 
 	// A batch too large for the inputs is given in parts, whose gradients add up. Every part but the first
 	// Continues, and every part but the last is Partial, so that it does not move the weights.

@@ -42,6 +42,9 @@ func ParseCount(text string, least, most int) (int, error) {
 	return int(x), nil
 }
 
+// ParseStep reads the number of a step, as an item of a [List].
+func ParseStep(text string) (int, error) { return ParseCount(text, 1, MaxCount) }
+
 // Int declares a whole number from least to most.
 func (s *Set) Int(field *int, name, initial string, least, most int, help string) *Setting {
 	return Var(s, field, name, initial, "N", help, func(text string) (int, error) { return ParseCount(text, least, most) })

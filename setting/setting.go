@@ -50,6 +50,7 @@ type Setting struct {
 	implied    func() string
 	conditions []condition
 	absent     *string
+	extended   func(end int) string
 }
 
 // condition is something without which a setting has no effect.
@@ -94,8 +95,8 @@ func (s *Setting) ImpliedWhen(holds func() bool, text string) *Setting {
 	})
 }
 
-// Absent states the value at which dqn does what it did before the setting existed. Every setting that
-// is added to a released agent needs one, and it must never change.
+// Absent is for a setting that is added to a component which already has runs. It states the value at which the
+// component does what it did before, and must never change.
 //
 // At that value the setting is not stored, and stored settings that lack it get that value, whatever
 // their preset says. So old runs keep their meaning, their place in a sweep and their group in a report.
@@ -114,6 +115,21 @@ func (s *Setting) AbsentText() (text string, ok bool) {
 
 // IsAbsent reports whether the setting is at the value given to [Setting.Absent].
 func (s *Setting) IsAbsent() bool { return s.absent != nil && s.Is(*s.absent) }
+
+// WhenExtended is for a setting that must change when the end of a run that has begun is moved. The function is
+// called on the run's old settings with the new end, and returns the setting's new text.
+func (s *Setting) WhenExtended(f func(end int) string) *Setting {
+	s.extended = f
+	return s
+}
+
+// Extended calls what was given to [Setting.WhenExtended], if anything was and the setting has an effect.
+func (s *Setting) Extended(end int) (text string, ok bool) {
+	if s.extended == nil || s.Ineffective() != "" {
+		return "", false
+	}
+	return s.extended(end), true
+}
 
 // Is reports whether a text spells the setting's present value.
 func (s *Setting) Is(text string) bool {

@@ -40,19 +40,6 @@ func TestOnlyWhatActsAndIsNotAbsentIsStored(t *testing.T) {
 	}
 }
 
-func TestASwitchThatMayBeLeftToTheProgramStoresWhatItWasGiven(t *testing.T) {
-	var on, off bool
-	s := NewSet(new(int)).AutoBool(&on, &off, "graphs", "")
-	for text, want := range map[string]any{s.Default: "auto", "yes": true, "false": false} {
-		if err := s.Assign(text); err != nil || s.Value() != want || on != (want == true) || off != (want == false) {
-			t.Errorf("%q gives %v, on %v and off %v, with %v", text, s.Value(), on, off, err)
-		}
-	}
-	if err := s.Assign("maybe"); err == nil {
-		t.Error("maybe is accepted")
-	}
-}
-
 func TestMistakesOfDeclarationAreFound(t *testing.T) {
 	for want, declare := range map[string]func(*Set){
 		"two settings are called --rate": func(s *Set) { s.Bool(new(bool), "rate", "true", "") },

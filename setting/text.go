@@ -42,3 +42,17 @@ func Text(stored any) string {
 		return fmt.Sprint(stored)
 	}
 }
+
+// Differences returns the first run's value of each setting that two runs do not store alike. It is nil for a
+// setting that only the second stores.
+func Differences(first, second map[string]any) map[string]any {
+	different := map[string]any{}
+	for _, stored := range []map[string]any{first, second} {
+		for name := range stored {
+			if Text(first[name]) != Text(second[name]) {
+				different[name] = first[name]
+			}
+		}
+	}
+	return different
+}

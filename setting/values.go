@@ -50,33 +50,6 @@ func (s *Set) Bool(field *bool, name, initial, help string) *Setting {
 	return Var(s, field, name, initial, "", help, ParseBool)
 }
 
-// AutoBool declares a switch whose default, auto, is neither on nor off and leaves the choice to the program.
-func (s *Set) AutoBool(on, off *bool, name, help string) *Setting {
-	const auto = "auto"
-	parse := func(text string) (any, error) {
-		if Fold(text) == auto {
-			return auto, nil
-		}
-		value, err := ParseBool(text)
-		if err != nil {
-			return nil, errors.New("must be true, false or auto")
-		}
-		return value, nil
-	}
-	assign := func(text string) error {
-		value, err := parse(text)
-		*on, *off = value == true, value == false
-		return err
-	}
-	get := func() any {
-		if *on || *off {
-			return *on
-		}
-		return auto
-	}
-	return s.add(name, auto, "", help, value{assign, get, parse})
-}
-
 // ParseBool reads true or false, or yes, on, 1 and their opposites.
 func ParseBool(text string) (bool, error) {
 	switch Fold(text) {

@@ -110,7 +110,7 @@ type Layers interface {
 	LinearRelu(x, weight, bias Tensor) Tensor
 	MatMul(a, b Tensor) Tensor
 	Conv2D(images, weight, bias Tensor, stride, pad int) Tensor
-	// Convolve is Conv2D with the steps around it. Under --kernels fast they are one pass over the images.
+	// Convolve is Conv2D with the steps around it. On the CPU they are one pass over the images.
 	Convolve(images Tensor, block ConvBlock) Tensor
 	MaxPool2D(images Tensor, kernel, stride, pad int) Tensor
 	// AdaptiveMaxPool2D pools images down to side × side.

@@ -41,7 +41,7 @@ func Builtin() agent.Extensions {
 
 func declareMLP(set *setting.Set) func(agent.Run) (nn.Trunk, error) {
 	var units int
-	set.Int(&units, "mlp-width", "128", 1, 8192, "the units of its layer, and by default of the head's").Absent("128")
+	set.Int(&units, "mlp-width", "128", 1, 8192, "the units of its layer, and by default of the head's")
 	return func(agent.Run) (nn.Trunk, error) { return nn.MLP(units), nil }
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -22,6 +23,9 @@ func (k *Catalog) agentFor(given map[string]Assignment) (agent.Definition, error
 	names := k.agentsWith(func(*Config) bool { return true })
 	preset := setting.Key(given["preset"].Text)
 	owners := k.agentsWith(func(blank *Config) bool { return slices.Contains(presetNames(blank.Agent), preset) })
+	if step, ok := migrate.RemovedPreset(preset); ok && owners == nil {
+		return agent.Definition{}, fmt.Errorf("%s: %s", given["preset"].describe(), step)
+	}
 	name := names[0]
 	if a, ok := given["agent"]; ok {
 		var err error

@@ -12,6 +12,7 @@ func TestTheEnvironmentsActionsChooseTheAgent(t *testing.T) {
 	parts := agents.Builtin()
 	steering := parts.Agents[0]
 	steering.Name, steering.Actions, steering.Presets = "steering", agent.Continuous, map[string]agent.Preset{"smooth": {}}
+	steering.OnProcgen = ""
 	parts.Agents = append([]agent.Definition{steering}, parts.Agents...)
 	k, err := NewCatalog(parts)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 
 func TestStoredAndPrintedSettingsOverruleTheirPreset(t *testing.T) {
 	c := mustResolve(t, "--preset btr --env atari:pong --width 1 --munchausen=false --epsilon-until 0")
-	if stored := c.Stored(); stored["width"] != nil || stored["munchausen"] != nil || stored["spectral-norm"] != true {
+	if stored := c.Stored(); stored["width"] != 1 || stored["munchausen"] != false || stored["spectral-norm"] != true {
 		t.Errorf("got %v", stored)
 	}
 	for name, content := range map[string]any{"run.json": map[string]any{"config": c.Stored()}, "printed.json": c.Printed()} {
@@ -79,7 +79,8 @@ func TestWhatAnAgentLacksIsRefused(t *testing.T) {
 		"--agent pqn --explore ucb":                             "--explore ucb must be one of epsilon,",
 		"--agent pqn --minibatches 7":                           "must divide --num-envs × --rollout, which is 4096",
 		"--agent sarsa":                                         "--agent sarsa must be one of dqn, ",
-		"--spectral-norm":                                       "the small net has none",
+		"--spectral-norm":                                       "the pooled-context net has none",
+		"--preset atari100k":                                    "use --preset drq-eps",
 	} {
 		if _, _, err := resolve(line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", line, err)
@@ -96,7 +97,7 @@ func TestMistakesInAProgramsComponentsAreFoundAtTheStart(t *testing.T) {
 	}
 	withPreset := func(preset agent.Preset) agent.Extensions {
 		mine := agents.Builtin().Agents[0]
-		mine.Name, mine.Presets = "mine", map[string]agent.Preset{"fast": preset}
+		mine.Name, mine.OnProcgen, mine.Presets = "mine", "", map[string]agent.Preset{"fast": preset}
 		return agent.Extensions{Agents: []agent.Definition{mine}}
 	}
 	for want, more := range map[string]agent.Extensions{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/setting"
 )
@@ -66,8 +67,8 @@ func (k *Catalog) declare(definition agent.Definition) *Config {
 	for _, other := range k.parts.Agents {
 		agents = append(agents, other.Name)
 	}
-	setting.Choice(run, &c.agentName, "agent", definition.Name, agents, "the learning algorithm; each has settings and presets of its own").Absent("dqn")
-	setting.Choice(run, &c.Preset, "preset", agent.QuickPreset, presetNames(definition), "the defaults of the other settings; atari for Atari, vector for vectors").
+	setting.Choice(run, &c.agentName, "agent", definition.Name, agents, "the learning algorithm; each has settings and presets of its own")
+	setting.Choice(run, &c.Preset, "preset", agent.QuickPreset, presetNames(definition), "the defaults of the other settings; by default laptop for DQN on Procgen, atari for Atari, and vector for vectors").
 		Implied(func() string { return c.familyPreset }).In(setting.Process).For(setting.Play)
 	run.Shorthand("config", "FILE", "YAML or JSON settings, keyed as these flags; a run.json works").For(setting.Play)
 	c.Declare(set, definition, k.parts)
@@ -128,9 +129,9 @@ func (k *Catalog) agentsWith(holds func(blank *Config) bool) (names []string) {
 	return names
 }
 
-// Absent returns, by name, the value that a setting has where stored settings lack it.
+// Absent returns, by name, the value that a setting has in the runs from before it.
 func (k *Catalog) Absent() map[string]string {
-	values := map[string]string{}
+	values := migrate.Added()
 	for _, s := range k.settings() {
 		if text, ok := s.AbsentText(); ok {
 			values[s.Name] = text

@@ -46,7 +46,7 @@ func TestTheEDETrainersCommandLinesMeanOurs(t *testing.T) {
 			"--num-envs 16 --warmup-steps 32k --reset-every 1.6M --epsilon-steps 128k --train-every 64 --target-every 4k",
 		"--reset_interval=-1 --start_timesteps=10":               "--preset paper --warmup-steps 640",
 		"--preset rainbow --env atari:pong --start_timesteps=10": "--preset rainbow --env atari:pong --warmup-steps 80",
-		"--preset quick --start_timesteps=10":                    "--warmup-steps 320",
+		"--preset quick --start_timesteps=10":                    "--preset quick --warmup-steps 320",
 		"--start_timesteps=10 --warmup-steps 7":                  "--preset paper --warmup-steps 7",
 		"--level_replay_strategy=one_step_td_error --level_replay_score_transform=power --level_replay_temperature=0.3 " +
 			"--level_replay_rho=0.5 --staleness_coef=0.2": "--preset paper --level-sampler plr --plr-score td-error " +

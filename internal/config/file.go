@@ -1,16 +1,20 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/internal/text/yamlfile"
+	"github.com/dqn/dqn/setting"
 )
 
 // settingsFile is what --config names.
@@ -60,8 +64,16 @@ func parseFile(path string, data []byte) (file settingsFile, err error) {
 		}
 		file.stored = true
 	}
+	var upgrades map[string]any
+	if file.stored {
+		var stored struct{ Config map[string]any }
+		if err := json.Unmarshal(data, &stored); err != nil {
+			return file, fmt.Errorf("has its settings under config, as a run.json has, but is not JSON: %w", err)
+		}
+		upgrades = setting.Differences(migrate.Upgrade(stored.Config), stored.Config)
+	}
 	for _, e := range entries {
-		if file.stored && e.Key == "out" {
+		if _, upgraded := upgrades[e.Key]; upgraded || file.stored && e.Key == "out" {
 			continue
 		}
 		values, err := valuesOf(e)
@@ -70,6 +82,8 @@ func parseFile(path string, data []byte) (file settingsFile, err error) {
 		}
 		file.assignments = append(file.assignments, FromFile(path, e.Line, e.Key, values)...)
 	}
+	maps.DeleteFunc(upgrades, func(_ string, value any) bool { return value == nil })
+	file.assignments = append(file.assignments, Assignments(upgrades, path)...)
 	return file, nil
 }
 

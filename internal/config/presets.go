@@ -19,8 +19,10 @@ func presetNames(definition agent.Definition) []string {
 }
 
 // familyPreset returns the preset that an inspected environment has by default.
-func familyPreset(env *environment.Settings) string {
+func familyPreset(definition agent.Definition, env *environment.Settings) string {
 	switch {
+	case env.Family() == environment.Procgen && definition.OnProcgen != "":
+		return definition.OnProcgen
 	case env.Family() == environment.Atari:
 		return agent.AtariPreset
 	case env.Spec().Float:
@@ -43,6 +45,9 @@ func (c *Config) presetValue(preset, name string) string {
 // checkPresets refuses a preset with a value or a base that would silently do nothing.
 func checkPresets(definition agent.Definition, set *setting.Set) error {
 	bases := append(presetNames(definition), "", agent.OfFamily)
+	if definition.OnProcgen != "" && !slices.Contains(presetNames(definition), definition.OnProcgen) {
+		return fmt.Errorf("OnProcgen is %s, which is no preset", definition.OnProcgen)
+	}
 	for name, preset := range definition.Presets {
 		if !slices.Contains(bases, preset.Base) {
 			return fmt.Errorf("the preset %s builds on %s, which is no preset", name, preset.Base)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
@@ -172,6 +173,9 @@ func (r *resolver) refuseUnknown() error {
 			continue
 		}
 		a := r.given[key]
+		if step, ok := migrate.Removed(key); ok {
+			return errors.New(strings.TrimPrefix(a.Origin+": "+step, ": "))
+		}
 		if owners := r.catalog.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(key) != nil }); owners != nil {
 			return fmt.Errorf("%s is a setting of --agent %s; it has no meaning for %s, which is %s",
 				a.describe(), strings.Join(owners, " or "), r.config.Agent.Name, r.config.Agent.Summary)
@@ -196,7 +200,7 @@ func (r *resolver) assign() error {
 		a, ok := r.given[s.Name]
 		if !ok {
 			a = Assignment{Key: s.Name, Text: r.config.defaultText(s)}
-			if absent, has := s.AbsentText(); has && r.stored && s.Name != "agent" {
+			if absent, has := s.AbsentText(); has && r.stored {
 				a.Text = absent
 			}
 		}
@@ -213,7 +217,7 @@ func (r *resolver) inspectEnvironment() error {
 	if err := env.Inspect(r.warn); err != nil {
 		return err
 	}
-	r.config.familyPreset = familyPreset(env)
+	r.config.familyPreset = familyPreset(r.config.Agent, env)
 	for key, text := range map[string]string{"env": env.Name, "python": env.Python} {
 		if a, ok := r.given[key]; ok {
 			r.given[key] = Assignment{key, text, a.Origin}

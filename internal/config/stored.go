@@ -46,6 +46,22 @@ func (k *Catalog) fromManifest(path string, m rundir.Manifest, changes []Assignm
 	return c, warnings, err
 }
 
+// goOn is fromManifest for a run that continues from where one with the old settings stands. If the changes move its
+// end, the settings that follow the end move too, unless the changes name them.
+func (k *Catalog) goOn(path string, m rundir.Manifest, old *Config, changes []Assignment) (*Config, []string, error) {
+	c, warnings, err := k.fromManifest(path, m, changes)
+	if err != nil || c.Clock().End == old.Clock().End {
+		return c, warnings, err
+	}
+	var following []Assignment
+	for _, s := range old.Declared().All() {
+		if text, ok := s.Extended(c.Clock().End); ok {
+			following = append(following, Assignment{s.Name, text, filepath.Join(path, rundir.ManifestFile)})
+		}
+	}
+	return k.fromManifest(path, m, append(following, changes...))
+}
+
 // ForResume returns the settings with which a run goes on. The changes may move its end, and set what
 // never changes a result. Only warnings that they cause are given.
 func (k *Catalog) ForResume(dir *rundir.Dir, changes []Assignment, warn func(string)) (*Config, error) {
@@ -53,7 +69,7 @@ func (k *Catalog) ForResume(dir *rundir.Dir, changes []Assignment, warn func(str
 	if err != nil {
 		return nil, err
 	}
-	c, warnings, err := k.fromManifest(dir.Path, dir.Manifest, changes)
+	c, warnings, err := k.goOn(dir.Path, dir.Manifest, old, changes)
 	switch {
 	case err != nil:
 		return nil, err
@@ -90,7 +106,7 @@ func (k *Catalog) ForBranch(path string, m rundir.Manifest, changes []Assignment
 	if slices.ContainsFunc(changes, otherMethod) { // which has layers of its own by default
 		cleared = append(cleared, Assignment{Key: "reset-layers"})
 	}
-	both.Branch, warnings, err = k.fromManifest(path, m, append(cleared, changes...))
+	both.Branch, warnings, err = k.goOn(path, m, both.Parent, append(cleared, changes...))
 	for _, warning := range warnings {
 		if inherited := strings.HasPrefix(warning, filepath.Join(path, rundir.ManifestFile)); !inherited && !slices.Contains(oldWarnings, warning) {
 			warn(warning)

@@ -23,24 +23,24 @@ func (e *Settings) declareGymnasium(set *setting.Set) {
 	g, found := &e.Gymnasium, &e.found
 	readings := []gym.Reading{gym.Auto, gym.AsImage, gym.AsVector, gym.Plain}
 	layouts := []gym.Layout{gym.GuessLayout, gym.ChannelsFirst, gym.ChannelsLast}
+	// Three settings are Absent, since only the environment knows whether they act, and a migration cannot ask it.
 	forPlay(
-		set.String(&g.Wrappers, "env-wrappers", "", "NAME,…", "wrappers from the inside out, as in 'FlattenObservation, mine.Noisy(scale=0.1)'").Absent(""),
-		// Where the two readings agree the default is the one that is not stored, so such runs keep their settings.
+		set.String(&g.Wrappers, "env-wrappers", "", "NAME,…", "wrappers from the inside out, as in 'FlattenObservation, mine.Noisy(scale=0.1)'"),
+		// Where auto finds nothing that plain does not, plain is stored, so that runs which see the same have the same settings.
 		setting.Choice(set, &g.Observations, "observations", "auto", readings,
 			"auto finds pictures anywhere in an observation, and scales them; plain takes only a bare array of bytes for one").
-			Absent("plain").ImpliedWhen(func() bool { return found.AutoIsPlain }, "plain"),
+			ImpliedWhen(func() bool { return found.AutoIsPlain }, "plain"),
 		setting.Choice(set, &g.ImageLayout, "image-layout", "auto", layouts, "which axis of a picture holds its channels").
 			Absent("auto").When(func() bool { return found.HasPicture }, "without a picture"),
 		set.Float(&g.PixelMax, "pixel-max", "0", setting.NonNegative, "the value that is white in a picture; 0 for its space's upper bound").
 			Absent("0").When(func() bool { return !e.spec.Float }, "unless the observation is read as an image"),
 		set.Bool(&g.ActionMask, "action-mask", "false", "take only the actions that the environment says are legal; on where it insists").
-			Absent("false").ImpliedWhen(func() bool { return found.Mask == gym.RequiredMask }, "true"),
+			ImpliedWhen(func() bool { return found.Mask == gym.RequiredMask }, "true"),
 		set.Float(&g.ActionLimit, "action-limit", "0", setting.NonNegative, "stands in for any infinite bound of a continuous action").
 			Absent("0").When(func() bool { return found.UnboundedActions }, "where no action is unbounded"),
-		set.Bool(&g.FreshEpisodes, "fresh-episodes", "false", "make the environment anew for each episode, so that it keeps nothing across a reset").
-			Absent("false"),
+		set.Bool(&g.FreshEpisodes, "fresh-episodes", "false", "make the environment anew for each episode, so that it keeps nothing across a reset"),
 		set.Bool(&g.Isolated, "isolate-envs", "false", "give each environment a Python process of its own; on where two cannot share one").
-			Absent("false").ImpliedWhen(func() bool { return found.Interference != "" }, "true"),
+			ImpliedWhen(func() bool { return found.Interference != "" }, "true"),
 	)
 	setting.List(set, &g.InfoKeys, "info-keys", "KEY,…", "numbers in the info of an episode's last step that are logged, beside is_success",
 		func(key string) (string, error) { return key, nil }).In(setting.Measuring)

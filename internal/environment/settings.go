@@ -74,7 +74,7 @@ func (e *Settings) declareCommon(set *setting.Set) {
 	setting.Var(set, &e.Name, "env", "bigfish", "NAME", "a Procgen game, atari:GAME, gym:ID or gym:MODULE:ID; `dqn envs` lists them", parseName).For(setting.Play)
 	set.Int(&e.Actors, "num-envs", "32", 1, 4096, "actors, each of which acts once in a vector step")
 	set.Int(&e.ActionRepeat, "action-repeat", "1", 1, 1000, "game steps for which each action is held; steps still count the game's own").
-		Absent("1").For(setting.Play)
+		For(setting.Play)
 	ranged.Int(&e.NumLevels, "num-levels", "200", 0, maxLevel, "training levels; 0 for unlimited, the default outside Procgen").ImpliedWhen(inPython, "0")
 	ranged.Int(&e.StartLevel, "start-level", "0", 0, maxLevel, "the first training level")
 	setting.List(set, &e.Levels, "levels", "N,…", "the training levels, as a list", parseLevel)
@@ -123,7 +123,7 @@ func (e *Settings) declareAtari(set *setting.Set) {
 		set.Int(&a.NoOps, "noop-starts", "30", 0, 10_000, "an episode starts after 1 to this many idle frames"),
 		set.Bool(&a.FullActions, "full-action-space", "false", "all 18 actions, not the game's minimal set"),
 		set.Bool(&a.LifeLoss, "life-loss-terminal", "true", "a lost life is terminal for learning; returns stay whole games"),
-		set.Int(&e.Difficulty, "difficulty", "0", 0, 3, "ALE's number for the console's difficulty switches; see also --mode").Absent("0"),
+		set.Int(&e.Difficulty, "difficulty", "0", 0, 3, "ALE's number for the console's difficulty switches; see also --mode"),
 		set.Int(&e.MaxEpisodeFrames, "max-episode-frames", "108k", 1, setting.MaxCount, "emulator frames, after the idle ones, until a time-out"),
 	)
 }

@@ -34,8 +34,8 @@ func fitChangingTargets(runSeed seed.Seed, remedies learner.Remedies, reset bool
 	var inputs learner.Inputs
 	observations, targets := inputs.Observations(), inputs.Floats(1)
 	l := must(learner.Open(learner.Config{
-		Options: learner.Options{Device: "cpu", Threads: 1, ShardSize: points, Kernels: "avx2", Remedies: remedies, Rand: runSeed.Stream},
-		Network: net, Optimizer: learner.Optimizer{Rate: learner.Schedule{Start: 0.03}, Epsilon: 1e-8}, Forward: learner.Forward{Actors: 1, Results: 1},
+		Options: learner.Options{Device: "cpu", Threads: 1, ShardSize: points, Remedies: remedies, Rand: runSeed.Stream},
+		Network: net, Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 0.03}}, Epsilon: 1e-8}, Forward: learner.Forward{Actors: 1, Results: 1},
 		Objective: learner.Objective{Batches: 1, BatchSize: points, Inputs: inputs,
 			Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, []tensor.Tensor) {
 				outputs := nets.Trained.Head(s, 0, nets.Trained.Features(s, observations.Of(shard)))

@@ -177,15 +177,15 @@ func TestABandKeepsToSharedSteps(t *testing.T) {
 	}
 }
 
-func TestGroupsOfSeveralAgentsAreNamedByAgentAndFoundByWhatTheyDoNotStore(t *testing.T) {
+func TestGroupsOfSeveralAgentsAreNamedByAgentAndFoundByWhatOldRunsDidNotStore(t *testing.T) {
 	runs := saved(t,
 		finished("maze", 1, nil, 6), finished("maze", 1, settings{"action-repeat": 4}, 7),
 		finished("maze", 1, settings{"agent": "pqn", "multi-step": 1, "rollout": 32}, 9),
 	)
 	options := defaults()
-	options.Absent, options.Baseline = map[string]string{"agent": "dqn", "action-repeat": "1"}, "action-repeat=1 agent=dqn"
+	options.Baseline = "action-repeat=1 agent=dqn"
 	r := analysed(t, options, runs)
-	hasGroups(t, r, "agent=dqn: 1, 0.2", "agent=dqn action-repeat=4: 1, 0.4", "agent=pqn: 1, 0.8")
+	hasGroups(t, r, "agent=dqn action-repeat=1: 1, 0.2", "agent=dqn action-repeat=4: 1, 0.4", "agent=pqn: 1, 0.8")
 	near(t, "difference", r.Comparisons[1].Difference.IQM.Value, 0.6, 1e-12)
 }
 

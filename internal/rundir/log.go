@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -95,7 +96,7 @@ func ReadLog(dir string, c Checkpoint, visit func(line []byte) error) error {
 	return lines.Err()
 }
 
-// LoggedConfig returns the config row that held at a checkpoint.
+// LoggedConfig returns the config row that held at a checkpoint, upgraded.
 func LoggedConfig(dir string, c Checkpoint) (config logging.Config, err error) {
 	err = ReadLog(dir, c, func(line []byte) error {
 		if !bytes.HasPrefix(line, []byte(`{"type":"config"`)) {
@@ -104,5 +105,6 @@ func LoggedConfig(dir string, c Checkpoint) (config logging.Config, err error) {
 		config = logging.Config{}
 		return json.Unmarshal(line, &config)
 	})
+	migrate.UpgradeRow(&config)
 	return config, err
 }

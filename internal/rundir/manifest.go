@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/dqn/dqn/internal/host"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -138,7 +139,7 @@ func (m Manifest) LatestPlatform() Platform {
 	return m.Platform
 }
 
-// ReadManifest reads a run's manifest. It needs no lock.
+// ReadManifest reads a run's manifest, with its settings upgraded. It needs no lock.
 func ReadManifest(dir string) (Manifest, error) {
 	var m Manifest
 	path := filepath.Join(dir, ManifestFile)
@@ -157,6 +158,7 @@ func ReadManifest(dir string) (Manifest, error) {
 	if m.Format < 1 || m.Config == nil {
 		return m, fmt.Errorf("%s is not the manifest of a dqn run: it has no format or no config", path)
 	}
+	m.Config = migrate.Upgrade(m.Config)
 	return m, nil
 }
 

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,6 +42,9 @@ func (p *Plan) claim(w Watcher) (release func() error, err error) {
 		w.Warn(fmt.Sprintf("cannot lock %s (%v); make sure that only one sweep uses it", p.Out, err))
 	} else if !locked {
 		return nil, fmt.Errorf("another sweep is using %s", p.Out)
+	}
+	if err := p.writeDefaults(); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
 	return lock.Close, nil
 }

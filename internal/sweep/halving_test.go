@@ -114,7 +114,7 @@ func TestHalvingKeepsTiesAndWaitsForEveryRival(t *testing.T) {
 
 func TestASearchThatGrowsEndsAsIfItHadBegunSo(t *testing.T) {
 	spec := func(trials int) string {
-		return searchBase + fmt.Sprintf("random: {trials: %d, multi-step: {int: [1, 9000]}}\nhalving: {at: [10%%, 30%%], keep: 1/3}", trials)
+		return searchBase + fmt.Sprintf("random: {trials: %d, multi-step: {int: [1, 7000]}}\nhalving: {at: [10%%, 30%%], keep: 1/3}", trials)
 	}
 	for seed := range 3 {
 		score := func(r *Run, step int) float64 {

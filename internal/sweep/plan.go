@@ -34,7 +34,8 @@ type Plan struct {
 	// Each of these comes once, however many runs it concerns.
 	Warnings, Notes []string
 
-	catalog *config.Catalog
+	catalog *config.Catalog // with the defaults that the sweep began with
+	today   *config.Catalog // nil if those are the same
 	path    string          // the spec's
 	text    []byte          // the spec's
 	hashes  map[string]*Run // by their own hash, and by that in the name of a folder that they took over
@@ -68,7 +69,9 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 	p := &Plan{Slurm: spec.Slurm, catalog: catalog, path: path, text: text, hashes: map[string]*Run{}, told: map[string]bool{}}
 	p.Name = cmp.Or(spec.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	p.Out = cmp.Or(out, filepath.Join("runs", rundir.SafeName(p.Name)))
-
+	if err := p.adoptDefaults(); err != nil {
+		return nil, err
+	}
 	if spec.Halving != nil {
 		p.search = newHalving(*spec.Halving)
 	}
@@ -155,6 +158,7 @@ func (p *Plan) add(base []experiments.Setting, run experiments.Run, game string)
 	for _, note := range c.Notes {
 		p.tell(&p.Notes, note)
 	}
+	p.noteOtherDefaults(given, c)
 	if c.StopAt > 0 {
 		return setting.Errorf("%s: a sweep takes no stop-at; its key halving pauses runs, and continues the best", p.path)
 	}

@@ -78,14 +78,14 @@ func TestIdentity(t *testing.T) {
 	hash := func(base string) string { return load(t, t.TempDir(), "base: {"+base+"}").Runs[0].hash }
 	plain := hash("")
 	for _, same := range []string{
-		"steps: 1e6", "MULTI_STEP: 3", "threads: 3", "device: cpu", "name: other", "checkpoint-every: 1m", "check: true", "plr-alpha: 0.5",
+		"steps: 2e6", "MULTI_STEP: 8", "threads: 3", "device: cpu", "name: other", "checkpoint-every: 1m", "check: true", "plr-alpha: 0.5",
 	} {
 		if hash(same) != plain {
 			t.Errorf("%s changes the hash", same)
 		}
 	}
 	for _, other := range []string{
-		"steps: 2M", "seed: 2", "env: maze", "preset: paper", "final-episodes: 7", "eval-every: 5%", "levels: [1, 2]",
+		"steps: 1M", "seed: 2", "env: maze", "preset: paper", "final-episodes: 7", "eval-every: 5%", "levels: [1, 2]",
 		"env-arg: {use_backgrounds: false, center_agent: false}",
 	} {
 		if hash(other) == plain {
@@ -123,13 +123,13 @@ func TestSurvey(t *testing.T) {
 		record(t, p, p.Runs[i], status, p.Runs[i].Config.Stored())
 	}
 	extended := p.Runs[4].Config.Stored()
-	extended["steps"] = 2_000_000
+	extended["steps"] = 4_000_000
 	record(t, p, p.Runs[4], rundir.Finished, extended)
 	must(t, writeFile(filepath.Join(p.dir(p.Runs[5]), rundir.ManifestFile), []byte("{")))
 	must(t, p.prepare(p.Runs[6]))
 
 	// The folders would now be named otherwise.
-	p = load(t, out, "grid: {multi-step: [3]}\nvariants: {renamed: {}}\nseeds: [1, 2, 3, 4, 5, 6, 7, 8]")
+	p = load(t, out, "grid: {multi-step: [8]}\nvariants: {renamed: {}}\nseeds: [1, 2, 3, 4, 5, 6, 7, 8]")
 	if want := []State{Finished, Unfinished, Unfinished, Failed, Blocked, Blocked, New, New}; !slices.Equal(states(p), want) || p.Warnings != nil {
 		t.Errorf("states %v, want %v; warnings %q", states(p), want, p.Warnings)
 	}
@@ -151,7 +151,7 @@ func TestAnEditThatChangesNoResultKeepsTheRuns(t *testing.T) {
 	record(t, old, old.Runs[1], rundir.Interrupted, old.Runs[1].Config.Stored())
 	must(t, old.prepare(old.Runs[2])) // as if it were waiting in Slurm's queue
 
-	const edited = "base: {log-every: 256, plasticity-every: 0}\nseeds: [1, 2, 3, 4]"
+	const edited = "base: {log-every: 256, plasticity-every: 5%}\nseeds: [1, 2, 3, 4]"
 	p := load(t, out, edited)
 	if want := []State{Finished, Unfinished, New, New}; !slices.Equal(states(p), want) {
 		t.Errorf("states %v, want %v", states(p), want)

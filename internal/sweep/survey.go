@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
@@ -30,8 +31,9 @@ func (p *Plan) survey() error {
 		if r := p.hashes[hashIn(entry.Name())]; r != nil && r.State == New {
 			r.Folder, housed[r] = entry.Name(), true
 			p.inspect(r)
-		} else if s, ok := p.readStray(entry.Name()); ok {
-			others = append(others, s)
+		} else if settings, file := p.storedIn(entry.Name()); file != "" {
+			id := identityOf(p.catalog.Lookup, migrate.Upgrade(settings))
+			others = append(others, stray{folder: entry.Name(), id: id, begun: file == rundir.ManifestFile})
 		}
 	}
 	if len(others) == 0 {
@@ -60,16 +62,17 @@ type stray struct {
 	begun  bool
 }
 
-// readStray reads the settings of a run that has begun, or that was prepared and may be waiting in Slurm's queue.
-func (p *Plan) readStray(folder string) (_ stray, isRun bool) {
+// storedIn returns the settings in a run's folder, and the file that has them. That is the manifest of a run that has
+// begun, or the settings of one that was prepared and may be waiting in Slurm's queue, or "" if there is neither.
+func (p *Plan) storedIn(folder string) (settings map[string]any, file string) {
 	for _, name := range []string{rundir.ManifestFile, settingsFile} {
 		if data, err := os.ReadFile(filepath.Join(p.Out, folder, name)); err == nil {
-			var file struct{ Config map[string]any }
-			_ = json.Unmarshal(data, &file) // a damaged file matches no run
-			return stray{folder, identityOf(p.catalog.Lookup, file.Config), name == rundir.ManifestFile}, true
+			var stored struct{ Config map[string]any }
+			_ = json.Unmarshal(data, &stored) // a damaged file matches no run
+			return stored.Config, name
 		}
 	}
-	return stray{}, false
+	return nil, ""
 }
 
 // adopt gives each stray folder to a run without one that would have the same results. It returns the runs

@@ -96,11 +96,7 @@ func (r *run) takeOver(ctx context.Context, origin Origin, checkpoint rundir.Che
 
 // parentOf describes a run that one with the given settings comes from, by its config row.
 func parentOf(s *Settings, logged logging.Config, step int, took string) logging.Parent {
-	parent := logging.Parent{Run: logged.Run, Env: logged.Env, Step: step, Took: took, Settings: map[string]any{}}
-	for _, name := range differences(logged.Settings, s.Learning()) {
-		parent.Settings[name] = logged.Settings[name]
-	}
-	return parent
+	return logging.Parent{Run: logged.Run, Env: logged.Env, Step: step, Took: took, Settings: setting.Differences(logged.Settings, s.Learning())}
 }
 
 // copyParentsLog begins the log with the parent's rows, under this run's id and seed, so that it stands alone.

@@ -33,7 +33,7 @@ const small = "steps=600 num-envs=4 num-levels=12 shard-size=2 log-every=100 eva
 	"plasticity-every=0 checkpoint-every=0 head-init=uniform threads=2 device=cpu"
 
 // smallDQN is added where the settings name no agent.
-const smallDQN = " warmup-steps=40 batch-size=4 train-every=8 target-every=48 replay-capacity=300"
+const smallDQN = " preset=quick warmup-steps=40 batch-size=4 train-every=8 target-every=48 replay-capacity=300"
 
 const weightsFile, loopFile = "weights.safetensors", "loop.json.zst"
 

@@ -12,7 +12,7 @@ import (
 	"github.com/dqn/dqn/internal/rundir"
 )
 
-const smallPQN = "agent=pqn kernels=avx2 net=small head-width=16 rollout=10 epochs=2 minibatches=4 "
+const smallPQN = "agent=pqn net=small head-width=16 rollout=10 epochs=2 minibatches=4 "
 
 func TestPQNLearnsAPixelTask(t *testing.T) {
 	t.Parallel()
@@ -66,7 +66,7 @@ func TestNoSettingOfTheLearnerIsDead(t *testing.T) {
 		"head=iqn":                                                  "iqn-fractions=3 iqn-target-fractions=3 iqn-acting-fractions=3 iqn-first-cosine=0",
 	} {
 		weights := func(change string) []byte {
-			return realLab(t, varied).train(base + " kernels=avx2 steps=80 eval-every=0 final-episodes=0 " + change).checkpoint(rundir.Latest).Content[weightsFile]
+			return realLab(t, varied).train(base + " steps=80 eval-every=0 final-episodes=0 " + change).checkpoint(rundir.Latest).Content[weightsFile]
 		}
 		control := weights("")
 		for _, change := range strings.Fields(changes) {

@@ -65,6 +65,9 @@ func (r *run) intervene(row *logging.Reset, layers plasticity.Reset, change func
 	row.WeightNormBefore = logging.Num(layers.Norm(state.Online))
 	row.Units = change(state, before)
 	row.WeightNormAfter = logging.Num(layers.Norm(state.Online))
+	if resets := &r.settings.Resets; resets.RestartRate && (row.Injection || resets.Method == resetWholeLayers) {
+		state.Records.ResetAt = r.Step
+	}
 	if err := r.agent.Model().Restore(state); err != nil {
 		return fmt.Errorf("after a reset: %w", err)
 	}

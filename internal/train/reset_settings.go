@@ -28,17 +28,16 @@ type Resets struct {
 	Shrink           float64
 	Shares           []string // each is PATTERN=SHARE
 	KeepMoments      bool
+	RestartRate      bool
 	InjectAt         int // 0 for never
 	DormantThreshold float64
 }
 
 func (r *Resets) on() bool { return r.Every > 0 || r.At != nil }
 
-func parseStep(word string) (int, error) { return setting.ParseCount(word, 1, setting.MaxCount) }
-
 func (r *Resets) declare(all *setting.Set) {
 	all.Steps(&r.Every, "reset-every", "0", 0, "steps between resets, 0 for none")
-	setting.List(all, &r.At, "reset-at", "N,…", "further steps at which to reset", parseStep).Absent("")
+	setting.List(all, &r.At, "reset-at", "N,…", "further steps at which to reset", setting.ParseStep)
 	all.Steps(&r.Until, "reset-until", "0", 0, "no multiple of --reset-every past this step resets; 0 for no limit").
 		When(func() bool { return r.Every > 0 }, "without --reset-every")
 
@@ -51,14 +50,20 @@ func (r *Resets) declare(all *setting.Set) {
 	setting.List(whole, &r.Shares, "reset-shrink-layers", "NAME=X,…", "further layers to reset, or other shares for some, as in trunk=0.5", func(word string) (string, error) {
 		pattern, share, err := parseShare(word)
 		return pattern + "=" + setting.Text(share), err
-	}).Absent("")
+	})
 	setting.Choice(whole, &r.Target, "reset-target", copyTarget, []string{copyTarget, redrawTarget},
-		"the target network copies the online one, or is reset with a draw of its own").Absent(copyTarget)
+		"the target network copies the online one, or is reset with a draw of its own")
 	set.Bool(&r.KeepMoments, "reset-keep-moments", "false", "leave Adam's state as it is")
 
-	all.Steps(&r.InjectAt, "inject-at", "0", 0, "the step of a plasticity injection, which freezes the head and adds a new one; 0 for none").Absent("0")
+	all.Steps(&r.InjectAt, "inject-at", "0", 0, "the step of a plasticity injection, which freezes the head and adds a new one; 0 for none")
+	all.Bool(&r.RestartRate, "reset-learning-rate", "true", "a reset of whole layers, or an injection, starts the learning rate's schedule again").
+		When(func() bool { return r.on() && r.Method == resetWholeLayers || r.InjectAt > 0 }, "without a reset of whole layers or an injection").
+		When(func() bool {
+			schedule := all.Lookup("learning-rate-schedule")
+			return schedule != nil && !schedule.Is("constant")
+		}, "without --learning-rate-schedule")
 	all.Float(&r.DormantThreshold, "dormant-threshold", "0.1", setting.ZeroToBelowOne,
-		"a unit is dormant up to this share of its layer's mean activity, in the log and for ReDo").Absent("0.1")
+		"a unit is dormant up to this share of its layer's mean activity, in the log and for ReDo")
 }
 
 func parseShare(word string) (pattern string, share float64, err error) {

@@ -57,7 +57,7 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 		host.Watcher.Warn(fmt.Sprintf("the resume may not be exact: the run was on (%v) and is now on (%v)", was, platform))
 	}
 	m.Resumes = append(m.Resumes, rundir.Resume{Time: time.Now().Truncate(time.Second), Step: r.Step, Platform: platform})
-	m.Config["steps"] = s.Steps
+	maps.Copy(m.Config, s.Learning()) // which differ only if the run's end has moved
 	if keep := s.Watching.KeepCheckpoints; keep != nil {
 		m.Config["keep-checkpoints"] = keep
 		if _, err := os.Stat(dir.KeptFolder(r.Step)); err != nil && r.clock.Reaches(r.Step, keep...) && !slices.Contains(r.Closing, keepTask) {
@@ -75,8 +75,9 @@ func checkLogged(folder string, checkpoint rundir.Checkpoint, s *Settings) (logg
 		return logged, err
 	}
 	now := s.Learning()
-	for _, name := range differences(logged.Settings, now) {
-		if name != "steps" {
+	changed := differences(logged.Settings, now)
+	for _, name := range changed {
+		if !slices.Contains(changed, "steps") || !s.followsEnd(name) {
 			return logged, setting.Errorf("%s has been edited: %s is %s there, and the run learnt with %s; put that back, or change it with `dqn branch`",
 				filepath.Join(folder, rundir.ManifestFile), name, describe(now, name), describe(logged.Settings, name))
 		}
@@ -84,15 +85,19 @@ func checkLogged(folder string, checkpoint rundir.Checkpoint, s *Settings) (logg
 	return logged, nil
 }
 
-// differences returns the names of the settings that two runs do not store alike.
-func differences(a, b map[string]any) (names []string) {
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
-		if describe(a, name) != describe(b, name) {
-			names = append(names, name)
-		}
+// followsEnd reports whether a setting changes when a run is extended.
+func (s *Settings) followsEnd(name string) bool {
+	declared := s.set.Lookup(name)
+	if declared == nil {
+		return false
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	_, follows := declared.Extended(s.Clock().End)
+	return follows || name == "steps"
+}
+
+// differences returns the names of the settings that two runs do not store alike.
+func differences(a, b map[string]any) []string {
+	return slices.Sorted(maps.Keys(setting.Differences(a, b)))
 }
 
 // describe returns a stored setting's value, for a message.

@@ -63,9 +63,9 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	run.String(&s.Out, "out", "", "DIR", "the run's folder (default: a new one under runs/)").In(setting.Process)
 	run.String(&s.Name, "name", "", "TEXT", "a label for the run").In(setting.Process)
 	run.Steps(&s.StopAt, "stop-at", "0", 0, "pause here with a checkpoint, leaving --steps and the schedules as they are; 0 for never").
-		In(setting.Process).For(setting.Resume).Absent("0")
+		In(setting.Process).For(setting.Resume)
 	// The log's Parents, and not this path, set such runs apart in a report.
-	run.String(&s.InitFrom, "init-from", "", "RUN", "start from another run's latest weights").In(setting.Measuring).Absent("")
+	run.String(&s.InitFrom, "init-from", "", "RUN", "start from another run's latest weights").In(setting.Measuring)
 	s.Learner.Declare(run)
 	s.Env.Declare(set)
 
@@ -73,10 +73,10 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	rewards.Float(&s.Gamma, "gamma", "0.99", setting.Between(0, 1), "the discount from one action to the next")
 	setting.Choice(rewards, &s.Reward, "reward", "clip", []string{"scale", "clip", "raw"},
 		"what the learner sees: scaled by the return's deviation, clipped to ±1, or raw")
-	rewards.Float(&s.ScaleGamma, "reward-scale-gamma", "0", setting.Between(0, 1), "the discount of that return; 0 follows --gamma").Absent("0").
+	rewards.Float(&s.ScaleGamma, "reward-scale-gamma", "0", setting.Between(0, 1), "the discount of that return; 0 follows --gamma").
 		When(func() bool { return s.Reward == "scale" }, "without --reward scale")
-	rewards.Float(&s.RewardFactor, "reward-factor", "1", setting.Positive, "multiplies what the learner sees").Absent("1")
-	rewards.Bool(&s.NormalizeObservations, "normalize-observations", "false", "standardise each value of a vector by its running mean and deviation").Absent("false")
+	rewards.Float(&s.RewardFactor, "reward-factor", "1", setting.Positive, "multiplies what the learner sees")
+	rewards.Bool(&s.NormalizeObservations, "normalize-observations", "false", "standardise each value of a vector by its running mean and deviation")
 
 	s.planAgent = definition.Declare(set.Topic("Agent"), parts)
 	s.Resets.declare(set.Topic("Resets"))
@@ -98,12 +98,12 @@ func (s *Settings) declareWatching(set *setting.Set) {
 		When(func() bool { return w.EvalEpisodes > 0 }, "with --eval-episodes 0")
 	set.Steps(&w.LogEvery, "log-every", "10k", 0, "steps between train and perf rows").In(measuring)
 	set.Steps(&w.PlasticityEvery, "plasticity-every", "10%", 0, "steps between plasticity rows").In(measuring)
-	set.Bool(&w.ByLayer, "plasticity-by-layer", "false", "follow each plasticity row with a row for every layer").In(measuring).Absent("false").
+	set.Bool(&w.ByLayer, "plasticity-by-layer", "false", "follow each plasticity row with a row for every layer").In(measuring).
 		When(func() bool { return w.PlasticityEvery > 0 }, "with --plasticity-every 0")
 	set.Interval(&w.CheckpointEvery, "checkpoint-every", "15m", "steps (2M) or time (90s, 15m, 2h) between checkpoints").
 		In(setting.Process).For(setting.Resume)
-	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "N,…", "steps whose checkpoints stay, for `dqn branch`", parseStep).
-		In(setting.Process).For(setting.Resume).Absent("")
+	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "N,…", "steps whose checkpoints stay, for `dqn branch`", setting.ParseStep).
+		In(setting.Process).For(setting.Resume)
 	set.Bool(&w.TensorBoard, "tensorboard", "false", "also write TensorBoard events into the run's folder").In(setting.Process)
 }
 

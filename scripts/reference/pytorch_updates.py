@@ -78,13 +78,13 @@ DQN_CASES: list[Case] = [
     {"Net": "small", "Side": 16, "HeadWidth": 24, "Members": 2, "Double": True, **HL_GAUSS},
     {"Net": "small", "Side": 16, "HeadWidth": 24, **IQN, **munchausen(0.3, "target", floor=-0.8)},
     {"Net": "pooled-context", "Side": 24, "HeadWidth": 24, "LayerNorm": True, "Dueling": True}
-    | {**HL_GAUSS, "Optimizer": "muon", "MuonFactor": 2, "Schedule": "linear", "Kernels": "avx2"}
+    | {**HL_GAUSS, "Optimizer": "muon", "MuonFactor": 2, "Schedule": "linear"}
     | {"Clip": 1},
     {"Net": "small", "Side": 16, "HeadWidth": 24, "Stack": 3, "Cell": "gru", "CellWidth": 8},
     {"Net": "mlp", "Side": 2, "HeadWidth": 24, "Stack": 4, "Cell": "lstm", "CellWidth": 8}
     | {"Dueling": True, "Double": True},
     # A side of 20 is padded as Atari's 84 is: evenly, unevenly, and evenly.
-    {"Net": "dopamine", "Side": 20, "Dueling": True, "Double": True, "Kernels": "fast"},
+    {"Net": "dopamine", "Side": 20, "Dueling": True, "Double": True},
 ]
 PQN = {"LayerNorm": True, "Epsilon": 1e-8, **RADAM}
 PQN_CASES: list[Case] = [

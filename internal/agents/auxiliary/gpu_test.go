@@ -11,7 +11,7 @@ import (
 )
 
 func TestGPUAgreesWithPyTorch(t *testing.T) {
-	for _, graphs := range []bool{false, true} {
+	for _, graphs := range []string{"false", "true"} {
 		t.Run(fmt.Sprint("graphs=", graphs), func(t *testing.T) {
 			agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cuda", Precision: "float32", Graphs: graphs, Warn: func(warning string) { t.Error(warning) }})
 		})

@@ -78,7 +78,7 @@ func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *ag
 	options.Threads, options.ShardSize, options.Remedies = 2, 5, r.Remedies
 	options.Rand = func(string, ...int) *rand.Rand { return rand.New(threeQuarters{}) }
 	l := must(dqn.OpenLearner(dqn.Config{
-		Options: options, Network: must(nn.New(layout)), Optimizer: learner.Optimizer{Rate: learner.Schedule{Start: 1e-3}, Epsilon: 1e-5},
+		Options: options, Network: must(nn.New(layout)), Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 1e-3}}, Epsilon: 1e-5},
 		Actors: 1, Head: cmp.Or[agent.Head](r.head, agent.ScalarHead{}), Auxiliaries: losses, BatchSize: transitions, Views: 1,
 	}))
 	t.Cleanup(l.Close)
@@ -110,7 +110,7 @@ func (r reference) replay(t *testing.T, spec envwrap.Spec) *replay.Buffer {
 }
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Kernels: "fast"})
+	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
 }
 
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {

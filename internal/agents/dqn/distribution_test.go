@@ -30,7 +30,7 @@ func fitTwoPoints(t *testing.T, head agent.Head) (dqn.Learner, []byte) {
 	const updates = 800
 	optimizer := adam(1e-3, 1e-6)
 	if implicit { // drawn fractions make the gradient noisy, so the steps must die away
-		optimizer.Rate = learner.Schedule{Shape: learner.Linear, Start: 3e-3, Steps: updates}
+		optimizer.Rate.Schedule = learner.Schedule{Shape: learner.Linear, Start: 3e-3, Steps: updates}
 	}
 	l := must(dqn.OpenLearner(dqn.Config{
 		Options: learner.Options{Device: "cpu", Threads: 1, ShardSize: 4}, Network: net, Optimizer: optimizer,
@@ -46,7 +46,7 @@ func fitTwoPoints(t *testing.T, head agent.Head) (dqn.Learner, []byte) {
 	for step := range updates {
 		// The samples share their fractions, so that each quantile sees both returns in their true proportion.
 		shared := func(_ int, values []float32) { fractions(fmt.Sprint(step))(0, values) }
-		must(l.Update(dqn.Batch{Read: read, Weights: []float32{1, 1, 1, 1}, Fractions: shared, Steps: step}))
+		must(l.Update(dqn.Batch{Read: read, Weights: []float32{1, 1, 1, 1}, Fractions: shared, Step: step}))
 	}
 	return l, frame
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/dqn/dqn/nn"
 )
 
-func onGPU(t *testing.T, precision string, graphs bool) func(*dqn.Config) {
+func onGPU(t *testing.T, precision, graphs string) func(*dqn.Config) {
 	return func(c *dqn.Config) {
 		c.Device, c.Precision, c.Graphs, c.Warn = "cuda", precision, graphs, func(warning string) { t.Error(warning) }
 	}
 }
 
 func TestGPUAgreesWithPyTorch(t *testing.T) {
-	for _, graphs := range []bool{false, true} {
+	for _, graphs := range []string{"false", "true"} {
 		t.Run(fmt.Sprint("graphs=", graphs), func(t *testing.T) { agreeWith(t, references(t), onGPU(t, "float32", graphs)) })
 	}
 }
@@ -32,7 +32,7 @@ func TestGPUGraphsChangeNoResult(t *testing.T) {
 		precision := []string{"float32", "tf32", "bf16"}[k/len(references(t))]
 		var seen [2][]any
 		for i := range seen {
-			l, net := r.open(t, 2, onGPU(t, precision, i == 1))
+			l, net := r.open(t, 2, onGPU(t, precision, fmt.Sprint(i == 1)))
 			start := must(l.State())
 			for step := range 30 {
 				if step == 20 {

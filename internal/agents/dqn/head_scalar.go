@@ -22,7 +22,7 @@ type headConstructor = func(agent.Run) (agent.Head, error)
 
 func declareScalar(set *setting.Set) headConstructor {
 	var loss string
-	setting.Choice(set, &loss, "td-loss", "huber", []string{"huber", "squared"}, "the loss of a TD error").Absent("huber")
+	setting.Choice(set, &loss, "td-loss", "huber", []string{"huber", "squared"}, "the loss of a TD error")
 	return func(agent.Run) (agent.Head, error) {
 		if loss == "squared" {
 			return squaredHead{}, nil

@@ -55,7 +55,7 @@ func (a *dqnAgent) drawBatch(sinceWarmup int, buffer agent.Replay) ([]replay.ID,
 		Fractions:   func(i int, fractions []float32) { drawFractions(stream("fractions", number, i), fractions) },
 		Noise:       nn.FactorizedNoise(stream("update noise", number)),
 		TrunkMember: stream("trunk", number).IntN(a.ensemble),
-		Steps:       sinceWarmup,
+		Step:        a.Warmup + sinceWarmup,
 	}
 }
 

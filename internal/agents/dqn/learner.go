@@ -57,8 +57,8 @@ type Batch struct {
 	Noise nn.Noise
 	// TrunkMember is the one member that sends gradient into the trunk.
 	TrunkMember int
-	// Steps is the clock of the learning rate's schedule.
-	Steps int
+	// Step is the count of environment steps.
+	Step int
 }
 
 // Update is what one update measured, before it changed the weights.
@@ -159,7 +159,7 @@ func (l *qLearner) Update(batch Batch) (Update, error) {
 }
 
 func (l *qLearner) samples(batch Batch) learner.Samples {
-	return learner.Samples{Fill: func(i int) { l.fill(batch, i) }, Noise: batch.Noise, Variant: batch.TrunkMember, Steps: batch.Steps}
+	return learner.Samples{Fill: func(i int) { l.fill(batch, i) }, Noise: batch.Noise, Variant: batch.TrunkMember, Step: batch.Step}
 }
 
 // interpret reads the loss's reports.

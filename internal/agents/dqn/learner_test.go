@@ -31,10 +31,6 @@ func flatten(estimates []explore.Estimate) (q, sigma []float32) {
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) { agreeWith(t, references(t)) }
 
-func TestTheFastKernelsAgreeToo(t *testing.T) {
-	agreeWith(t, references(t), func(c *dqn.Config) { c.Kernels = "fast" })
-}
-
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
 	agreeWith(t, references(t)[3:], func(c *dqn.Config) { c.Unsharded = true })
 }

@@ -20,7 +20,7 @@ type Munchausen struct {
 }
 
 func (m *Munchausen) declare(set *setting.Set) {
-	set.Bool(&m.On, "munchausen", "false", "add the action's scaled log-probability to its reward").Absent("false")
+	set.Bool(&m.On, "munchausen", "false", "add the action's scaled log-probability to its reward")
 	set = set.When(func() bool { return m.On }, "without --munchausen")
 	set.Float(&m.Temperature, "munchausen-temperature", "0.03", setting.NonNegative, "T of the policy softmax(Q/T); 0 gives advantage learning")
 	set.Float(&m.Alpha, "munchausen-alpha", "0.9", setting.Between(0, 1), "the weight of that bonus")

@@ -3,18 +3,17 @@ package dqn
 import "github.com/dqn/dqn/agent"
 
 var presets = map[string]agent.Preset{
-	// quick is the settings' own defaults. It learns a few Procgen levels in minutes.
-	agent.QuickPreset: {Advice: "--preset laptop learns more than quick, and --preset paper is the published protocol"},
+	// quick is the settings' own defaults. It learns a few Procgen levels in minutes, but does not generalise.
+	agent.QuickPreset: {},
 	// laptop generalises on Procgen within 2M steps. It was found by search; docs/agents.md explains it.
 	"laptop": {Values: map[string]string{
 		"steps": "2M", "gamma": "0.95", "multi-step": "8",
 		"net": "pooled-context", "layer-norm": "true", "output-gain": "0.1", "double": "false",
 		"optimizer": "muon", "muon-factor": "2", "learning-rate": "1e-3", "learning-rate-schedule": "linear", "adam-epsilon": "1e-5",
-		"batch-size": "64", "shard-size": "32", "kernels": "fast", "train-every": "64", "warmup-steps": "10k", "replay-capacity": "250k",
-		"epsilon-end": "0.02", "eval-every": "250k",
+		"batch-size": "64", "shard-size": "32", "train-every": "64", "warmup-steps": "10k", "replay-capacity": "250k",
+		"epsilon-end": "0.02",
 	}},
-	// paper is the protocol of the published DQN results on Procgen. Users compare against those, so
-	// it must not change.
+	// paper is the protocol of the published DQN results on Procgen.
 	"paper": {Values: map[string]string{
 		"steps": "25M", "num-envs": "64", "batch-size": "512", "train-every": "64", "shard-size": "16",
 		"net": "impala", "dueling": "false", "head-init": "uniform", "augment-every": "16384",
@@ -27,21 +26,16 @@ var presets = map[string]agent.Preset{
 	"ede": {Base: "paper", Values: map[string]string{"head": "qr", "double": "false", "ensemble": "5", "explore": "ucb", "explore-per-actor": "true"}},
 	// rainbow has the six parts of Hessel et al. (2018), on the family's own sizes and rates; docs/sources.md gives
 	// the flags for Dopamine's.
-	"rainbow": {Base: agent.OfFamily, Values: map[string]string{"head": "c51", "dueling": "true", "noisy": "true", "per": "true"}},
+	"rainbow": {Base: agent.OfFamily, Values: map[string]string{"head": "c51", "double": "true", "dueling": "true", "noisy": "true", "per": "true"}},
 	agent.AtariPreset: {Values: map[string]string{
 		"steps": "10M", "num-envs": "8", "batch-size": "64", "train-every": "8", "shard-size": "32",
 		"net": "nature", "dueling": "false", "c51-min": "-10", "target-every": "8000", "learning-rate": "1e-4",
 		"warmup-steps": "20k", "epsilon-end": "0.01", "epsilon-steps": "250k", "replay-capacity": "1M",
 		"eval-epsilon": "0.001", "eval-episodes": "10", "eval-every": "250k", "final-episodes": "30",
 	}},
-	// atari100k is the benchmark of Kaiser et al. (2020), with an agent that no paper has.
-	"atari100k": {Base: "atari", Advice: "atari100k is not DrQ(ε), and its scores match no paper's; --preset drq-eps is", Values: map[string]string{
-		"steps": "100k", "num-envs": "1", "sticky-actions": "0", "batch-size": "32", "train-every": "1", "shard-size": "16",
-		"warmup-steps": "1600", "multi-step": "10", "dueling": "true", "augment": "drq", "epsilon-steps": "5000", "eval-every": "25k",
-	}},
-	// drq-eps and der are agents of that benchmark as Agarwal et al. (2021) ran them, in Dopamine.
+	// drq-eps and der are agents of the Atari 100k benchmark (Kaiser et al. 2020) as Agarwal et al. (2021) ran them, in Dopamine.
 	"drq-eps": {Base: "atari", Values: map[string]string{
-		"steps": "100k", "num-envs": "1", "sticky-actions": "0", "batch-size": "32", "train-every": "1", "shard-size": "16", "kernels": "fast",
+		"steps": "100k", "num-envs": "1", "sticky-actions": "0", "batch-size": "32", "train-every": "1", "shard-size": "16",
 		"warmup-steps": "1600", "multi-step": "10", "net": "dopamine", "dueling": "true", "head-init": "xavier", "target-every": "1", "augment": "shift-intensity",
 		"max-grad-norm": "0", "epsilon-steps": "5000", "replay-capacity": "200k", "eval-every": "25k", "final-episodes": "100",
 	}},
@@ -72,7 +66,7 @@ var presets = map[string]agent.Preset{
 	}},
 	// impoola is the DQN of Trumpp et al. (2025) on Procgen. docs/sources.md says where each such preset differs from its source.
 	"impoola": {Values: map[string]string{
-		"steps": "25M", "num-envs": "128", "batch-size": "512", "train-every": "128", "shard-size": "16", "kernels": "fast", "warmup-steps": "250k",
+		"steps": "25M", "num-envs": "128", "batch-size": "512", "train-every": "128", "shard-size": "16", "warmup-steps": "250k",
 		"net": "impoola", "dueling": "false", "head-init": "uniform", "output-gain": "0.01", "td-loss": "squared",
 		"learning-rate": "1e-4", "adam-epsilon": "1e-5", "target-every": "64k", "reward": "raw",
 		"epsilon-end": "0.025", "epsilon-steps": "10%", "replay-capacity": "1M", "per": "true", "per-beta": "0.5", "per-beta-end": "0.5",
@@ -80,7 +74,7 @@ var presets = map[string]agent.Preset{
 	}},
 	// btr is Beyond the Rainbow (Clark et al. 2025), with its settings for Atari.
 	"btr": {Values: map[string]string{
-		"steps": "50M", "num-envs": "64", "batch-size": "256", "train-every": "64", "shard-size": "16", "kernels": "fast", "warmup-steps": "200k",
+		"steps": "50M", "num-envs": "64", "batch-size": "256", "train-every": "64", "shard-size": "16", "warmup-steps": "200k",
 		"net": "btr", "spectral-norm": "true", "noisy": "true", "head-init": "uniform",
 		"head": "iqn", "iqn-fractions": "8", "iqn-target-fractions": "8", "iqn-acting-fractions": "8", "iqn-first-cosine": "0",
 		"munchausen": "true", "munchausen-bonus": "online", "gamma": "0.997",

@@ -31,7 +31,7 @@ type reference struct {
 	Munchausen                         dqn.Munchausen
 	Cell                               nn.Cell
 	CellWidth                          int
-	Kernels, TDLoss, Optimizer         string
+	TDLoss, Optimizer                  string
 	Schedule                           learner.Shape
 	Clip, Rate, MuonFactor             float64
 
@@ -89,9 +89,9 @@ func (r reference) open(t *testing.T, threads int, changes ...func(*dqn.Config))
 	}))
 	rate := cmp.Or(r.Rate, 2.5e-4)
 	config := dqn.Config{
-		Options: learner.Options{Device: "cpu", Threads: threads, ShardSize: 2, Kernels: r.Kernels},
+		Options: learner.Options{Device: "cpu", Threads: threads, ShardSize: 2},
 		Optimizer: learner.Optimizer{
-			Name: r.Optimizer, Rate: learner.Schedule{Shape: r.Schedule, Start: rate, End: 0.2 * rate, Steps: 8}, Epsilon: 1.5e-4, MaxGradientNorm: r.Clip,
+			Name: r.Optimizer, Rate: learner.Rate{Schedule: learner.Schedule{Shape: r.Schedule, Start: rate, End: 0.2 * rate, Steps: 8}}, Epsilon: 1.5e-4, MaxGradientNorm: r.Clip,
 			MuonFactor: r.MuonFactor,
 		},
 		Network: net, Actors: 2, Head: r.head(), Double: r.Double, Munchausen: r.Munchausen,
@@ -113,7 +113,7 @@ func (r reference) batch(net *nn.Network, step int) dqn.Batch {
 	name := func(what string) string { return fmt.Sprint(what, step) }
 	observations, next := pytorch.Images(name("observations"), n, size), pytorch.Images(name("next"), n, size)
 	actions, returns, discounts := pytorch.Uniform(name("actions"), n), pytorch.Uniform(name("returns"), n), pytorch.Uniform(name("discounts"), n)
-	batch := dqn.Batch{Noise: noise(name("noise")+"-0", name("noise")+"-1"), Fractions: fractions(name("fractions")), TrunkMember: step % r.Members, Steps: step}
+	batch := dqn.Batch{Noise: noise(name("noise")+"-0", name("noise")+"-1"), Fractions: fractions(name("fractions")), TrunkMember: step % r.Members, Step: step}
 	for _, w := range pytorch.Uniform(name("weights"), n) {
 		batch.Weights = append(batch.Weights, float32(w))
 	}

@@ -20,7 +20,7 @@ import (
 // Definition returns --agent dqn. It learns with what open returns, which outside tests is [OpenLearner].
 func Definition(open func(Config) (Learner, error)) agent.Definition {
 	return agent.Definition{
-		Name: "dqn", Summary: "deep Q-learning from a replay", Presets: presets, Fields: annealingFields,
+		Name: "dqn", Summary: "deep Q-learning from a replay", Presets: presets, OnProcgen: "laptop", Fields: annealingFields,
 		Declare: func(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
 			s := &settings{}
 			s.declareLearning(set.Topic("Learning"))
@@ -28,7 +28,7 @@ func Definition(open func(Config) (Learner, error)) agent.Definition {
 			s.auxiliary.Declare(set.Topic("Auxiliary losses"), parts)
 			s.DeclarePriorities(set.Topic("Prioritized replay"))
 			s.exploration.Declare(set.Topic("Exploration"), explore.Abilities{Uncertainty: true, Noisy: func() bool { return s.noisy }})
-			set.Topic("Exploration").Bool(&s.actByTarget, "act-by-target", "false", "the target network chooses the actions, in evaluations too").Absent("false")
+			set.Topic("Exploration").Bool(&s.actByTarget, "act-by-target", "false", "the target network chooses the actions, in evaluations too")
 			return func(run agent.Run) (agent.Plan, error) { return s.plan(run, open) }
 		},
 	}
@@ -56,7 +56,7 @@ type settings struct {
 func (s *settings) declareLearning(set *setting.Set) {
 	s.Declare(set)
 	s.annealing.declare(set)
-	s.optimizer.Declare(set, func() int { return s.LearningSteps(set) })
+	s.optimizer.Declare(set)
 }
 
 func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
@@ -69,7 +69,7 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 	set.Bool(&s.double, "double", "true", "the online network chooses the target's action").
 		When(func() bool { return !s.munchausen.On }, "with --munchausen, which averages over the next actions")
 	set.Bool(&s.noisy, "noisy", "false", "noisy layers in the head; makes greedy the default exploration")
-	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "a noisy layer's scales of noise start at this over √fan-in").Absent("0.5").
+	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "a noisy layer's scales of noise start at this over √fan-in").
 		When(func() bool { return s.noisy }, "without --noisy")
 	set.Int(&s.ensemble, "ensemble", "1", 1, 64, "heads on the one trunk, each with its own batch")
 	s.augmentation.Declare(set)
@@ -81,6 +81,7 @@ func (s *settings) plan(run agent.Run, open func(Config) (Learner, error)) (agen
 	if err = cmp.Or(err, s.check(run)); err != nil {
 		return plan, err
 	}
+	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
 	config, err := s.learnerConfig(run)
 	if err != nil {
 		return plan, err
@@ -90,7 +91,6 @@ func (s *settings) plan(run agent.Run, open func(Config) (Learner, error)) (agen
 	}
 	run.Spec = config.Network.Input
 	plan.Network, plan.Auxiliaries, plan.ActsByTarget, plan.Estimates.Values = config.Network, config.Auxiliaries, s.actByTarget, true
-	plan.Warnings = append(plan.Warnings, s.optimizer.Warnings(run.End-run.Stride-s.Warmup)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := open(config)
 		if err != nil {

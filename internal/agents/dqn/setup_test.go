@@ -37,5 +37,5 @@ func newHead(name string, flags map[string]any) agent.Head {
 }
 
 func adam(rate, epsilon float64) learner.Optimizer {
-	return learner.Optimizer{Name: learner.Adam, Rate: learner.Schedule{Start: rate}, Epsilon: epsilon}
+	return learner.Optimizer{Name: learner.Adam, Rate: learner.Rate{Schedule: learner.Schedule{Start: rate}}, Epsilon: epsilon}
 }

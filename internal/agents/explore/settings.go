@@ -48,8 +48,8 @@ func (x *Settings) Declare(set *setting.Set, able Abilities) {
 	scheduled.Float(&x.Epsilon.Start, "epsilon-start", "1", unit, "ε when warm-up ends")
 	scheduled.Float(&x.Epsilon.End, "epsilon-end", "0.05", unit, "the ε that it falls to")
 	scheduled.Steps(&x.Epsilon.Steps, "epsilon-steps", "10%", 1, "the fall's length, or its time constant if exponential")
-	scheduled.Steps(&x.Until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never").Absent("0")
-	set.Int(&x.Hold, "epsilon-hold", "1", 1, 10_000, "an actor takes each random action this many times in a row").Absent("1").
+	scheduled.Steps(&x.Until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never")
+	set.Int(&x.Hold, "epsilon-hold", "1", 1, 10_000, "an actor takes each random action this many times in a row").
 		When(func() bool { return rules[x.Rule].random && x.Rule != epsilonZ }, "without --explore epsilon or per-actor")
 
 	repeating := set.When(func() bool { return x.Rule == epsilonZ }, "without --explore epsilon-z")

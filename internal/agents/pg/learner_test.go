@@ -17,7 +17,7 @@ import (
 )
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Kernels: "fast"})
+	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
 }
 
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {

@@ -101,7 +101,7 @@ func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
 			if r.standardize == byMinibatch {
 				standardize(minibatch)
 			}
-			update, err := a.update(learner.Samples{Steps: began}, minibatch, 0, buffer)
+			update, err := a.update(learner.Samples{Step: began}, minibatch, 0, buffer)
 			if err != nil {
 				return err
 			}

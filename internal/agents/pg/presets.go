@@ -16,7 +16,7 @@ func with(values, changes map[string]string) map[string]string {
 // sharedDefaults are for images. The initialisation and the clipping are those of CleanRL's PPO.
 var sharedDefaults = map[string]string{
 	"net": "pooled", "head-init": "relu-orthogonal", "output-gain": "0.01", "reward": "scale",
-	"adam-epsilon": "1e-5", "max-grad-norm": "0.5", "kernels": "fast",
+	"adam-epsilon": "1e-5", "max-grad-norm": "0.5",
 }
 
 // onAtari and onVectors are what the agents' presets for those families share.

@@ -39,7 +39,7 @@ func check(err error) {
 	}
 }
 
-var adam = learner.Optimizer{Name: learner.Adam, Rate: learner.Schedule{Start: 5e-4}, Epsilon: 1e-5, MaxGradientNorm: 0.5}
+var adam = learner.Optimizer{Name: learner.Adam, Rate: learner.Rate{Schedule: learner.Schedule{Start: 5e-4}}, Epsilon: 1e-5, MaxGradientNorm: 0.5}
 
 func (r reference) optimizer() learner.Optimizer {
 	optimizer := adam

@@ -115,7 +115,7 @@ func (e *episodes) learn(a *policyAgent, began int, buffer agent.Replay) error {
 		padding := part[0]
 		padding.weight = 0
 		part = append(part, slices.Repeat([]sample{padding}, partSize-len(part))...)
-		if _, err := a.update(learner.Samples{Steps: began, Continues: from > 0, Partial: from+partSize < len(samples)}, part, from, buffer); err != nil {
+		if _, err := a.update(learner.Samples{Step: began, Continues: from > 0, Partial: from+partSize < len(samples)}, part, from, buffer); err != nil {
 			return err
 		}
 	}

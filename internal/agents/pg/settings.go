@@ -28,7 +28,7 @@ type settings struct {
 func (s *settings) declare(learning, network *setting.Set, parts agent.Extensions) {
 	learning.Float(&s.loss.EntropyWeight, "entropy-weight", "0.01", setting.NonNegative, "of the policy's entropy, which the loss rewards")
 	learning.Float(&s.loss.ValueWeight, "value-weight", "0.5", setting.Positive, "of the value loss, ½(V − G)²")
-	s.optimizer.Declare(learning, learning.RunSteps)
+	s.optimizer.Declare(learning)
 	learning.Bool(&s.evalGreedy, "eval-greedy", "false", "evaluations take the likeliest action, or the mean, instead of drawing one").For(setting.Evaluate)
 
 	s.network.Declare(network, parts)
@@ -55,7 +55,7 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 	plan.Network, err = nn.New(layout)
 	plan.Players = max(run.Actors, agent.FewestPlayers)
 	plan.Estimates = agent.Estimates{Values: s.critic != nn.NoCritic, Policy: run.Spec.Actions > 0}
-	plan.Warnings = append(plan.Warnings, s.optimizer.Warnings(run.End-run.Stride)...)
+	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(0, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(learnerConfig{
 			Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Loss: s.loss, Auxiliaries: plan.Auxiliaries,

@@ -56,7 +56,7 @@ func (l *qLearner) estimate(observations [][]byte) ([]explore.Estimate, error) {
 // samples returns those of an update. Its read decodes the i-th sample's observation, and returns its action and its
 // return. The steps are the clock of the learning rate's schedule.
 func (l *qLearner) samples(steps int, read func(i int, observation []byte) (action int, target float32)) learner.Samples {
-	return learner.Samples{Steps: steps, Fill: func(i int) {
+	return learner.Samples{Step: steps, Fill: func(i int) {
 		action, target := read(i, l.observations.Row(i))
 		l.actions.Row(i)[0], l.returns.Row(i)[0] = int64(action), target
 	}}

@@ -15,7 +15,7 @@ import (
 const tolerance = pytorch.Tolerance
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, references(t), learner.Options{Device: "cpu", Kernels: "fast"})
+	agreeWith(t, references(t), learner.Options{Device: "cpu"})
 }
 
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {

@@ -48,7 +48,7 @@ func (r reference) open(t *testing.T, options learner.Options) *qLearner {
 	}))
 	rate := learner.Schedule{Shape: r.Schedule, Start: r.Rate, End: 0.2 * r.Rate, Steps: 8}
 	options.Threads, options.ShardSize = 1, 2
-	l := must(openLearner(options, net, learner.Optimizer{Name: r.Optimizer, Rate: rate, Epsilon: r.Epsilon, MaxGradientNorm: r.Clip}, nil, 2, referenceBatch))
+	l := must(openLearner(options, net, learner.Optimizer{Name: r.Optimizer, Rate: learner.Rate{Schedule: rate}, Epsilon: r.Epsilon, MaxGradientNorm: r.Clip}, nil, 2, referenceBatch))
 	t.Cleanup(l.Close)
 	check(l.Restore(learner.StateOf(net, pytorch.Weights(net, r.Shapes, "online"))))
 	return l

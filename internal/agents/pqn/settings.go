@@ -25,7 +25,7 @@ func Definition() agent.Definition {
 // defaults are the authors' settings for Atari, but for the length of the run, and for a net that sees all of
 // Procgen's frames.
 var defaults = map[string]string{
-	"num-envs": "128", "shard-size": "32", "net": "pooled", "kernels": "fast", "layer-norm": "true", "dueling": "false", "trunk-init": "he", "head-init": "he",
+	"num-envs": "128", "shard-size": "32", "net": "pooled", "layer-norm": "true", "dueling": "false", "trunk-init": "he", "head-init": "he",
 	"optimizer": "radam", "learning-rate": "2.5e-4", "adam-epsilon": "1e-8", "epsilon-end": "0.001", "eval-epsilon": "0",
 }
 
@@ -55,7 +55,7 @@ func declare(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Pl
 	s, learning := &settings{}, set.Topic("Learning")
 	s.Declare(learning, "32", "2", "32")
 	learning.Float(&s.lambda, "lambda", "0.65", setting.Between(0, 1), "λ: 0 gives one-step returns, and 1 the rollout's whole return")
-	s.optimizer.Declare(learning, set.RunSteps)
+	s.optimizer.Declare(learning)
 	s.network.Declare(set.Topic("Network and loss"), parts)
 	s.network.DeclareDueling(set.Topic("Network and loss"))
 	s.auxiliary.Declare(set.Topic("Auxiliary losses"), parts)
@@ -76,7 +76,7 @@ func (s *settings) plan(run agent.Run) (agent.Plan, error) {
 		return plan, err
 	}
 	plan.Network, err = nn.New(layout)
-	plan.Estimates.Values, plan.Warnings = true, append(plan.Warnings, s.optimizer.Warnings(run.End-run.Stride)...)
+	plan.Estimates.Values, plan.Warnings = true, append(plan.Warnings, s.optimizer.Rate.Plan(0, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(run.Learner, plan.Network, s.optimizer, plan.Auxiliaries, run.Actors, s.BatchSize(run))
 		return &pqnAgent{settings: s, run: run, learner: l, explorer: explore.New(&s.exploration, run.Actors)}, err

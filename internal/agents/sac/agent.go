@@ -105,7 +105,7 @@ func (a *actorCritic) update(sinceWarmup int, buffer agent.Replay) error {
 // learnFrom fits the critics to a batch. If the actor is due, it then improves that on the same batch, by the new critics.
 func (a *actorCritic) learnFrom(sinceWarmup int, buffer agent.Replay, ids []replay.ID, weights, noise []float32) error {
 	each := len(noise) / len(ids)
-	update, err := a.learner.update(learner.Samples{Variant: ofCritics, Steps: sinceWarmup, Fill: func(i int) {
+	update, err := a.learner.update(learner.Samples{Variant: ofCritics, Step: a.Warmup + sinceWarmup, Fill: func(i int) {
 		a.learner.fill(i, buffer, ids[i], weights[i], noise[i*each:][:each])
 	}})
 	if err != nil {
@@ -116,7 +116,7 @@ func (a *actorCritic) learnFrom(sinceWarmup int, buffer agent.Replay, ids []repl
 	if a.state.Updates++; !a.actorIsDue() {
 		return nil
 	}
-	if update, err = a.learner.update(learner.Samples{Variant: ofActor, Steps: sinceWarmup}); err == nil {
+	if update, err = a.learner.update(learner.Samples{Variant: ofActor, Step: a.Warmup + sinceWarmup}); err == nil {
 		a.measureActor(update)
 	}
 	return err

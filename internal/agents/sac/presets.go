@@ -4,7 +4,7 @@ import "github.com/dqn/dqn/agent"
 
 // defaults are for images, and so for discrete SAC.
 var defaults = map[string]string{
-	"num-envs": "16", "net": "pooled", "head-init": "uniform", "kernels": "fast", "shard-size": "32",
+	"num-envs": "16", "net": "pooled", "head-init": "uniform", "shard-size": "32",
 	"multi-step": "1", "batch-size": "64", "train-every": "16", "target-every": "0", "target-tau": "0.005",
 	"learning-rate": "3e-4", "adam-epsilon": "1e-8", "max-grad-norm": "0",
 }

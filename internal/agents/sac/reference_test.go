@@ -80,7 +80,7 @@ func episode(t *testing.T, run agent.Run) (*replay.Buffer, []replay.ID) {
 }
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Kernels: "fast"})
+	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
 }
 
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {

@@ -102,7 +102,7 @@ func TD3() agent.Definition {
 func (s *settings) declare(set *setting.Set, parts agent.Extensions, actorEvery string) {
 	learning := set.Topic("Learning")
 	s.Declare(learning)
-	s.optimizer.Declare(learning, func() int { return s.LearningSteps(set) })
+	s.optimizer.Declare(learning)
 	learning.Float(&s.actorRate, "actor-rate-factor", "1", setting.Positive, "multiplies --learning-rate for the actor")
 	learning.Int(&s.actorEvery, "actor-every", actorEvery, 1, 1000, "updates of the critics for each of the actor; --target-every 0 follows these")
 	learning.Bool(&s.evalGreedy, "eval-greedy", "true", "evaluations act deterministically, instead of as in training").For(setting.Evaluate)
@@ -127,7 +127,7 @@ func (s *settings) plan(run agent.Run, p policy) (agent.Plan, error) {
 	plan.Network, err = nn.New(layout)
 	plan.Players = max(run.Actors, agent.FewestPlayers)
 	plan.Estimates = agent.Estimates{Values: true, Policy: run.Spec.Actions > 0}
-	plan.Warnings = append(plan.Warnings, s.optimizer.Warnings(run.End-run.Stride-s.Warmup)...)
+	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(s, run, plan, p)
 		return &actorCritic{settings: s, run: run, learner: l, state: state{LearnFrom: s.Warmup, Meter: agent.Meter{}}}, err

@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/report/published"
@@ -30,13 +29,10 @@ func (c *Console) Begin(p train.Plan) {
 		levels = env.Mode + ", " + levels
 	}
 	preset := "preset " + s.Preset
-	if _, stored := s.Stored()["agent"]; stored { // as any but the default is
+	if s.Agent.Name != "dqn" {
 		preset += " of agent " + s.Agent.Name
 	}
 	c.Note(fmt.Sprintf("%s (%s), seed %d, %s, %s", env.Name, levels, s.Seed, counted(s.Clock().End, "step"), preset))
-	if advice := s.Agent.Presets[s.Preset].Advice; advice != "" && (s.Preset != agent.QuickPreset || env.Family() == environment.Procgen) {
-		c.Note(advice)
-	}
 	if random, measured := p.Baselines[logging.SplitTest]; measured {
 		c.random = logging.Num(random)
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 )
@@ -98,6 +99,7 @@ func (r *runBuilder) add(row logging.Row) {
 	step := row.Head().Step
 	switch row := row.(type) {
 	case *logging.Config:
+		migrate.UpgradeRow(row)
 		r.Settings, r.EmptiedAt, r.Parents = row.Settings, row.ReplayEmptiedAt, row.Parents
 		r.Label, r.Game, r.Seed = Plain(row.Name), Plain(row.Env), strconv.Itoa(row.Seed)
 		r.addBuild(rundir.Platform{Build: row.Build})
