@@ -7,6 +7,6 @@ grid: {env: [starpilot, fruitbot]}
 variants:
   laptop: {}
   one-step: {multi-step: 1}
-  resets: {reset-every: 150k, reset-until: 300k}
+  resets: {reset-every: 150k, reset-until: 300k, reset-learning-rate: false}
   level-replay: {level-sampler: plr}
 seeds: [1, 2, 3, 4, 5]
