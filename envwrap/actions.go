@@ -7,10 +7,16 @@ import (
 	"slices"
 )
 
+// Action is a discrete action or a continuous one.
+type Action struct {
+	Index  int       // from 0 to Spec.Actions − 1, where actions are discrete
+	Vector []float32 // of Spec.ActionDims numbers, where they are continuous
+}
+
 // Continuous is an [Env] whose actions are vectors of Spec.ActionDims numbers. Its Step is an error.
 //
-// The wrappers of this package have these methods whatever they wrap, so it is Spec.ActionDims, and
-// not a type assertion, that tells whether actions are continuous.
+// A type may have these methods for its discrete games too, so it is Spec.ActionDims, and not a type
+// assertion, that tells whether actions are continuous.
 type Continuous interface {
 	Env
 	// Bounds returns the least and the greatest value of each dimension, which are finite. The caller
@@ -27,11 +33,16 @@ func boundsOf(env Env) (low, high []float32) {
 	return nil, nil
 }
 
-func stepVector(env Env, action []float32) (Step, error) {
-	if continuous, ok := env.(Continuous); ok {
-		return continuous.StepVector(action)
+// take steps a game by the method for the action's kind.
+func take(env Env, action Action) (Step, error) {
+	if len(action.Vector) == 0 {
+		return env.Step(action.Index)
 	}
-	return Step{}, errors.New("the environment's actions are discrete, not vectors")
+	continuous, ok := env.(Continuous)
+	if !ok {
+		return Step{}, errors.New("the environment's actions are discrete, not vectors")
+	}
+	return continuous.StepVector(action.Vector)
 }
 
 // Legal returns whether each action may be taken after the newest frame of an observation, or nil if the
@@ -60,25 +71,29 @@ func (s Spec) Legal(observation []byte) []bool {
 	return legal
 }
 
-// RandomStep takes an action that is uniform among those that are legal after frame, or within the bounds.
-func RandomStep(env Env, frame []byte, rng *rand.Rand) (Step, error) {
-	spec := env.Spec()
+// allows reports whether an action may be taken after a frame.
+func (s Spec) allows(action Action, frame []byte) bool {
+	return s.MaskChannels == 0 || s.Legal(frame)[action.Index]
+}
+
+// RandomAction draws uniformly among the actions that are legal after an observation or a frame, or, where
+// actions are continuous, between the bounds low and high.
+func RandomAction(spec Spec, low, high []float32, observation []byte, rng *rand.Rand) Action {
 	if spec.ActionDims > 0 {
-		low, high := boundsOf(env)
-		action := make([]float32, len(low))
-		for i := range action {
-			action[i] = float32(float64(low[i]) + rng.Float64()*(float64(high[i])-float64(low[i])))
+		vector := make([]float32, len(low))
+		for i := range vector {
+			vector[i] = float32(float64(low[i]) + rng.Float64()*(float64(high[i])-float64(low[i])))
 		}
-		return stepVector(env, action)
+		return Action{Vector: vector}
 	}
 	if spec.MaskChannels == 0 {
-		return env.Step(rng.IntN(spec.Actions))
+		return Action{Index: rng.IntN(spec.Actions)}
 	}
 	var choices []int
-	for action, legal := range spec.Legal(frame) {
+	for index, legal := range spec.Legal(observation) {
 		if legal {
-			choices = append(choices, action)
+			choices = append(choices, index)
 		}
 	}
-	return env.Step(choices[rng.IntN(len(choices))])
+	return Action{Index: choices[rng.IntN(len(choices))]}
 }

@@ -37,7 +37,10 @@ func TestLegalReadsTheNewestFrame(t *testing.T) {
 }
 
 // turns allows action 0 for two steps, and then only action 1.
-type turns struct{ t int }
+type turns struct {
+	t       int
+	playing bool
+}
 
 func (g *turns) Spec() envwrap.Spec {
 	return envwrap.Spec{Height: 1, Width: 1, Channels: 2, Stack: 1, Actions: 2, MaskChannels: 2}
@@ -50,11 +53,11 @@ func (g *turns) frame() []byte {
 	return []byte{0, 255}
 }
 
-func (g *turns) Start(int) ([]byte, error) { g.t = 0; return g.frame(), nil }
+func (g *turns) Start(int) ([]byte, error) { g.t, g.playing = 0, true; return g.frame(), nil }
 func (g *turns) Close() error              { return nil }
 
 func (g *turns) Step(action int) (envwrap.Step, error) {
-	if action > 1 || g.frame()[action] == 0 {
+	if !g.playing || action > 1 || g.frame()[action] == 0 {
 		return envwrap.Step{}, errors.New("illegal")
 	}
 	g.t++
@@ -62,52 +65,68 @@ func (g *turns) Step(action int) (envwrap.Step, error) {
 }
 
 func TestRepeatAndConformTakeOnlyLegalActions(t *testing.T) {
-	if step, err := envwrap.Repeat(&turns{}, 4).Step(0); err != nil || step.Reward != 2 || step.Repeats != 1 {
+	env := envwrap.Wrap(&turns{playing: true}, envwrap.Options{ActionRepeat: 4})
+	if step, err := env.Step(envwrap.Action{Index: 0}); err != nil || step.Reward != 2 || step.Repeats != 1 {
 		t.Errorf("got %+v and %v", step, err)
 	}
-	if err := envwrap.Conform(func() (envwrap.Env, error) { return envwrap.TimeLimit(&turns{}, 9), nil }, []int{1, 2}, 16); err != nil {
+	if err := envwrap.Conform(func() (envwrap.Env, error) { return &turns{}, nil }, []int{1, 2}, 16); err != nil {
 		t.Error(err)
 	}
 }
 
 // slider moves by its action, which is between −1 and high.
-type slider struct{ x, high float32 }
+type slider struct {
+	x, high float32
+	playing bool
+}
 
 func (s *slider) Spec() envwrap.Spec {
 	return envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 2, Float: true, ActionDims: 1}
 }
-func (s *slider) Bounds() (low, high []float32)   { return []float32{-1}, []float32{s.high} }
-func (s *slider) Start(level int) ([]byte, error) { s.x = float32(level); return floats(s.x), nil }
-func (s *slider) Step(int) (envwrap.Step, error)  { return envwrap.Step{}, errors.New("continuous") }
-func (s *slider) Close() error                    { return nil }
+func (s *slider) Bounds() (low, high []float32) { return []float32{-1}, []float32{s.high} }
+func (s *slider) Start(level int) ([]byte, error) {
+	s.x, s.playing = float32(level), true
+	return floats(s.x), nil
+}
+func (s *slider) Step(int) (envwrap.Step, error) { return envwrap.Step{}, errors.New("continuous") }
+func (s *slider) Close() error                   { return nil }
 
 func (s *slider) StepVector(action []float32) (envwrap.Step, error) {
-	if len(action) != 1 || action[0] < -1 || action[0] > s.high {
+	if !s.playing || len(action) != 1 || action[0] < -1 || action[0] > s.high {
 		return envwrap.Step{}, errors.New("out of bounds")
 	}
 	s.x += action[0]
 	return envwrap.Step{Frame: floats(s.x), Reward: float64(action[0])}, nil
 }
 
-func TestTheWrappersForwardVectors(t *testing.T) {
-	env := envwrap.Stack(envwrap.Repeat(envwrap.TimeLimit(&slider{high: 3}, 3), 2))
+func TestAllOptionsActTogetherOnVectors(t *testing.T) {
+	var shown []float64
+	show := func(step envwrap.Step) { shown = append(shown, step.Reward) }
+	env := envwrap.Wrap(&slider{high: 3}, envwrap.Options{TimeLimit: 3, ActionRepeat: 2, FrameStack: 3, OnStep: show})
 	if got := fmt.Sprint(env.Bounds()); got != "[-1] [3]" {
 		t.Errorf("the bounds are %s", got)
 	}
 	_, _ = env.Start(10)
-	first, _ := env.StepVector([]float32{0.5})
-	last, err := env.StepVector([]float32{2})
-	if err != nil || first.Reward != 1 || last.End != envwrap.Timeout || !slices.Equal(env.Observation(), floats(11, 13)) {
+	first, _ := env.Step(envwrap.Action{Vector: []float32{0.5}})
+	last, err := env.Step(envwrap.Action{Vector: []float32{2}})
+	if err != nil || first.Reward != 1 || last.End != envwrap.Timeout || !slices.Equal(env.Observation(), floats(10, 11, 13)) {
 		t.Errorf("got %+v, %+v and %v", first, last, err)
 	}
-	if _, err := envwrap.Stack(&counter{}).StepVector([]float32{0}); err == nil {
+	if !slices.Equal(shown, []float64{0.5, 0.5, 2}) || env.Spec().Stack != 3 {
+		t.Errorf("the steps shown are %v, and the stack has %d frames", shown, env.Spec().Stack)
+	}
+	zero := envwrap.Action{Vector: []float32{0}}
+	if _, err := env.Step(zero); !errors.Is(err, envwrap.ErrNoEpisode) {
+		t.Errorf("a step after the time limit gave %v", err)
+	}
+	if _, err := envwrap.Wrap(&counter{playing: true}, envwrap.Options{}).Step(zero); err == nil {
 		t.Error("a discrete environment took a vector")
 	}
 }
 
 func TestConformChecksContinuousActions(t *testing.T) {
 	conform := func(high float64) error {
-		return envwrap.Conform(func() (envwrap.Env, error) { return envwrap.TimeLimit(&slider{high: float32(high)}, 9), nil }, []int{1, 2}, 16)
+		return envwrap.Conform(func() (envwrap.Env, error) { return &slider{high: float32(high)}, nil }, []int{1, 2}, 16)
 	}
 	if err := conform(3); err != nil {
 		t.Error(err)

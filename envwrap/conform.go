@@ -24,7 +24,7 @@ func Conform(open func() (Env, error), levels []int, steps int) (err error) {
 	if err := checkActions(used); err != nil {
 		return err
 	}
-	if _, err := anyStep(used); err == nil {
+	if _, err := take(used, inRange(used)); err == nil {
 		return errors.New("a step before any start was accepted")
 	}
 	for i, level := range slices.Concat(levels, levels) {
@@ -69,20 +69,20 @@ func playRandomly(env Env, level, steps int, afterStart func()) ([]stepRecord, e
 	}
 	afterStart()
 	spec := env.Spec()
-	if acceptsBadAction(env) {
+	low, high := boundsOf(env)
+	if _, err := take(env, outOfRange(spec)); err == nil {
 		return nil, errors.New("an action out of range was accepted")
 	}
 	var episode []stepRecord
 	rng := rand.New(rand.NewPCG(uint64(level), 0))
 	step := Step{Frame: frame}
 	for {
-		withheld := step.Ended() && step.Frame == nil
-		if !withheld && len(step.Frame) != spec.FrameBytes() {
-			return nil, fmt.Errorf("a frame has %d bytes, not %d", len(step.Frame), spec.FrameBytes())
+		if err := spec.checkFrame(step); err != nil {
+			return nil, err
 		}
 		episode = append(episode, stepRecord{crc32.ChecksumIEEE(step.Frame), step.Reward, step.End, step.LifeLost})
 		if step.Ended() {
-			if _, err := anyStep(env); err == nil {
+			if _, err := take(env, inRange(env)); err == nil {
 				return nil, errors.New("a step after the episode's end was accepted")
 			}
 			return episode, nil
@@ -90,7 +90,7 @@ func playRandomly(env Env, level, steps int, afterStart func()) ([]stepRecord, e
 		if len(episode) > steps {
 			return episode, nil
 		}
-		if step, err = RandomStep(env, step.Frame, rng); err != nil {
+		if step, err = take(env, RandomAction(spec, low, high, step.Frame, rng)); err != nil {
 			return episode, err
 		}
 	}
@@ -117,22 +117,16 @@ func checkActions(env Env) error {
 	return nil
 }
 
-// anyStep takes an action that is in range.
-func anyStep(env Env) (Step, error) {
-	if env.Spec().ActionDims == 0 {
-		return env.Step(0)
-	}
+// inRange returns action 0, or the vector of lower bounds.
+func inRange(env Env) Action {
 	low, _ := boundsOf(env)
-	return stepVector(env, low)
+	return Action{Vector: low}
 }
 
-// acceptsBadAction tries an action past the last, or a vector that is too long.
-func acceptsBadAction(env Env) bool {
-	var err error
-	if spec := env.Spec(); spec.ActionDims == 0 {
-		_, err = env.Step(spec.Actions)
-	} else {
-		_, err = stepVector(env, make([]float32, spec.ActionDims+1))
+// outOfRange returns an action past the last, or a vector that is too long.
+func outOfRange(spec Spec) Action {
+	if spec.ActionDims == 0 {
+		return Action{Index: spec.Actions}
 	}
-	return err == nil
+	return Action{Vector: make([]float32, spec.ActionDims+1)}
 }

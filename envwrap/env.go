@@ -4,7 +4,17 @@
 // it from a state that depends on the level alone, whatever it played before. So any episode can be
 // played again, which is what level replay and exact resume rest on. [Conform] checks an
 // implementation against this contract.
+//
+// A game implements Env, or [Continuous] if its actions are vectors. [Wrap] plays either kind by [Action].
 package envwrap
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNoEpisode is the error of a Step before Start or after the episode's end.
+var ErrNoEpisode = errors.New("no episode is in progress")
 
 // Env plays one episode at a time. A frame that it returns is valid until its next call.
 // One Env is not safe for concurrent use, but different ones are.
@@ -45,6 +55,15 @@ func (s Spec) FrameBytes() int {
 // ObservationBytes returns the size of a stack of frames.
 func (s Spec) ObservationBytes() int { return s.Stack * s.FrameBytes() }
 
+// checkFrame checks the size of a step's frame. A game may withhold an episode's last frame.
+func (s Spec) checkFrame(step Step) error {
+	withheld := step.Ended() && step.Frame == nil
+	if !withheld && len(step.Frame) != s.FrameBytes() {
+		return fmt.Errorf("a frame has %d bytes, not %d as the environment's Spec says", len(step.Frame), s.FrameBytes())
+	}
+	return nil
+}
+
 // End says why an episode ended. It is empty while the episode goes on.
 type End string
 
@@ -62,7 +81,7 @@ type Step struct {
 	End    End
 	// LifeLost makes the step terminal for learning, though the episode goes on.
 	LifeLost bool
-	// Repeats counts the further steps of the game that [Repeat] made part of this one.
+	// Repeats counts the further steps of the game that Options.ActionRepeat made part of this one.
 	Repeats int
 	// Info holds the finite numbers that the game reports with this step, such as whether the episode is a
 	// success. It is nil if there are none.

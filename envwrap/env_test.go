@@ -3,6 +3,7 @@ package envwrap_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -41,11 +42,11 @@ func (c *counter) Step(action int) (envwrap.Step, error) {
 
 func (c *counter) Close() error { return nil }
 
-func ExampleTimeLimit() {
-	env := envwrap.Stack(envwrap.TimeLimit(&counter{}, 3))
+func ExampleWrap_timeLimit() {
+	env := envwrap.Wrap(&counter{}, envwrap.Options{TimeLimit: 3})
 	_, _ = env.Start(10)
 	for step := (envwrap.Step{}); !step.Ended(); {
-		step, _ = env.Step(0)
+		step, _ = env.Step(envwrap.Action{})
 		fmt.Printf("%v %q %v\n", env.Observation(), step.End, step.Bootstraps())
 	}
 	// Output:
@@ -55,11 +56,11 @@ func ExampleTimeLimit() {
 }
 
 func TestADeathAtTheTimeLimitIsADeath(t *testing.T) {
-	env := envwrap.TimeLimit(&counter{}, 5)
+	env := envwrap.Wrap(&counter{}, envwrap.Options{TimeLimit: 5})
 	_, _ = env.Start(0)
 	var step envwrap.Step
 	for range 5 {
-		step, _ = env.Step(0)
+		step, _ = env.Step(envwrap.Action{})
 	}
 	if step.End != envwrap.Terminal || step.Bootstraps() {
 		t.Errorf("got %+v", step)
@@ -68,7 +69,7 @@ func TestADeathAtTheTimeLimitIsADeath(t *testing.T) {
 
 func TestConformTellsAnEnvThatRemembers(t *testing.T) {
 	conform := func(leaky bool) error {
-		return envwrap.Conform(func() (envwrap.Env, error) { return envwrap.TimeLimit(&counter{leaky: leaky}, 4), nil }, []int{1, 2}, 16)
+		return envwrap.Conform(func() (envwrap.Env, error) { return &counter{leaky: leaky}, nil }, []int{1, 2}, 16)
 	}
 	if err := conform(false); err != nil {
 		t.Error(err)
@@ -79,13 +80,13 @@ func TestConformTellsAnEnvThatRemembers(t *testing.T) {
 }
 
 func TestVectorVisitsEachOnceAndReportsTheLowestError(t *testing.T) {
-	vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &counter{}, nil }, 9, 4)
+	vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &counter{}, nil }, envwrap.Options{}, 9, 4)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer vector.Close()
 	visits := make([]int, vector.Len())
-	err = vector.Each(func(i int, env *envwrap.Stacked) error {
+	err = vector.Each(func(i int, env *envwrap.Wrapped) error {
 		if visits[i]++; env != vector.At(i) || i >= 3 {
 			return fmt.Errorf("%d", i)
 		}
@@ -113,7 +114,7 @@ func TestStackRefusesAFirstFrameOfTheWrongSize(t *testing.T) {
 	for _, frame := range [][]byte{nil, {}, {1}, {1, 2, 3}, {1, 2, 3, 4, 5}} {
 		started := make(chan error, 1)
 		go func() {
-			_, err := envwrap.Stack(&scripted{first: frame}).Start(0)
+			_, err := envwrap.Wrap(&scripted{first: frame}, envwrap.Options{}).Start(0)
 			started <- err
 		}()
 		select {
@@ -141,11 +142,11 @@ func TestStackRefusesALaterFrameOfTheWrongSize(t *testing.T) {
 		{envwrap.Step{Frame: []byte{3, 4, 5}, End: envwrap.Terminal}, true, "[1 2 1 2]"},
 		{envwrap.Step{Frame: []byte{3, 4, 5, 6, 7}}, true, "[1 2 1 2]"},
 	} {
-		env := envwrap.Stack(&scripted{first: []byte{1, 2}, next: c.step})
+		env := envwrap.Wrap(&scripted{first: []byte{1, 2}, next: c.step}, envwrap.Options{})
 		if _, err := env.Start(0); err != nil {
 			t.Fatal(err)
 		}
-		_, err := env.Step(0)
+		_, err := env.Step(envwrap.Action{})
 		if refused := err != nil; refused != c.refused || fmt.Sprintf("%d", env.Observation()) != c.observation {
 			t.Errorf("%+v: got the error %v and the observation %v", c.step, err, env.Observation())
 		}
@@ -153,11 +154,11 @@ func TestStackRefusesALaterFrameOfTheWrongSize(t *testing.T) {
 }
 
 // The counter ends after five steps, within the third action.
-func ExampleRepeat() {
-	env := envwrap.Repeat(&counter{}, 2)
+func ExampleWrap_actionRepeat() {
+	env := envwrap.Wrap(&counter{}, envwrap.Options{ActionRepeat: 2})
 	_, _ = env.Start(10)
 	for step := (envwrap.Step{}); !step.Ended(); {
-		step, _ = env.Step(0)
+		step, _ = env.Step(envwrap.Action{})
 		fmt.Printf("%v %d %q\n", step.Frame, step.Repeats, step.End)
 	}
 	// Output:
@@ -168,9 +169,21 @@ func ExampleRepeat() {
 
 func TestRepeatAddsRewardsAndStopsAtALostLife(t *testing.T) {
 	for lifeLost, want := range map[bool]float64{false: 6, true: 1.5} {
-		step, err := envwrap.Repeat(&scripted{next: envwrap.Step{Reward: 1.5, LifeLost: lifeLost}}, 4).Step(0)
+		game := &scripted{next: envwrap.Step{Frame: []byte{1, 2}, Reward: 1.5, LifeLost: lifeLost}}
+		step, err := envwrap.Wrap(game, envwrap.Options{ActionRepeat: 4}).Step(envwrap.Action{})
 		if err != nil || step.Reward != want || step.LifeLost != lifeLost {
 			t.Errorf("got %+v and %v", step, err)
+		}
+	}
+}
+
+// A stored episode's checksum covers the bits of each reward.
+func TestARewardKeepsTheSignOfItsZeroUnlessItIsASum(t *testing.T) {
+	game := &scripted{next: envwrap.Step{Frame: []byte{1, 2}, Reward: math.Copysign(0, -1)}}
+	for repeat, negative := range map[int]bool{1: true, 2: false} {
+		step, err := envwrap.Wrap(game, envwrap.Options{ActionRepeat: repeat}).Step(envwrap.Action{})
+		if err != nil || math.Signbit(step.Reward) != negative {
+			t.Errorf("a repeat of %d gave %v and %v", repeat, step.Reward, err)
 		}
 	}
 }

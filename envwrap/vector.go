@@ -8,19 +8,19 @@ import (
 
 // Vector is several environments that run in parallel.
 type Vector struct {
-	envs    []*Stacked
+	envs    []*Wrapped
 	threads int
 }
 
-// NewVector opens n environments, of which at most threads will run at once.
-func NewVector(open func() (Env, error), n, threads int) (*Vector, error) {
+// NewVector opens and wraps n environments, of which at most threads will run at once.
+func NewVector(open func() (Env, error), options Options, n, threads int) (*Vector, error) {
 	v := &Vector{threads: max(threads, 1)}
 	for range n {
 		env, err := open()
 		if err != nil {
 			return nil, errors.Join(err, v.Close())
 		}
-		v.envs = append(v.envs, Stack(env))
+		v.envs = append(v.envs, Wrap(env, options))
 	}
 	return v, nil
 }
@@ -29,11 +29,11 @@ func NewVector(open func() (Env, error), n, threads int) (*Vector, error) {
 func (v *Vector) Len() int { return len(v.envs) }
 
 // At returns the i-th environment.
-func (v *Vector) At(i int) *Stacked { return v.envs[i] }
+func (v *Vector) At(i int) *Wrapped { return v.envs[i] }
 
 // Each calls do for every environment, in parallel, and waits. Of several errors it returns the
 // one with the lowest index, so that the outcome does not depend on timing.
-func (v *Vector) Each(do func(i int, env *Stacked) error) error {
+func (v *Vector) Each(do func(i int, env *Wrapped) error) error {
 	errs := make([]error, len(v.envs))
 	var claimed atomic.Int64 // how many environments a goroutine has taken
 	var group sync.WaitGroup

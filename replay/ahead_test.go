@@ -16,9 +16,7 @@ func (c *counter) Start(level int) ([]byte, error) {
 	return []byte{0}, nil
 }
 
-func (c *counter) Step(int) (replay.Step, error) { panic("a discrete action") }
-
-func (c *counter) StepVector(action []float32) (replay.Step, error) {
+func (c *counter) Step(_ int, action []float32) (replay.Step, error) {
 	c.t++
 	return replay.Step{
 		Vector: action, Reward: action[0], Score: float64(action[1]), Frame: []byte{byte(c.t)}, End: c.t == c.level, Terminal: c.t == 4,
@@ -45,7 +43,7 @@ func filled(t *testing.T, config replay.Config, seed uint64, steps int) (*replay
 			frame, _ := game.Start(1 + rng.IntN(12))
 			noError(t, buffer.Start(0, game.level, frame))
 		}
-		step, _ := game.StepVector([]float32{rng.Float32(), rng.Float32()})
+		step, _ := game.Step(0, []float32{rng.Float32(), rng.Float32()})
 		noError(t, buffer.Add(0, step))
 		played = append(played, step)
 	}

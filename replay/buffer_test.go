@@ -98,8 +98,8 @@ type tampered struct {
 	change func(*replay.Step)
 }
 
-func (g *tampered) Step(action int) (replay.Step, error) {
-	step, err := g.game.Step(action)
+func (g *tampered) Step(action int, vector []float32) (replay.Step, error) {
+	step, err := g.game.Step(action, vector)
 	g.change(&step)
 	return step, err
 }

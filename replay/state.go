@@ -33,15 +33,9 @@ type Episode struct {
 type Simulator interface {
 	// Start begins a level and returns its first frame.
 	Start(level int) (frame []byte, err error)
-	// Step takes an action. Of its result, Restore reads Score, End and Frame.
-	Step(action int) (Step, error)
-}
-
-// VectorSimulator is the [Simulator] that a buffer of continuous actions needs.
-type VectorSimulator interface {
-	Simulator
-	// StepVector is Step for a continuous action.
-	StepVector(action []float32) (Step, error)
+	// Step takes an action, which is the vector if Config.ActionDims is positive. Of its result, Restore
+	// reads Score, End and Frame.
+	Step(action int, vector []float32) (Step, error)
 }
 
 // State exports one actor's part of the buffer.
@@ -111,11 +105,13 @@ func (b *Buffer) resimulate(actor int, saved Episode, simulator Simulator) error
 		return err
 	}
 	for t, action := range saved.Actions {
-		step, err := simulate(simulator, int(action), saved.Vectors[t*dims:][:dims])
+		vector := saved.Vectors[t*dims:][:dims]
+		step, err := simulator.Step(int(action), vector)
 		if err != nil {
 			return err
 		}
-		step.Action, step.Reward, step.Terminal = int(action), saved.Rewards[t], saved.Terminals[t]
+		step.Action, step.Vector = int(action), vector
+		step.Reward, step.Terminal = saved.Rewards[t], saved.Terminals[t]
 		shouldEnd := saved.Ended && t == len(saved.Actions)-1
 		lacksFrame := step.Frame == nil && !step.Terminal
 		if step.End != shouldEnd || lacksFrame {
@@ -129,17 +125,4 @@ func (b *Buffer) resimulate(actor int, saved Episode, simulator Simulator) error
 		return fmt.Errorf("%w: its frames or rewards differ", ErrDiverged)
 	}
 	return nil
-}
-
-func simulate(simulator Simulator, action int, vector []float32) (Step, error) {
-	if len(vector) == 0 {
-		return simulator.Step(action)
-	}
-	continuous, ok := simulator.(VectorSimulator)
-	if !ok {
-		return Step{}, errors.New("replay: continuous actions need a VectorSimulator")
-	}
-	step, err := continuous.StepVector(vector)
-	step.Vector = vector
-	return step, err
 }

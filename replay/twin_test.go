@@ -34,7 +34,7 @@ func (g *game) Start(level int) ([]byte, error) {
 	return g.frame(), nil
 }
 
-func (g *game) Step(action int) (replay.Step, error) {
+func (g *game) Step(action int, _ []float32) (replay.Step, error) {
 	g.t++
 	step := replay.Step{Action: action, Reward: float32(g.t*action%7) - 3, Frame: g.frame()}
 	step.Score = float64(step.Reward)
@@ -132,7 +132,7 @@ func (s *session) play(steps int) {
 			s.frames[actor] = [][]byte{must(g.Start(math.MaxInt32 - s.rng.IntN(1000)))}
 			check(s.buffer.Start(actor, g.level, s.frames[actor][0]))
 		}
-		step := must(g.Step(s.rng.IntN(18)))
+		step := must(g.Step(s.rng.IntN(18), nil))
 		check(s.buffer.Add(actor, step))
 		s.moves[actor] = append(s.moves[actor], move{step, g.level, s.frames[actor]})
 		if s.frames[actor] = append(slices.Clip(s.frames[actor]), step.Frame); step.End {

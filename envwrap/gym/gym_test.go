@@ -39,6 +39,8 @@ func open(t testing.TB, config gym.Config) envwrap.Env {
 	return env
 }
 
+func wrap(game envwrap.Env) *envwrap.Wrapped { return envwrap.Wrap(game, envwrap.Options{}) }
+
 func python(args ...string) string {
 	command := exec.Command(must(host.Python()), append([]string{"-B"}, args...)...)
 	command.Stderr = os.Stderr
@@ -46,7 +48,7 @@ func python(args ...string) string {
 }
 
 // play takes seeded random actions, and describes what follows as testdata/official.py does.
-func play(env envwrap.Env, level, steps int) (actions []string, transcript string) {
+func play(env *envwrap.Wrapped, level, steps int) (actions []string, transcript string) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for step := (envwrap.Step{Frame: must(env.Start(level))}); ; {
 		end := map[envwrap.End]string{"": "-"}[step.End] + string(step.End)
@@ -60,11 +62,11 @@ func play(env envwrap.Env, level, steps int) (actions []string, transcript strin
 				vector[i] = 2*rng.Float32() - 1
 				words[i] = fmt.Sprint(vector[i])
 			}
-			actions, step = append(actions, strings.Join(words, ",")), must(env.(envwrap.Continuous).StepVector(vector))
+			actions, step = append(actions, strings.Join(words, ",")), must(env.Step(envwrap.Action{Vector: vector}))
 			continue
 		}
 		action := rng.IntN(env.Spec().Actions)
-		actions, step = append(actions, fmt.Sprint(action)), must(env.Step(action))
+		actions, step = append(actions, fmt.Sprint(action)), must(env.Step(envwrap.Action{Index: action}))
 	}
 }
 
@@ -92,8 +94,8 @@ func TestFramesAndRewardsEqualGymnasiumsOwn(t *testing.T) {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
 			env := open(t, c.config)
-			play(env, 1, 50)
-			actions, got := play(env, 2_000_000_007, 600)
+			play(wrap(env), 1, 50)
+			actions, got := play(wrap(env), 2_000_000_007, 600)
 			if diff := cmp.Diff(python(append([]string{"testdata/official.py", id, "2000000007"}, actions...)...), got); diff != "" || !strings.Contains(got, c.shows) {
 				t.Errorf("no %q, or a difference: %.1000s", c.shows, diff)
 			}
@@ -111,7 +113,7 @@ func TestAnEpisodeDependsOnItsLevelAlone(t *testing.T) {
 			}
 			env, seen := open(t, gym.Config{Atari: gym.StandardAtari(game)}), map[string]bool{}
 			for level := range 5 {
-				_, transcript := play(env, level, 100)
+				_, transcript := play(wrap(env), level, 100)
 				seen[transcript] = true
 			}
 			if len(seen) != 5 {
@@ -226,14 +228,14 @@ func TestWhatAWorkerPrintsIsPassedOnAndHarmsNothing(t *testing.T) {
 func TestEnvironmentsThatShareWorkersPlayAsTheyDoAlone(t *testing.T) {
 	t.Parallel()
 	alone, transcripts := open(t, gym.Config{ID: "CartPole-v1"}), make([]string, 300)
-	vector := must(envwrap.NewVector(gym.NewPool(gym.Config{ID: "CartPole-v1", Workers: 2}).Open, 300, 300))
+	vector := must(envwrap.NewVector(gym.NewPool(gym.Config{ID: "CartPole-v1", Workers: 2}).Open, envwrap.Options{}, 300, 300))
 	defer vector.Close()
-	_ = vector.Each(func(i int, env *envwrap.Stacked) error {
+	_ = vector.Each(func(i int, env *envwrap.Wrapped) error {
 		_, transcripts[i] = play(env, i, 100)
 		return nil
 	})
 	for level, got := range transcripts {
-		if _, want := play(alone, level, 100); got != want {
+		if _, want := play(wrap(alone), level, 100); got != want {
 			t.Fatalf("level %d differs", level)
 		}
 	}

@@ -95,8 +95,8 @@ func TestCheckFindsEachHabitAndItsRemedyWorks(t *testing.T) {
 func TestGlobalGeneratorsDifferByLevel(t *testing.T) {
 	t.Parallel()
 	env := open(t, habit("Walk-v0", "habit", "globals"))
-	_, one := play(env, 1, 3)
-	if _, two := play(env, 2, 3); one == two {
+	_, one := play(wrap(env), 1, 3)
+	if _, two := play(wrap(env), 2, 3); one == two {
 		t.Errorf("both gave %s", one)
 	}
 }

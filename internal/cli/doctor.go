@@ -49,8 +49,8 @@ func (c *call) doctor(given []config.Assignment) error {
 	report("machine", rundir.ThisPlatform("").InstructionSet+", "+memory+" of memory", nil)
 	dir, err := host.Dir()
 	report("runtime", dir, err)
-	report("procgen", "plays "+procgen.Env.Name, envwrap.Conform(procgen.Env.Open, []int{0}, 10))
-	err = envwrap.Conform(atari.Env.Open, []int{0}, 10)
+	report("procgen", "plays "+procgen.Env.Name, envwrap.Conform(procgen.Env.OpenGame, []int{0}, 10))
+	err = envwrap.Conform(atari.Env.OpenGame, []int{0}, 10)
 	report("python", "plays "+atari.Env.Name+" with "+atari.Env.PythonVersions(), err)
 	cards, err := host.InstalledGPUs()
 	if err != nil {

@@ -43,7 +43,7 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	}
 	env := &settings.Env
 	if env.Family() != environment.Gymnasium {
-		if err := envwrap.Conform(env.Open, []int{0, 1}, 200); err != nil {
+		if err := envwrap.Conform(env.OpenGame, []int{0, 1}, 200); err != nil {
 			return cannotTrain(err)
 		}
 		say("ok", "train", env.Name+" is built in")

@@ -105,11 +105,12 @@ func halfCheetahRepeats(t *testing.T) {
 	}
 	// Conform's workers have ended, so each of these episodes has a process of its own.
 	lastStep := func() envwrap.Step {
-		env, rng := must(pool.Open()), rand.New(rand.NewPCG(1, 2))
+		env, rng := envwrap.Wrap(must(pool.Open()), envwrap.Options{}), rand.New(rand.NewPCG(1, 2))
 		defer env.Close()
+		low, high := env.Bounds()
 		step := envwrap.Step{Frame: must(env.Start(7))}
 		for !step.Ended() {
-			step = must(envwrap.RandomStep(env, step.Frame, rng))
+			step = must(env.Step(envwrap.RandomAction(env.Spec(), low, high, step.Frame, rng)))
 		}
 		return step
 	}

@@ -81,7 +81,7 @@ func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) (err error) 
 	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
 	return errors.Join(
 		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
-		c.film(&frozen.Settings().Env, filmed.Level, actionList{filmed.Actions, filmed.Vectors}, o.video),
+		c.film(&frozen.Settings().Env, filmed.Level, actionsOf(filmed), o.video),
 	)
 }
 

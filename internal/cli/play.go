@@ -58,81 +58,75 @@ func (c *call) play(o playOptions) (err error) {
 		return err
 	}
 
+	steps, err := playActions(env, o.level, actions)
+	if err != nil {
+		return err
+	}
+	if played := len(steps.Rows) - 1; played < len(actions) {
+		c.console.Warn(fmt.Sprintf("the episode ended after %d of the %d actions", played, len(actions)))
+	}
+	return errors.Join(steps.Write(c.stdout, o.format), c.film(&settings.Env, o.level, actions, o.video))
+}
+
+// playActions tabulates the first frame as step 0, and then each step up to the episode's end.
+func playActions(env *envwrap.Wrapped, level int, actions []envwrap.Action) (table.Table, error) {
 	steps := table.Table{Columns: []string{"t", "reward", "done", "crc32"}}
-	err = replayEpisode(env, o.level, actions, func(t int, step envwrap.Step) {
+	frame, err := env.Start(level)
+	if err != nil {
+		return steps, err
+	}
+	step := envwrap.Step{Frame: frame}
+	for t := 0; ; t++ {
 		var checksum any = math.NaN()
 		if step.Frame != nil {
 			checksum = int(crc32.ChecksumIEEE(step.Frame))
 		}
 		steps.Add(t, step.Reward, step.Ended(), checksum)
-	})
-	if err != nil {
-		return err
-	}
-	if played := len(steps.Rows) - 1; played < actions.len() {
-		c.console.Warn(fmt.Sprintf("the episode ended after %d of the %d actions", played, actions.len()))
-	}
-	return errors.Join(steps.Write(c.stdout, o.format), c.film(&settings.Env, o.level, actions, o.video))
-}
-
-// replayEpisode shows visit the first frame as step 0, and then each step up to the episode's end.
-func replayEpisode(env envwrap.Env, level int, actions actionList, visit func(t int, step envwrap.Step)) error {
-	frame, err := env.Start(level)
-	step := envwrap.Step{Frame: frame}
-	for t := 0; err == nil; t++ {
-		if visit(t, step); t == actions.len() || step.Ended() {
-			return nil
+		if t == len(actions) || step.Ended() {
+			return steps, nil
 		}
-		step, err = actions.take(env, t)
+		if step, err = env.Step(actions[t]); err != nil {
+			return steps, err
+		}
 	}
-	return err
 }
 
 // film plays an episode again into a GIF, if a path is given.
-func (c *call) film(settings *environment.Settings, level int, actions actionList, path string) (err error) {
+func (c *call) film(settings *environment.Settings, level int, actions []envwrap.Action, path string) (err error) {
 	if path == "" {
 		return nil
 	}
-	env, err := settings.OpenFilm()
+	game, err := settings.OpenFilm()
 	if err != nil {
 		return fmt.Errorf("--video: %w", err)
 	}
-	defer func() { err = errors.Join(err, env.Close()) }()
-	film := video.New(env.Spec())
+	defer func() { err = errors.Join(err, game.Close()) }()
+	film := video.New(game.Spec())
 	most, played := film.Capacity()-1, 0
-	env = envwrap.Repeat(filming{envwrap.Stack(env), func(frame []byte) {
-		if played++; played <= most && frame != nil {
-			film.Add(frame)
-		}
-	}}, settings.ActionRepeat)
-	err = replayEpisode(env, level, actions.first(most+1), func(t int, step envwrap.Step) {
-		if t == 0 {
+	options := settings.Wrapping()
+	options.OnStep = func(step envwrap.Step) {
+		played++
+		if played <= most && step.Frame != nil {
 			film.Add(step.Frame)
 		}
-	})
+	}
+	env := envwrap.Wrap(game, options)
+	first, err := env.Start(level)
 	if err != nil {
 		return fmt.Errorf("--video: %w", err)
+	}
+	film.Add(first)
+	for _, action := range actions {
+		step, err := env.Step(action)
+		if err != nil {
+			return fmt.Errorf("--video: %w", err)
+		}
+		if step.Ended() || played > most {
+			break
+		}
 	}
 	if played > most {
 		c.console.Warn(fmt.Sprintf("the video shows only the first %d steps", most))
 	}
 	return writeFile(path, film.Encode)
-}
-
-// filming shows the frame of every step of a game, also of those that a repeated action passes over.
-type filming struct {
-	*envwrap.Stacked
-	show func(frame []byte)
-}
-
-func (f filming) Step(action int) (envwrap.Step, error) {
-	step, err := f.Stacked.Step(action)
-	f.show(step.Frame)
-	return step, err
-}
-
-func (f filming) StepVector(action []float32) (envwrap.Step, error) {
-	step, err := f.Stacked.StepVector(action)
-	f.show(step.Frame)
-	return step, err
 }

@@ -14,17 +14,19 @@ import (
 // StandardTimeLimit is Atari's by default, and that of a game without one, in steps.
 const StandardTimeLimit = 27_000
 
-// Open opens one environment, which holds each action for ActionRepeat steps. Those of one Settings
-// share their Python workers.
-func (e *Settings) Open() (envwrap.Env, error) {
-	env, err := e.open(e.pool)
-	if err != nil || e.ActionRepeat == 1 {
-		return env, err
+// Open opens one environment as an agent plays it: the game of OpenGame, wrapped as Wrapping says.
+func (e *Settings) Open() (*envwrap.Wrapped, error) {
+	game, err := e.OpenGame()
+	if err != nil {
+		return nil, err
 	}
-	return envwrap.Repeat(env, e.ActionRepeat), nil
+	return envwrap.Wrap(game, e.Wrapping()), nil
 }
 
-// OpenFilm opens one whose frames are pictures for people. It repeats no action, so that it shows every step.
+// OpenGame opens one game, not yet wrapped. Those of one Settings share their Python workers.
+func (e *Settings) OpenGame() (envwrap.Env, error) { return e.open(e.pool) }
+
+// OpenFilm is OpenGame with frames that are pictures for people.
 func (e *Settings) OpenFilm() (envwrap.Env, error) {
 	if e.Gymnasium.ActionMask && e.ActionRepeat > 1 { // pictures have no mask to say where a repeat was cut short
 		return nil, errors.New("an episode with both --action-mask and --action-repeat cannot be filmed")
@@ -34,21 +36,21 @@ func (e *Settings) OpenFilm() (envwrap.Env, error) {
 	return e.open(gym.NewPool(film))
 }
 
-func (e *Settings) open(pool *gym.Pool) (env envwrap.Env, err error) {
+func (e *Settings) open(pool *gym.Pool) (envwrap.Env, error) {
 	if e.Family() == Procgen {
-		env, err = procgen.New(e.procgen())
-	} else {
-		env, err = pool.Open()
+		return procgen.New(e.procgen())
 	}
+	return pool.Open()
+}
+
+// Wrapping returns the time limit and the action repeat with which the game is played.
+func (e *Settings) Wrapping() envwrap.Options {
 	// Prepare keeps MaxEpisodeSteps only where it is the lower limit. Games other than Atari's apply their own.
 	limit := e.MaxEpisodeSteps
 	if e.Family() == Atari {
 		limit = cmp.Or(limit, e.timeLimit)
 	}
-	if err != nil || limit == 0 {
-		return env, err
-	}
-	return envwrap.TimeLimit(env, limit), nil
+	return envwrap.Options{TimeLimit: limit, ActionRepeat: e.ActionRepeat}
 }
 
 // Abort ends the Python workers for good. Every call into them that is in flight, Inspect's too, and every

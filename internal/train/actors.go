@@ -42,19 +42,16 @@ func (p *policy) clip(decisions []agent.Decision) {
 	}
 }
 
-// take steps a game by a decision's action.
-func take(env *envwrap.Stacked, decision agent.Decision) (envwrap.Step, error) {
-	if decision.Vector != nil {
-		return env.StepVector(decision.Vector)
-	}
-	return env.Step(decision.Action)
+// actionOf returns the action that an agent decided on.
+func actionOf(decision agent.Decision) envwrap.Action {
+	return envwrap.Action{Index: decision.Action, Vector: decision.Vector}
 }
 
 func (r *run) simulate(decisions []agent.Decision) ([]envwrap.Step, error) {
 	defer r.perf.simulate.time()()
 	steps := make([]envwrap.Step, len(decisions))
-	return steps, r.actors.Each(func(i int, env *envwrap.Stacked) (err error) {
-		steps[i], err = take(env, decisions[i])
+	return steps, r.actors.Each(func(i int, env *envwrap.Wrapped) (err error) {
+		steps[i], err = env.Step(actionOf(decisions[i]))
 		return err
 	})
 }
@@ -67,20 +64,20 @@ func (r *run) store(decisions []agent.Decision, steps []envwrap.Step) ([]agent.O
 		r.Meter.add(decisions[i], r.net.Input.Actions, step.Reward)
 	}
 	outcomes := make([]agent.Outcome, len(steps))
-	return outcomes, r.actors.Each(func(i int, env *envwrap.Stacked) error {
+	return outcomes, r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		step, reward := steps[i], r.learnerReward(steps[i].Reward)
 		r.Playing[i].add(decisions[i], reward, step)
 		outcomes[i] = agent.Outcome{Reward: reward, Terminal: !step.Bootstraps(), Next: env.Observation(), Memory: r.Playing[i].Memory}
 		if step.Ended() {
 			outcomes[i].Ended = &r.Playing[i].Trace
 		}
-		return r.replay.Add(i, replayStep(decisions[i], reward, step))
+		return r.replay.Add(i, replayStep(actionOf(decisions[i]), reward, step))
 	})
 }
 
-func replayStep(decision agent.Decision, reward float32, step envwrap.Step) replay.Step {
+func replayStep(action envwrap.Action, reward float32, step envwrap.Step) replay.Step {
 	return replay.Step{
-		Action: decision.Action, Vector: decision.Vector, Reward: reward, Score: step.Reward,
+		Action: action.Index, Vector: action.Vector, Reward: reward, Score: step.Reward,
 		Terminal: !step.Bootstraps(), End: step.Ended(), Frame: step.Frame,
 	}
 }
@@ -126,7 +123,7 @@ func (r *run) startEpisodes() error {
 	if len(starting) == 0 {
 		return nil
 	}
-	return r.actors.Each(func(i int, env *envwrap.Stacked) error {
+	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		level, ok := starting[i]
 		if !ok {
 			return nil

@@ -11,7 +11,7 @@ import (
 // them. It plays the environment briefly, and opens no agent.
 func EstimateReplay(s *Settings) (_ float64, err error) {
 	r := &run{policy: &policy{settings: s, seed: seed.Seed(s.Seed)}, clock: s.Clock()}
-	if r.players, err = envwrap.NewVector(s.Env.Open, 1, 1); err != nil {
+	if r.players, err = envwrap.NewVector(s.Env.OpenGame, s.Env.Wrapping(), 1, 1); err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, r.players.Close()) }()

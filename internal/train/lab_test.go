@@ -99,11 +99,11 @@ func (l *lab) Progress(task string, done, _ int) {
 func (l *lab) host() (context.Context, train.Host) {
 	ctx, stop := context.WithCancelCause(l.Context())
 	l.stop = stop
-	open := func(settings *environment.Settings) (envwrap.Env, error) {
+	open := func(*environment.Settings) (envwrap.Env, error) {
 		if l.game != nil {
-			return envwrap.Repeat(l.game(), settings.ActionRepeat), nil
+			return l.game(), nil
 		}
-		return envwrap.Repeat(l.env(), settings.ActionRepeat), nil
+		return l.env(), nil
 	}
 	return ctx, train.Host{Program: "dqn", OpenEnv: open, MemoryLimit: l.memory, Watcher: l}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/logging"
@@ -64,6 +63,7 @@ func (r *run) bytesPerTransition() (float64, error) {
 	defer buffer.Close()
 
 	env, levels := r.players.At(0), r.settings.Env.Split(logging.SplitTrain)
+	low, high := env.Bounds()
 	var steps, firstBytes int
 	var until time.Time
 	for k := 0; ; k++ {
@@ -76,16 +76,17 @@ func (r *run) bytesPerTransition() (float64, error) {
 			return 0, err
 		}
 		for t, ended := 1, false; !ended; t++ {
-			step, err := envwrap.RandomStep(env, frame, rng)
+			action := envwrap.RandomAction(env.Spec(), low, high, env.Observation(), rng)
+			step, err := env.Step(action)
 			if err != nil {
 				return 0, err
 			}
-			stored := replayStep(agent.Decision{Vector: make([]float32, env.Spec().ActionDims)}, 0, step)
+			stored := replayStep(action, 0, step)
 			stored.End = stored.End || t == rolloutLevelSteps
 			if err := buffer.Add(0, stored); err != nil {
 				return 0, err
 			}
-			frame, ended = step.Frame, stored.End
+			ended = stored.End
 			if steps++; steps == 1 {
 				firstBytes, until = buffer.Bytes(), time.Now().Add(rolloutTime)
 			} else if steps == rolloutSteps || time.Now().After(until) {

@@ -60,7 +60,7 @@ func (p *policy) play(ctx context.Context, trials []*trial, decide decider) erro
 
 // playStep moves each seated trial one step, having started those that are new.
 func (p *policy) playStep(seats []*trial, decide decider) error {
-	err := p.players.Each(func(i int, env *envwrap.Stacked) (err error) {
+	err := p.players.Each(func(i int, env *envwrap.Wrapped) (err error) {
 		if t := seats[i]; t != nil && t.decisions() == 0 {
 			_, err = env.Start(t.Level)
 		}
@@ -93,15 +93,16 @@ func (p *policy) playStep(seats []*trial, decide decider) error {
 			}
 		}
 	}
-	err = p.players.Each(func(i int, env *envwrap.Stacked) error {
+	err = p.players.Each(func(i int, env *envwrap.Wrapped) error {
 		t := seats[i]
 		if t == nil {
 			return nil
 		}
 		decision := decisions[row[i]]
-		step, err := take(env, decision)
+		step, err := env.Step(actionOf(decision))
 		t.add(decision, p.learnerReward(step.Reward), step)
-		if t.rewards = append(t.rewards, step.Reward); decision.Vector != nil {
+		t.rewards = append(t.rewards, step.Reward)
+		if decision.Vector != nil {
 			t.vectors = append(t.vectors, decision.Vector)
 		} else {
 			t.actions = append(t.actions, decision.Action)

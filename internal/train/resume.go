@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
@@ -140,7 +139,7 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 		}
 	}
 	var done atomic.Int64
-	return r.actors.Each(func(i int, env *envwrap.Stacked) error {
+	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		return r.replay.Restore(i, actors[i], simulator{env, func() error {
 			if n := int(done.Add(1)); n%1024 == 0 || n == total {
 				r.host.Watcher.Progress(Restoring, n, total)
@@ -150,24 +149,17 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 	})
 }
 
-// simulator is a [replay.VectorSimulator].
+// simulator is an actor's environment as a [replay.Simulator].
 type simulator struct {
-	*envwrap.Stacked
+	*envwrap.Wrapped
 	beforeStep func() error
 }
 
-func (s simulator) Step(action int) (replay.Step, error) {
-	return s.take(agent.Decision{Action: action})
-}
-
-func (s simulator) StepVector(action []float32) (replay.Step, error) {
-	return s.take(agent.Decision{Vector: action})
-}
-
-func (s simulator) take(decision agent.Decision) (replay.Step, error) {
+func (s simulator) Step(index int, vector []float32) (replay.Step, error) {
 	if err := s.beforeStep(); err != nil {
 		return replay.Step{}, err
 	}
-	step, err := take(s.Stacked, decision)
-	return replayStep(decision, 0, step), err
+	action := envwrap.Action{Index: index, Vector: vector}
+	step, err := s.Wrapped.Step(action)
+	return replayStep(action, 0, step), err
 }

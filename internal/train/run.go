@@ -121,29 +121,13 @@ func (p *policy) describe() agent.Run {
 
 func (p *policy) openVector(n int) (*envwrap.Vector, error) {
 	env := &p.settings.Env
-	open := func() (envwrap.Env, error) {
-		game, err := p.host.OpenEnv(env)
-		if p.settings.stack == 0 {
-			return game, err
-		}
-		return restacked{envwrap.Stack(game), p.settings.stack}, err
-	}
+	open := func() (envwrap.Env, error) { return p.host.OpenEnv(env) }
+	options := env.Wrapping()
+	options.FrameStack = p.settings.stack
 	if env.Family() != environment.Procgen { // calls into Python only wait, and those that wait together make a batch
-		return envwrap.NewVector(open, n, n)
+		return envwrap.NewVector(open, options, n, n)
 	}
-	return envwrap.NewVector(open, n, p.settings.Learner.Workers())
-}
-
-// restacked is a game whose observations have another number of frames.
-type restacked struct {
-	envwrap.Continuous // which also passes discrete actions on
-	frames             int
-}
-
-func (r restacked) Spec() envwrap.Spec {
-	spec := r.Continuous.Spec()
-	spec.Stack = r.frames
-	return spec
+	return envwrap.NewVector(open, options, n, p.settings.Learner.Workers())
 }
 
 func (p *policy) replayConfig() replay.Config {

@@ -27,7 +27,7 @@ type Host struct {
 
 // RealHost returns the real environments and machine.
 func RealHost(program string, watcher Watcher) Host {
-	return Host{program, (*environment.Settings).Open, host.MemoryLimit(), watcher}
+	return Host{program, (*environment.Settings).OpenGame, host.MemoryLimit(), watcher}
 }
 
 // Watcher follows a run, as a console does.
