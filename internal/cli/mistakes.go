@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/setting"
 )
@@ -20,6 +21,9 @@ func (c *call) flagError(cmd *cobra.Command, err error) error {
 		return setting.Errorf("%w", err)
 	}
 	name := unknown.GetSpecifiedName()
+	if step, ok := migrate.Removed(setting.Key(name)); ok {
+		return setting.Errorf("%s", step)
+	}
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !flag.Hidden {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -98,6 +99,9 @@ func (k *Catalog) WriteHelpOn(w io.Writer, program string, words []string) error
 	}
 	if owners := k.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(subject) != nil }); owners != nil {
 		return setting.Errorf("--%s is a setting of --agent %s", subject, strings.Join(owners, " or "))
+	}
+	if step, ok := migrate.Removed(subject); ok {
+		return setting.Errorf("%s", step)
 	}
 	known := slices.DeleteFunc(k.HelpSubjects(), func(name string) bool { return name == subject }) // a topic of another agent
 	return setting.Errorf("there is no help on %.60q; %s", subject, Suggest(subject, known, "`"+program+" --help` lists the commands, agents and topics"))
