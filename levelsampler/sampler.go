@@ -26,10 +26,10 @@ type Config struct {
 	// Untracked keeps no statistics, for a set so large that levels do not come twice.
 	Untracked bool
 
-	// An episode that ends moves its level's score by S ← (1 − Alpha)·S + Alpha·x, from S = 0.
-	Score Score
-	Gamma float64
+	// Alpha smooths the scores: an episode that scores x moves its level's by S ← (1 − Alpha)·S + Alpha·x, from S = 0.
 	Alpha float64
+	// Gamma discounts the returns in Level.ValueGapSum.
+	Gamma float64
 
 	// The rest is for Prioritized alone; [Sampler.Probabilities] has the formula.
 	Transform   Transform
@@ -40,20 +40,20 @@ type Config struct {
 
 // Level is what a sampler knows of one level.
 type Level struct {
-	ID       int
-	LastDraw int // the sampler's count of draws when it last drew this level
+	ID       int `json:"ID"`
+	LastDraw int `json:"LastDraw"` // the sampler's count of draws when it last drew this level
 	// Episodes counts those that have ended. A level is seen once it has one, and with it a score.
-	Episodes    int
-	Score       float64
-	ReturnSum   float64
-	ReturnLast  float64
-	ValueGapSum float64
+	Episodes    int     `json:"Episodes"`
+	Score       float64 `json:"Score"`
+	ReturnSum   float64 `json:"ReturnSum"`
+	ReturnLast  float64 `json:"ReturnLast"`
+	ValueGapSum float64 `json:"ValueGapSum"`
 }
 
 // State is all that a sampler has learnt.
 type State struct {
-	Draws  int
-	Levels []Level // those drawn or scored so far, in ascending order
+	Draws  int     `json:"Draws"`
+	Levels []Level `json:"Levels"` // those drawn or scored so far, in ascending order
 }
 
 // Sampler chooses levels. Any number of actors may be playing the same one.
@@ -75,8 +75,6 @@ func (c Config) validate() error {
 	switch {
 	case c.Levels.Len() < 1:
 		return errors.New("there are no levels")
-	case scores[c.Score] == nil:
-		return fmt.Errorf("the score %q is not one of %v", c.Score, Scores())
 	case !fraction(c.Gamma) || !fraction(c.Alpha) || c.Alpha == 0:
 		return errors.New("both Gamma and Alpha must be from 0 to 1, and Alpha above 0")
 	case c.Strategy == Uniform || c.Strategy == Sequential:
@@ -114,13 +112,8 @@ func (s *Sampler) Draw(rng *rand.Rand) int {
 }
 
 // Finish takes in an episode that has ended, of at least one step, with its undiscounted return in
-// the game's own units. It panics if the level is not in the set.
-func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace) {
-	s.FinishWithScore(level, rawReturn, trace, trace.Score(s.config.Score, s.config.Gamma))
-}
-
-// FinishWithScore is [Sampler.Finish] with a score of the caller's own, in place of Config.Score's.
-func (s *Sampler) FinishWithScore(level int, rawReturn float64, trace *Trace, score float64) {
+// the game's own units and its score, such as [Trace.Score] gives. It panics if the level is not in the set.
+func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace, score float64) {
 	if _, ok := s.config.Levels.index(level); !ok {
 		panic(fmt.Sprintf("levelsampler: level %d is not in the set", level))
 	}
@@ -145,7 +138,11 @@ func (s *Sampler) track(level int) *Level {
 }
 
 // State returns a copy of the sampler's state.
-func (s *Sampler) State() State { return State{s.state.Draws, slices.Clone(s.state.Levels)} }
+func (s *Sampler) State() State {
+	return State{Draws: s.state.Draws, Levels: slices.Clone(s.state.Levels)}
+}
 
 // Restore continues from the state of a sampler with the same Config.
-func (s *Sampler) Restore(state State) { s.state = State{state.Draws, slices.Clone(state.Levels)} }
+func (s *Sampler) Restore(state State) {
+	s.state = State{Draws: state.Draws, Levels: slices.Clone(state.Levels)}
+}

@@ -16,13 +16,13 @@ import (
 func Example() {
 	sampler, _ := levelsampler.New(levelsampler.Config{
 		Levels: levelsampler.Range(100, 3), Strategy: levelsampler.Prioritized,
-		Score: levelsampler.ValueL1, Gamma: 0.99, Alpha: 1,
+		Gamma: 0.99, Alpha: 1,
 		Transform: levelsampler.Rank, Temperature: 1, MinSeen: 1,
 	})
 	for level := 100; level < 103; level++ {
 		var trace levelsampler.Trace
 		trace.Add(0, float64(level-99), true) // the higher the level, the greater the surprise
-		sampler.Finish(level, 1, &trace)
+		sampler.Finish(level, 1, &trace, trace.Score(levelsampler.ValueL1, 0.99))
 	}
 	fmt.Printf("%.3f\n", sampler.Probabilities().Tracked)
 	// Output: [0.182 0.273 0.545]
@@ -34,7 +34,7 @@ const first = math.MaxInt32 - 5
 func newSampler(t *testing.T, levels int, change func(*levelsampler.Config)) *levelsampler.Sampler {
 	config := levelsampler.Config{
 		Levels: levelsampler.Range(first, levels), Strategy: levelsampler.Prioritized,
-		Score: levelsampler.GAE, Gamma: 0.9, Alpha: 1,
+		Gamma: 0.9, Alpha: 1,
 		Transform: levelsampler.Rank, Temperature: 1, Staleness: 0.1, MinSeen: 1,
 	}
 	change(&config)
@@ -118,8 +118,8 @@ func TestActorsMayShareALevel(t *testing.T) {
 	a, b := sampler.Draw(rng), sampler.Draw(rng)
 	one.Add(1, 5, true)
 	two.Add(3, 1, true)
-	sampler.Finish(a, 50, &one)
-	sampler.Finish(b, 10, &two)
+	sampler.Finish(a, 50, &one, 4)
+	sampler.Finish(b, 10, &two, -2)
 	want := levelsampler.State{Draws: 2, Levels: []levelsampler.Level{
 		{ID: first, LastDraw: 2, Episodes: 2, Score: 0.5*(0.5*4) + 0.5*-2, ReturnSum: 60, ReturnLast: 10, ValueGapSum: 4 - 2},
 	}}

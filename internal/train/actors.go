@@ -97,7 +97,7 @@ func (r *run) finishEpisodes() error {
 		if !learner.Finite(score) {
 			return fmt.Errorf("--plr-score %s gave an episode on level %d the score %v", r.settings.LevelChoice.Score.Name, e.Level, score)
 		}
-		r.sampler.FinishWithScore(e.Level, e.Return, &e.Trace, score)
+		r.sampler.Finish(e.Level, e.Return, &e.Trace, score)
 		r.RecentReturns = append(r.RecentReturns, e.Return)
 		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-recentEpisodes, 0):]
 		if err := r.write(r.episodeRow(e, logging.PhaseTrain, logging.SplitTrain)); err != nil {

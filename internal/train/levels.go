@@ -51,7 +51,6 @@ func (c *LevelChoice) open(env *environment.Settings, run agent.Run) (*levelsamp
 	}
 	sampler, err := levelsampler.New(levelsampler.Config{
 		Levels: env.Split(logging.SplitTrain), Strategy: c.Strategy, Untracked: env.Unlimited(), Gamma: run.Gamma, Alpha: c.Alpha,
-		Score:     levelsampler.ValueL1, // unused, since every episode comes with its score
 		Transform: c.Transform, Temperature: c.Temperature, Staleness: c.Staleness, MinSeen: c.MinSeen,
 	})
 	return sampler, score, err
