@@ -1,21 +1,18 @@
 package normalize
 
-import (
-	"math"
-
-	"github.com/dqn/dqn/internal/stats"
-)
+import "math"
 
 // RewardScaler divides rewards by the running standard deviation of the discounted return, as PPO
 // does on Procgen. Each actor keeps G ← γG + r, zeroed after its episode ends, and one population
-// variance covers every G seen. Saving the exported fields saves its whole state.
+// variance covers every G seen. Its JSON is its whole state.
 type RewardScaler struct {
-	Gamma   float64
-	Returns []float64 // each actor's G
+	Gamma   float64   `json:"Gamma"`
+	Returns []float64 `json:"Returns"` // each actor's G
 
-	// Welford's statistics of every G so far: their number, their mean, and the sum of their squared
-	// distances from that mean.
-	Count, Mean, Squares float64
+	// Welford's statistics of every G so far.
+	Count   float64 `json:"Count"`
+	Mean    float64 `json:"Mean"`
+	Squares float64 `json:"Squares"` // the sum of squared distances from the mean
 }
 
 // NewRewardScaler returns a scaler whose variance starts at 1, with the weight of 1e-4 samples.
@@ -26,10 +23,12 @@ func NewRewardScaler(actors int, gamma float64) *RewardScaler {
 // Observe updates an actor's G with a reward, and the variance with that G. last says that the
 // reward ended its episode.
 func (s *RewardScaler) Observe(actor int, reward float64, last bool) {
-	s.Returns[actor] = s.Gamma*s.Returns[actor] + reward
-	moments := stats.Running{Count: s.Count, Center: s.Mean, Squares: s.Squares}
-	moments.Add(s.Returns[actor])
-	s.Count, s.Mean, s.Squares = moments.Count, moments.Center, moments.Squares
+	g := s.Gamma*s.Returns[actor] + reward
+	s.Count++
+	delta := g - s.Mean
+	s.Mean += delta / s.Count
+	s.Squares += delta * (g - s.Mean)
+	s.Returns[actor] = g
 	if last {
 		s.Returns[actor] = 0
 	}

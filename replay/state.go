@@ -10,23 +10,23 @@ var ErrDiverged = errors.New("the environment no longer reproduces a stored epis
 
 // State is one actor's part of a buffer, without its frames.
 type State struct {
-	Skipped  int // the actor's steps before the first of these episodes
-	Episodes []Episode
+	Skipped  int       `json:"Skipped"` // the actor's steps before the first of these episodes
+	Episodes []Episode `json:"Episodes"`
 	// Of a prioritized buffer: each ready transition's priority, oldest first, and the largest so far.
-	Priorities  []float32
-	TopPriority float32
+	Priorities  []float32 `json:"Priorities"`
+	TopPriority float32   `json:"TopPriority"`
 }
 
 // Episode is an episode of which the buffer still holds any part. It is listed from its start, since
 // it can only be played again from there.
 type Episode struct {
-	Level     int
-	Actions   []int32
-	Vectors   []float32 `json:",omitempty"` // the continuous actions, one after another
-	Rewards   []float32
-	Terminals []bool
-	Ended     bool
-	Checksum  uint32 // CRC-32 of its frames and scores
+	Level     int       `json:"Level"`
+	Actions   []int32   `json:"Actions"`
+	Vectors   []float32 `json:"Vectors,omitempty"` // the continuous actions, one after another
+	Rewards   []float32 `json:"Rewards"`
+	Terminals []bool    `json:"Terminals"`
+	Ended     bool      `json:"Ended"`
+	Checksum  uint32    `json:"Checksum"` // CRC-32 of its frames and scores
 }
 
 // Simulator plays episodes again for [Buffer.Restore].

@@ -3,12 +3,12 @@ package stats
 import "math"
 
 // Running summarises a stream of values by Welford's method. Its zero value is empty.
-// Checkpoints store its fields, by these names.
 type Running struct {
-	Count     float64
-	Center    float64 // the mean so far
-	Squares   float64 // the sum of squared distances from it
-	Low, High float64 // the smallest and largest values
+	Count   float64 `json:"Count"`
+	Center  float64 `json:"Center"`  // the mean so far
+	Squares float64 `json:"Squares"` // the sum of squared distances from it
+	Low     float64 `json:"Low"`     // the smallest value
+	High    float64 `json:"High"`    // the largest value
 }
 
 // Add takes in one value.
