@@ -9,9 +9,6 @@ import (
 	"slices"
 )
 
-// ErrNotRepeatable is the error of [Conform] for a level that does not always play alike.
-var ErrNotRepeatable = errors.New("depends on what else was played")
-
 // Conform checks an implementation of [Env] on the given levels, with up to steps random legal actions
 // on each. An environment that has played the other levels, to their end or not, must give exactly
 // what a new one gives beside it; frames must fit the Spec; and misuse must be an error.
@@ -45,7 +42,7 @@ func Conform(open func() (Env, error), levels []int, steps int) (err error) {
 			return fmt.Errorf("level %d: %w", level, err)
 		}
 		if !slices.Equal(got, want) {
-			return fmt.Errorf("level %d %w", level, ErrNotRepeatable)
+			return fmt.Errorf("level %d depends on what else was played", level)
 		}
 	}
 	return nil

@@ -33,6 +33,9 @@ func (v *Vector) At(i int) *Wrapped { return v.envs[i] }
 
 // Each calls do for every environment, in parallel, and waits. Of several errors it returns the
 // one with the lowest index, so that the outcome does not depend on timing.
+//
+// A few goroutines each take environments until none is left. An errgroup, which starts a goroutine for every
+// environment, makes a vector step of 32 Procgen games about 15% slower.
 func (v *Vector) Each(do func(i int, env *Wrapped) error) error {
 	errs := make([]error, len(v.envs))
 	var claimed atomic.Int64 // how many environments a goroutine has taken

@@ -30,8 +30,7 @@ const (
 
 // Report is what [Check] finds.
 type Report struct {
-	Info      Info      // its Spec has no mask
-	Low, High []float32 // the bounds of a continuous action
+	Info Info // its Spec has no mask
 
 	LeftOut     []string // the parts of the observation that are not read
 	AutoIsPlain bool     // the readings Auto and Plain give the same frames
@@ -65,17 +64,12 @@ func Check(config Config, depth Depth) (Report, error) {
 		return Report{}, errors.New("only a Gymnasium environment can be checked")
 	}
 	config = config.withDefaults()
-	var found struct {
-		Report
-		Info description
-	}
-	w, err := startWorker(config, depth, &found)
+	var report Report
+	w, err := startWorker(config, depth, &report)
 	if err != nil {
 		return Report{}, fmt.Errorf("%s: %w", config.name(), err)
 	}
 	w.stop()
-	report := found.Report
-	report.Info, report.Low, report.High = found.Info.Info, found.Info.Low, found.Info.High
 	report.Info.Spec.Stack = config.Stack
 	return report, nil
 }

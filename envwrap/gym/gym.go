@@ -96,10 +96,6 @@ type Info struct {
 	Versions  string // of the packages that decide its episodes
 	// ObservationReading and ActionReading say in words what the Spec was made from.
 	ObservationReading, ActionReading string
-}
-
-// description is an Info with the bounds of a continuous action, which would keep an Info from being compared.
-type description struct {
-	Info
+	// Low and High are the bounds of a continuous action.
 	Low, High []float32
 }

@@ -20,7 +20,7 @@ type Pool struct {
 	mutex   sync.Mutex
 	workers []*worker
 	opened  int
-	found   description
+	found   Info
 }
 
 // NewPool returns a pool that has started nothing yet.
@@ -33,7 +33,7 @@ func NewPool(config Config) *Pool {
 func (p *Pool) Info() Info {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.found.Info
+	return p.found
 }
 
 // Open returns a new environment, on the next worker in turn. It is an [envwrap.Continuous].
@@ -79,7 +79,7 @@ func (e *env) Start(level int) ([]byte, error) {
 	case e.closed:
 		return nil, os.ErrClosed
 	case e.worker == nil:
-		started, err := startWorker(e.pool.config, "", new(description))
+		started, err := startWorker(e.pool.config, "", new(Info))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e.pool.config.name(), err)
 		}

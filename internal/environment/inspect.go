@@ -67,7 +67,7 @@ func (e *Settings) Spec() envwrap.Spec {
 }
 
 // ActionBounds returns the bounds of a continuous action that Inspect found, or nil for discrete actions.
-func (e *Settings) ActionBounds() (low, high []float32) { return e.found.Low, e.found.High }
+func (e *Settings) ActionBounds() (low, high []float32) { return e.found.Info.Low, e.found.Info.High }
 
 // LongestEpisode returns the most actions in an episode, once Prepare has been called.
 func (e *Settings) LongestEpisode() int {
