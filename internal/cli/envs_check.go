@@ -52,7 +52,8 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 		return nil
 	}
 
-	earlierFlaw, _ := env.RepeatFlaw()
+	// The thorough inspection's verdicts take the place of this warning from the quick one.
+	superseded := env.RepeatFlaw().Warning(env.Name)
 	found, err := env.InspectThoroughly()
 	if err != nil {
 		return cannotTrain(err)
@@ -68,14 +69,14 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 		say("", "info", strings.Join(found.InfoKeys, ", "))
 	}
 	for _, warning := range warnings {
-		if earlierFlaw == "" || !strings.HasSuffix(warning, earlierFlaw) {
+		if warning != superseded {
 			say("warn", "train", warning)
 		}
 	}
 
-	flaw, certain := env.RepeatFlaw()
-	if found.Unseeded || (found.Interference != "" && !env.Gymnasium.Isolated) {
-		say("FAIL", "repeat", flaw)
+	flaw := env.RepeatFlaw()
+	if flaw.Severity == environment.NotRepeatable {
+		say("FAIL", "repeat", flaw.Reason)
 		say("FAIL", "resume", "a resume plays the replay's episodes again; without that, it needs --empty-replay")
 		return errors.New("it trains, but its runs neither repeat nor resume exactly")
 	}
@@ -85,11 +86,11 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	}
 	say("ok", "repeat", repeats)
 	switch {
-	case certain:
-		say("FAIL", "resume", flaw)
+	case flaw.Severity == environment.NotResumable:
+		say("FAIL", "resume", flaw.Reason)
 		return errors.New("it trains, but its runs do not resume exactly")
-	case flaw != "":
-		say("warn", "resume", fmt.Sprintf("no episode differed in %d steps, but %s", found.Steps, flaw))
+	case flaw.Severity == environment.Suspected:
+		say("warn", "resume", fmt.Sprintf("no episode differed in %d steps, but %s", found.Steps, flaw.Reason))
 	case env.Gymnasium.FreshEpisodes:
 		say("ok", "resume", "each episode gets a new instance")
 	default:

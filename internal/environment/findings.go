@@ -23,15 +23,36 @@ func (e *Settings) checkGymnasium(warn func(string)) error {
 		return fmt.Errorf("--action-mask cannot act on %s: %s", e.Name, cause)
 	}
 	e.warnOfUnusedRemedies(warn)
-	if flaw, _ := e.RepeatFlaw(); flaw != "" {
-		warn(fmt.Sprintf("%s may not be resumable or repeatable: %s", e.Name, flaw))
+	if flaw := e.RepeatFlaw(); flaw.Severity != NoFlaw {
+		warn(flaw.Warning(e.Name))
 	}
 	return nil
 }
 
-// RepeatFlaw says why an episode of the inspected environment may depend on more than its level and its
-// actions, and what to do about it; or "". It is certain if an episode was seen to differ.
-func (e *Settings) RepeatFlaw() (flaw string, certain bool) {
+// Flaw is a way in which an episode may depend on more than its level and its actions.
+type Flaw struct {
+	Severity Severity
+	Reason   string // and what to do about it
+}
+
+// Severity says what a [Flaw] costs a run.
+type Severity int
+
+// The severities.
+const (
+	NoFlaw        Severity = iota
+	Suspected              // a reset keeps something, but no episode was seen to differ
+	NotResumable           // an episode depends on earlier ones
+	NotRepeatable          // even new instances play a level differently
+)
+
+// Warning returns the flaw as Prepare warns of it, for the environment of that name.
+func (f Flaw) Warning(name string) string {
+	return fmt.Sprintf("%s may not be resumable or repeatable: %s", name, f.Reason)
+}
+
+// RepeatFlaw returns the worst flaw that was found in the inspected environment.
+func (e *Settings) RepeatFlaw() Flaw {
 	found, g := &e.found, &e.Gymnasium
 	remedy := "--fresh-episodes makes it anew for each episode"
 	if slices.ContainsFunc(found.Kept, func(name string) bool { return strings.HasPrefix(name, "NormalizeObservation.") }) {
@@ -45,19 +66,20 @@ func (e *Settings) RepeatFlaw() (flaw string, certain bool) {
 	}
 	switch {
 	case found.Unseeded:
-		return "two new instances play one level differently; draw all its randomness from self.np_random, and keep no state in its class or module", true
+		return Flaw{Severity: NotRepeatable, Reason: "two new instances play one level differently; " +
+			"draw all its randomness from self.np_random, and keep no state in its class or module"}
 	case found.Interference != "" && !g.Isolated:
-		return found.Interference + "; --isolate-envs gives each a process", true
+		return Flaw{Severity: NotRepeatable, Reason: found.Interference + "; --isolate-envs gives each a process"}
 	case g.FreshEpisodes:
-		return "", false
+		return Flaw{}
 	case found.Remembers && kept == "":
-		return "an episode depends on what else was played; " + remedy, true
+		return Flaw{Severity: NotResumable, Reason: "an episode depends on what else was played; " + remedy}
 	case found.Remembers:
-		return fmt.Sprintf("an episode depends on what else was played, and a reset keeps %s; %s", kept, remedy), true
+		return Flaw{Severity: NotResumable, Reason: "an episode depends on what else was played, and a reset keeps " + kept + "; " + remedy}
 	case kept != "":
-		return fmt.Sprintf("a reset keeps %s, which is harmless only if no episode depends on it; %s", kept, remedy), false
+		return Flaw{Severity: Suspected, Reason: "a reset keeps " + kept + ", which is harmless only if no episode depends on it; " + remedy}
 	}
-	return "", false
+	return Flaw{}
 }
 
 // warnOfReading warns where the agent or the log gets something other than what the game itself gives.
