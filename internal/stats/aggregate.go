@@ -1,56 +1,16 @@
 package stats
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // The aggregates of Agarwal et al. (2021), as rliable computes them. Each takes scores by game and
 // then by run, the transpose of rliable's matrix, so that games may have unequal numbers of runs.
 
 // IQM returns the interquartile mean: it pools all n scores and drops ⌊n/4⌋ at each end.
 func IQM(games [][]float64) float64 {
-	pooled := sortedPool(games)
+	pooled := slices.Concat(games...)
+	slices.Sort(pooled)
 	cut := len(pooled) / 4
 	return Mean(pooled[cut : len(pooled)-cut])
-}
-
-// sortedPool returns all the scores in order. The games of a resample are each in order already, and merging
-// long ones is several times faster than sorting their scores anew.
-func sortedPool(games [][]float64) []float64 {
-	pooled := slices.Concat(games...)
-	unsorted := func(runs []float64) bool { return !slices.IsSorted(runs) || len(runs) > 0 && math.IsNaN(runs[0]) }
-	if len(pooled) < 4*len(games) || slices.ContainsFunc(games, unsorted) {
-		slices.Sort(pooled)
-		return pooled
-	}
-	mergeGames(pooled, slices.Clone(pooled), games)
-	return pooled
-}
-
-// mergeGames sorts dst. Both it and scratch must begin as the sorted games, end to end.
-func mergeGames(dst, scratch []float64, games [][]float64) {
-	if len(games) < 2 {
-		return
-	}
-	half, split := len(games)/2, 0
-	for _, runs := range games[:half] {
-		split += len(runs)
-	}
-	a, b := scratch[:split], scratch[split:]
-	mergeGames(a, dst[:split], games[:half])
-	mergeGames(b, dst[split:], games[half:])
-	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		fromB := 0 // a number, since the processor cannot predict a branch here
-		if b[j] < a[i] {
-			fromB = 1
-		}
-		dst[i+j] = [2]float64{a[i], b[j]}[fromB]
-		i, j = i+1-fromB, j+fromB
-	}
-	copy(dst[i+j:], a[i:])
-	copy(dst[len(a)+j:], b[j:])
 }
 
 // MeanOfGames returns the mean of the games' means.
