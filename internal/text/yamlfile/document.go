@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,7 +25,7 @@ var ErrEmpty = errors.New("the file is empty")
 // that it names.
 func Document(data []byte) (*yaml.Node, error) {
 	if json.Valid(data) {
-		return jsonDocument(data)
+		data = jsonText.ReplaceAllFunc(data, respellForYAML)
 	}
 	var root *yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -53,6 +54,24 @@ func Document(data []byte) (*yaml.Node, error) {
 		return nil, errors.New("what its aliases add is larger than the limit of 4 MB")
 	}
 	return root, nil
+}
+
+// jsonText matches a string of valid JSON, with any space between it and a colon, or else a tab.
+var jsonText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?|\t`)
+
+// respellForYAML rewrites a match of jsonText so that the YAML parser takes it. That refuses a little of JSON,
+// such as the pair of escapes that Python writes for an emoji. Every value stays on its line.
+func respellForYAML(match []byte) []byte {
+	end := bytes.LastIndexByte(match, '"') + 1
+	var text string
+	if json.Unmarshal(match[:end], &text) != nil {
+		return []byte(" ")
+	}
+	respelt := strconv.AppendQuoteToASCII(nil, text)
+	if space, isKey := bytes.CutSuffix(match[end:], []byte(":")); isKey {
+		respelt = fmt.Appendf(respelt, ": %s", bytes.ReplaceAll(space, []byte("\t"), nil))
+	}
+	return respelt
 }
 
 // InFile puts a file's path before an error of this package, as in "spec.yaml:3: …".

@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"encoding/json"
+	"errors"
 	"math/rand"
 	"reflect"
 	"strings"
@@ -79,6 +80,10 @@ func FuzzArguments(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		// YAML allows a key only 1,024 characters, and an escape may take ten.
+		if _, err := Document([]byte(text)); err != nil && !errors.Is(err, ErrEmpty) && json.Valid([]byte(text)) && len(text) < 100 {
+			t.Errorf("the JSON %q is refused: %v", text, err)
+		}
 		if result, err := trip(text); err == nil && !json.Valid([]byte(result)) {
 			t.Errorf("%q gives %q, which is not JSON", text, result)
 		}
