@@ -18,8 +18,8 @@ func TestExtraFieldsAreWrittenFlatAndReadBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		line := log.String()
-		read, err := logging.NewReader(&log).Read()
-		if err != nil || !reflect.DeepEqual(read, row) || strings.Count(line, "{") != 1 || strings.Count(line, "\n") != 1 {
+		read, _, err := readLog(line)
+		if err != nil || !reflect.DeepEqual(read, []logging.Row{row}) || strings.Count(line, "{") != 1 || strings.Count(line, "\n") != 1 {
 			t.Errorf("%s was read as %+v, %v", line, read, err)
 		}
 	}

@@ -3,9 +3,7 @@ package logging_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -44,21 +42,6 @@ func TestRowsEndAtTheFirstError(t *testing.T) {
 	}
 }
 
-func TestReadGoesOnWhereRowsLeftOff(t *testing.T) {
-	reader := logging.NewReader(strings.NewReader(evalLine + "\n" + episodeLine))
-	for _, err := range reader.Rows() {
-		if err == nil {
-			break
-		}
-	}
-	if row, err := reader.Read(); err != nil || row.Head().Type != "episode" {
-		t.Errorf("got %+v and %v, want the second row", row, err)
-	}
-	if _, err := reader.Read(); !errors.Is(err, io.EOF) {
-		t.Errorf("got %v after the last row", err)
-	}
-}
-
 func TestReaderTakesLogsAsTheyAreSaved(t *testing.T) {
 	want := []logging.Row{&logging.Eval{
 		Header: logging.Header{Type: "eval", Run: "r", Step: 64}, Split: "test", Episodes: 32, ReturnMean: logging.Num(1.5),
@@ -72,7 +55,7 @@ func TestReaderTakesLogsAsTheyAreSaved(t *testing.T) {
 		"no last newline":  evalLine,
 		"BOM, CRLF, blank": "\ufeff\r\n" + evalLine + "\r\n \r\n",
 		"UTF-16":           utf16,
-		"letter case":      strings.NewReplacer(`"type"`, `"Type"`, `"step"`, `"STEP"`).Replace(evalLine),
+		"letter case":      strings.Replace(evalLine, `"step"`, `"STEP"`, 1),
 		"through pandas":   strings.Replace(evalLine, "32", `32.0,"level":null`, 1),
 		"unknown field":    `{"later":{"type":"episode"},` + evalLine[1:],
 		"unknown row":      `{"type":"later","step":"soon"}` + "\n" + evalLine,
@@ -97,6 +80,7 @@ func TestReaderNamesABadLine(t *testing.T) {
 	for line, want := range map[string]string{
 		episodeLine[:80] + "\n":                       "expected one JSON object a line",
 		"[1]\n":                                       "expected one JSON object a line",
+		`{"Type":"eval"}` + "\n":                      `no "type"`,
 		`{"step":1}` + "\n":                           `no "type"`,
 		`{"type":"eval","step":1.5}` + "\n":           "step",
 		`{"type":"eval","return_mean":"high"}` + "\n": "string",

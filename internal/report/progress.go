@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // slowDraws is the number of runs times resamples from which a report takes several seconds.
@@ -13,24 +15,24 @@ const slowDraws = 5e7
 // inParallel calls work for each index below n. Every bootstrap has a random stream of its own, so the order
 // changes no result. If the report is large, it says now and then how far it has come.
 func (r *Report) inParallel(what string, n int, work func(i int)) {
-	var workers sync.WaitGroup
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
 	var mutex sync.Mutex
-	free := make(chan struct{}, runtime.GOMAXPROCS(0))
 	done, noted := 0, time.Now()
 	for i := range n {
-		free <- struct{}{}
-		workers.Go(func() {
+		workers.Go(func() error {
 			work(i)
-			<-free
 			mutex.Lock()
 			defer mutex.Unlock()
-			if done++; r.isSlow() && time.Since(noted) > 3*time.Second {
+			done++
+			if r.isSlow() && time.Since(noted) > 3*time.Second {
 				r.Note(fmt.Sprintf("%d of %d %s done", done, n, what))
 				noted = time.Now()
 			}
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = workers.Wait() // no work can fail
 }
 
 func (r *Report) isSlow() bool {

@@ -1,9 +1,7 @@
 package sweep
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,9 +18,6 @@ import (
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 )
-
-// tailBytes is how much of a file's end is searched for its last line.
-const tailBytes = 8 << 10
 
 // child is the process of one run.
 type child struct {
@@ -121,7 +116,7 @@ var errorLine = regexp.MustCompile(`^([\w.+-]+): (.+)$`)
 
 // LastError returns the error with which the process of a sweep's run ended, or "" if it printed none last.
 func LastError(dir string) string {
-	match := errorLine.FindSubmatch(lastLine(filepath.Join(dir, consoleFile)))
+	match := errorLine.FindSubmatch(logging.LastLine(filepath.Join(dir, consoleFile)))
 	if match == nil || string(match[1]) == "warning" {
 		return ""
 	}
@@ -147,27 +142,6 @@ func stoppedBySignal(err error) bool {
 
 // lastStep returns the step of a run's latest row, or 0.
 func lastStep(dir string) int {
-	var row logging.Header
-	_ = json.Unmarshal(lastLine(filepath.Join(dir, rundir.LogFile)), &row) // only the bar depends on it
-	return row.Step
-}
-
-// lastLine returns the last whole line of a file that may be growing, or nothing.
-func lastLine(path string) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil
-	}
-	tail := make([]byte, tailBytes)
-	n, _ := file.ReadAt(tail, max(info.Size()-tailBytes, 0))
-	lines := bytes.Split(tail[:n], []byte("\n"))
-	if len(lines) < 2 {
-		return nil
-	}
-	return lines[len(lines)-2]
+	step, _ := logging.Latest(filepath.Join(dir, rundir.LogFile))
+	return step
 }

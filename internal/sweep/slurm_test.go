@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dqn/dqn/logging"
 )
 
 func TestArrayLimit(t *testing.T) {
@@ -56,7 +58,7 @@ func TestScriptKeepsNamesAsText(t *testing.T) {
 	}
 	want := "train --config " + filepath.Join(p.dir(r), settingsFile) + " --out " + p.dir(r) +
 		" --threads=2 --threads=5 --device=auto --cuda-graphs=auto --serial-updates=false --check=false --checkpoint-every=15m0s"
-	if got := string(lastLine(filepath.Join(p.dir(r), consoleFile))); got != want {
+	if got := string(logging.LastLine(filepath.Join(p.dir(r), consoleFile))); got != want {
 		t.Errorf("it ran\n%s, want\n%s", got, want)
 	}
 	if _, err := os.Stat(filepath.Join(work, "hit")); err == nil {

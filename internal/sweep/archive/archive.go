@@ -37,7 +37,7 @@ type Options struct {
 // run is a run that goes into the archive.
 type run struct {
 	source   rundir.Folder
-	folder   string // its folder in the archive
+	folder   string          // its folder in the archive
 	manifest rundir.Manifest // zero if it has only a log
 	data     []byte          // the manifest as it is archived
 	config   logging.Config  // its log's last, once that has been archived

@@ -9,11 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/sweep"
@@ -65,16 +65,15 @@ func Read(dir string, warn func(string)) ([]Run, error) {
 		return nil, fmt.Errorf("found no run in %s", dir)
 	}
 	runs := make([]Run, len(tree.Runs))
-	var readers sync.WaitGroup
-	for first := range concurrentReads {
-		readers.Go(func() {
-			for i := first; i < len(runs); i += concurrentReads {
-				runs[i] = readRun(tree.Runs[i])
-			}
+	var readers errgroup.Group
+	readers.SetLimit(concurrentReads)
+	for i, found := range tree.Runs {
+		readers.Go(func() error {
+			runs[i] = readRun(found)
+			return nil
 		})
 	}
-	readers.Wait()
-	return runs, nil
+	return runs, readers.Wait()
 }
 
 func readRun(found sweep.Found) Run {
@@ -183,33 +182,50 @@ func (r *Run) readLog(dir string, m rundir.Manifest) {
 		x, _ := m.Config[name].(float64)
 		return int(x)
 	}
-	r.Steps = count("steps")
-	file, err := os.Open(filepath.Join(dir, rundir.LogFile))
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return
-	}
-	log := logFile{file, info.Size()}
-	now := log.last()
-	r.Step, r.Steps = now.step, max(r.Steps, now.step)
-	r.Train = log.latestReturn(r.Step, count("log-every"), isType("train"))
+	log := filepath.Join(dir, rundir.LogFile)
+	step, seconds := logging.Latest(log)
+	r.Step, r.Steps = step, max(count("steps"), step)
+	r.Train = latestReturn(log, step, count("log-every"), logging.SplitTrain)
 	if count("eval-episodes") > 0 {
-		r.Validation = log.latestReturn(r.Step, count("eval-every"), isEvaluation(logging.SplitValidation))
-		r.Test = log.latestReturn(r.Step, count("eval-every"), isEvaluation(logging.SplitTest))
+		r.Validation = latestReturn(log, step, count("eval-every"), logging.SplitValidation)
+		r.Test = latestReturn(log, step, count("eval-every"), logging.SplitTest)
 	}
 	if r.State != Running {
 		return
 	}
-	then := log.at(now.step - now.step/4)
-	if then.step == now.step { // its rows are far apart
-		then = moment{}
+	var then logging.Header // the start, if the rows are far apart
+	for row := range logging.RowsFrom(log, step-step/4) {
+		if row.Head().Step < step {
+			then = *row.Head()
+		}
+		break
 	}
-	if now.step > then.step && now.seconds > then.seconds {
-		speed := float64(now.step-then.step) / (now.seconds - then.seconds)
+	if step > then.Step && seconds > then.Time {
+		speed := float64(step-then.Step) / (seconds - then.Time)
 		r.StepsPerSecond, r.SecondsLeft = logging.Num(speed), logging.Num(float64(r.Steps-r.Step)/speed)
 	}
+}
+
+// latestReturn returns the latest mean return on a split: that of a train row, or else of a periodic evaluation.
+// Such a row follows each multiple of a period. The run may still be working towards the row of the very latest
+// multiple, so the one before is tried too.
+func latestReturn(log string, step, period int, split string) logging.Number {
+	if period <= 0 {
+		return logging.Number{}
+	}
+	for multiple := step / period; multiple >= max(step/period-1, 1); multiple-- {
+		for row := range logging.RowsFrom(log, multiple*period, "train", "eval") {
+			switch row := row.(type) {
+			case *logging.Train:
+				if split == logging.SplitTrain {
+					return row.ReturnMean
+				}
+			case *logging.Eval:
+				if split != logging.SplitTrain && row.Split == split && row.Trigger == logging.TriggerPeriodic {
+					return row.ReturnMean
+				}
+			}
+		}
+	}
+	return logging.Number{}
 }

@@ -89,6 +89,7 @@ func TestARunWithoutAFinalEvaluationShowsItsLastPeriodicOne(t *testing.T) {
 }
 
 func TestSearchingALogFindsWhatReadingItAllDoes(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
 	property := func(seed int64) bool {
 		rng := rand.New(rand.NewSource(seed))
 		stride, period := 100+rng.Intn(400), 1000+rng.Intn(5000)
@@ -103,9 +104,10 @@ func TestSearchingALogFindsWhatReadingItAllDoes(t *testing.T) {
 				score = eval.ReturnMean
 			}
 		}
-		log := logFile{strings.NewReader(text), int64(len(text))}
-		found := log.latestReturn(step, period, isEvaluation(logging.SplitTest))
-		return log.last().step == step && fmt.Sprint(found.Float()) == fmt.Sprint(score.Float())
+		put(t, 0, log, text)
+		found := latestReturn(log, step, period, logging.SplitTest)
+		latest, _ := logging.Latest(log)
+		return latest == step && fmt.Sprint(found.Float()) == fmt.Sprint(score.Float())
 	}
 	if err := quick.Check(property, &quick.Config{MaxCount: 40, Rand: rand.New(rand.NewSource(1))}); err != nil {
 		t.Error(err)
