@@ -8,15 +8,12 @@ ARGS ?= --env bigfish --multi-step 3
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dqn
 DQN_RUNTIME ?= $(CACHE)/$(shell cat internal/host/pins.txt)
-CUDA ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),1,0)
+CUDA ?= auto
 
-# Go compiles gotch again, for minutes, whenever one of these flags changes, so none mentions the
-# checkout. -gtoggle cancels the -g that gotch appends, which slows every link.
-TORCH := $(DQN_RUNTIME)/torch
-NATIVE := DQN_RUNTIME="$(DQN_RUNTIME)" CGO_ENABLED=1 \
-	CGO_CXXFLAGS="-O2 -g -gtoggle -w '-I$(TORCH)/include' '-I$(TORCH)/include/torch/csrc/api/include' -include '$(DQN_RUNTIME)/gotch/compat.h'" \
-	CGO_LDFLAGS="'-L$(DQN_RUNTIME)/gotch' '-L$(TORCH)/lib' '-Wl,-rpath,$(TORCH)/lib'"
-LOADED := DQN_RUNTIME="$(DQN_RUNTIME)" LD_LIBRARY_PATH="$(TORCH)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
+# Go compiles gotch again, for minutes, whenever one of the flags in cgo.txt changes, so none mentions
+# the checkout. -gtoggle cancels the -g that gotch appends, which slows every link.
+NATIVE := DQN_RUNTIME="$(DQN_RUNTIME)" CGO_ENABLED=1 $(subst @RUNTIME@,$(DQN_RUNTIME),$(shell cat internal/host/cgo.txt))
+LOADED := DQN_RUNTIME="$(DQN_RUNTIME)" LD_LIBRARY_PATH="$(DQN_RUNTIME)/torch/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
 AGENTS := dqn pqn pg sac auxiliary
 GOTCH := github.com/sugarme/gotch/libtch
 
@@ -46,6 +43,8 @@ build: runtime ## build bin/dqn
 
 test: build ## run every test but the slow ones
 	@$(call venv,pandas,pandas==2.3.3)
+	@grep -qw avx512f /proc/cpuinfo || echo "dqn: this processor lacks AVX-512, so the tests of those kernels are skipped" >&2
+	@grep -qw avx2 /proc/cpuinfo || echo "dqn: this processor lacks AVX2, so the tests of all our kernels are skipped" >&2
 	@$(NATIVE) go test -tags libtorch -timeout 20m ./...
 
 test-race: ## under the race detector, run the tests of what works in parallel; RACE=./... runs all that need no runtime

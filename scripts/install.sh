@@ -5,13 +5,10 @@
 # Gymnasium, and the CUDA libraries where there is an NVIDIA driver or CUDA=1.
 set -euo pipefail
 here=$(dirname "$0") prefix=${1:-$HOME/.local} python=${PYTHON:-python3}
-if [ -z "${CUDA:-}" ]; then
-  [ -e /dev/nvidiactl ] || [ -e /dev/dxg ] && CUDA=1 || CUDA=0
-fi
 
 "$here/scripts/copy_dqn.sh" "$here/bin/dqn" "$here/lib/dqn" "$prefix"
 echo "dqn: installed as $prefix/bin/dqn" >&2
-if ! command -v "$python" >/dev/null || ! "$python" -B "$here/scripts/provision.py" --prebuilt --cuda "$CUDA" "$prefix/lib/dqn"; then
+if ! command -v "$python" >/dev/null || ! "$python" -B "$here/scripts/provision.py" --prebuilt --cuda "${CUDA:-auto}" "$prefix/lib/dqn"; then
   echo "dqn: Atari, Gymnasium and CUDA were not added; they need Python with pip, and a network" >&2
 fi
 echo "dqn: \`$prefix/bin/dqn doctor\` checks the installation" >&2

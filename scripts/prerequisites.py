@@ -35,3 +35,12 @@ def missing(compiling: bool) -> list[str]:
         except OSError:
             lacking.append(what)
     return [f"missing prerequisite: {what}" for what in lacking]
+
+
+def has_nvidia_driver() -> bool:
+    """Report whether NVIDIA's driver starts, as dqn itself will ask once it is built."""
+    try:
+        nvml = ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return False
+    return bool(nvml.nvmlInit_v2() == 0)

@@ -18,7 +18,7 @@ import venv
 import zipfile
 from pathlib import Path
 
-from prerequisites import missing
+from prerequisites import has_nvidia_driver, missing
 from wheels import (
     CPU,
     CUDA,
@@ -133,7 +133,7 @@ def write_gotch_files(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runtime", type=Path, help="the folder to fill")
-    parser.add_argument("--cuda", choices=["0", "1"], default="0", help="also fetch CUDA")
+    parser.add_argument("--cuda", choices=["auto", "0", "1"], default="0", help="fetch CUDA")
     parser.add_argument("--prebuilt", action="store_true", help="nothing is to be compiled")
     args = parser.parse_args()
 
@@ -142,11 +142,12 @@ def main() -> None:
         say(problem)
     if problems:
         sys.exit(1)
+    cuda = has_nvidia_driver() if args.cuda == "auto" else args.cuda == "1"
     try:
         args.runtime.mkdir(parents=True, exist_ok=True)
         with (args.runtime / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            install(CPU + (CUDA if args.cuda == "1" else []), args.runtime)
+            install(CPU + (CUDA if cuda else []), args.runtime)
             install_python(args.runtime)
             if not args.prebuilt:
                 write_gotch_files(args.runtime / "gotch")

@@ -1,11 +1,19 @@
 package host
 
 import (
+	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
+
+// cgoFlags sets cgo's variables, one to a line as a shell would, for the Makefile too. Go compiles gotch
+// again whenever they differ by a letter.
+//
+//go:embed cgo.txt
+var cgoFlags string
 
 // `dqn go` sets these in a researcher's program, with the linker's -X.
 var (
@@ -32,23 +40,24 @@ func Source() (string, error) {
 	return "", fmt.Errorf("dqn's source is not in %s; run `make install` again", dir)
 }
 
-// GoEnvironment returns the variables with which go commands build against the runtime. The cgo flags are
-// the Makefile's to the letter, since Go compiles gotch again whenever they differ.
+// GoEnvironment returns the variables with which go commands build against the runtime.
 func GoEnvironment(revision string) ([]string, error) {
 	dir, err := Dir()
 	if err != nil {
 		return nil, err
 	}
-	torch := filepath.Join(dir, "torch")
-	if _, err := os.Stat(filepath.Join(torch, "include")); err != nil {
+	if _, err := os.Stat(filepath.Join(dir, "torch", "include")); err != nil {
 		return nil, fmt.Errorf("the runtime in %s has no C++ headers; run `make install` again", dir)
 	}
 	const here = "github.com/dqn/dqn/internal/host"
-	return []string{
+	variables := []string{
 		Variable + "=" + dir,
 		"CGO_ENABLED=1",
-		fmt.Sprintf("CGO_CXXFLAGS=-O2 -g -gtoggle -w '-I%[1]s/include' '-I%[1]s/include/torch/csrc/api/include' -include '%[2]s/gotch/compat.h'", torch, dir),
-		fmt.Sprintf("CGO_LDFLAGS='-L%[2]s/gotch' '-L%[1]s/lib' '-Wl,-rpath,%[1]s/lib'", torch, dir),
 		fmt.Sprintf(`GOFLAGS=%s -tags=libtorch '-ldflags=-X "%[2]s.builtWithRuntime=%s" -X "%[2]s.builtWithRevision=%[4]s"'`, os.Getenv("GOFLAGS"), here, dir, revision),
-	}, nil
+	}
+	expand := strings.NewReplacer("@RUNTIME@", dir, `"`, "", "\n", "")
+	for line := range strings.Lines(cgoFlags) {
+		variables = append(variables, expand.Replace(line))
+	}
+	return variables, nil
 }
