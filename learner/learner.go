@@ -80,7 +80,7 @@ type Nets struct {
 func Open(config Config) (*Learner, error) {
 	pool, err := torch.Open(torch.Options{
 		Device: config.Device, Threads: config.Workers(), Precision: config.Precision,
-		Kernels: "fast", Graphs: config.Graphs == "true", Eager: config.Graphs == "false", Warn: config.Warn,
+		Graphs: config.Graphs, Warn: config.Warn,
 	})
 	if err != nil {
 		return nil, err

@@ -17,12 +17,10 @@ type Options struct {
 	// for all. Anything else means tf32 on a GPU and float32 on the CPU. Weights, losses and the
 	// optimiser are always float32.
 	Precision string
-	// Kernels says which layers the CPU runs. With "avx2" or "fast" they are our own if it has AVX2, and
-	// otherwise only if it has AVX-512. "fast" adds Winograd's convolutions, fused with the steps around them.
-	Kernels string
-	Graphs  bool         // see [Worker.RunAsGraph]; a GPU has them anyway, unless Eager
-	Eager   bool         // no graphs
-	Warn    func(string) // is told when a graph cannot be recorded
+	// Graphs says whether [Worker.RunAsGraph] records CUDA graphs: "true", which needs a GPU, or "false".
+	// Anything else means true on a GPU and false on the CPU.
+	Graphs string
+	Warn   func(string) // is told when a graph cannot be recorded
 }
 
 // Pool is a set of single-threaded libtorch workers on one device. Since no operation is itself
@@ -83,7 +81,7 @@ type Worker interface {
 	// RAdam takes a step of torch.optim.RAdam in place.
 	RAdam(step Step)
 
-	// RunAsGraph does work, or with Options.Graphs replays a recording of what it did under the same
+	// RunAsGraph does work, or if graphs are on replays a recording of what it did under the same
 	// key. So work must queue the same operations on the same lasting tensors each time, never wait
 	// for the GPU, and change nothing in Go. A nil key is never recorded.
 	RunAsGraph(key any, work func())

@@ -13,9 +13,6 @@ import (
 	"github.com/dqn/dqn/tensor"
 )
 
-// fast reports whether the kernels of block.h are in use.
-func (w *worker) fast() bool { return w.Kernels == "fast" && w.kernelsApply() }
-
 func (w *worker) Convolve(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	if w.canFuse(x, b) {
 		return w.fusedBlock(x, b)
@@ -38,7 +35,7 @@ func (w *worker) Convolve(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 }
 
 func (w *worker) canFuse(x tensor.Tensor, b tensor.ConvBlock) bool {
-	if !w.fast() || !w.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) || b.Scale != 0 && requiresGradient(x) {
+	if !w.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) || b.Scale != 0 && requiresGradient(x) {
 		return false
 	}
 	in, filters := x.Shape(), b.Weight.Shape()
@@ -65,13 +62,13 @@ func (w *worker) fusedBlock(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	}
 	images, bytes := unconverted(x)
 	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_fast_conv_block(result, images, bytes, pointer(b.Weight), pointer(b.Bias), added, block)
+		return C.dqn_cpu_conv_block(result, images, bytes, pointer(b.Weight), pointer(b.Bias), added, block)
 	})
 }
 
-// isFastLineMax reports whether a maximum is of the rows or the columns of images that our kernel can take.
-func (w *worker) isFastLineMax(x tensor.Tensor, dim int) bool {
-	if !w.fast() || dim != 2 && dim != 3 {
+// canLineMax reports whether a maximum is of the rows or the columns of images that our kernel can take.
+func (w *worker) canLineMax(x tensor.Tensor, dim int) bool {
+	if dim != 2 && dim != 3 {
 		return false
 	}
 	in := x.Shape()
@@ -79,5 +76,5 @@ func (w *worker) isFastLineMax(x tensor.Tensor, dim int) bool {
 }
 
 func (w *worker) lineMax(x tensor.Tensor, dim int) tensor.Tensor {
-	return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_fast_line_max(result, pointer(x), C.int(dim)) })
+	return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_cpu_line_max(result, pointer(x), C.int(dim)) })
 }

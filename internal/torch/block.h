@@ -1,7 +1,9 @@
-// The kernels of --kernels fast, on plain arrays. Images are channels-last.
+// Our kernels for the CPU, on plain arrays. Images are channels-last.
 #pragma once
 
 #include <cstdint>
+
+#include "product.h"
 
 // How a max-pool slides over an image.
 struct Pool {
@@ -75,9 +77,16 @@ struct Lines {
 struct Kernels {
   void (*forward)(const Block &, const BlockForward &);
   void (*backward)(const Block &, const BlockBackward &);
+  void (*product)(const Product &);
+  void (*product_along_rows)(const Product &);
+  void (*max_pool)(Images in, Pool, const float *x, float *y, int *sources);
+  void (*unpool)(Images in, Images out, const float *dy, const int *sources, float *dx);
   void (*line_max)(Lines, const float *x, float *y);
   void (*line_max_gradient)(Lines, const float *x, const float *y, const float *dy, float *dx);
   double (*sum_of_squares)(const float *x, long n);
 };
 
 extern const Kernels avx2_kernels, avx512_kernels;
+
+// The kernels for vector_bits(), which must not be 0.
+const Kernels &kernels();

@@ -8,6 +8,7 @@ namespace {
 
 using Vector = __m512;
 constexpr int tile_rows = 8;
+constexpr int panel_rows[] = {10, 10, 8, 6};
 inline Vector multiply_add(Vector a, Vector b, Vector c) { return _mm512_fmadd_ps(a, b, c); }
 inline Vector maximum(Vector a, Vector b) { return _mm512_max_ps(a, b); }
 
@@ -15,4 +16,4 @@ inline Vector maximum(Vector a, Vector b) { return _mm512_max_ps(a, b); }
 
 }  // namespace
 
-const Kernels avx512_kernels = {forward, backward, line_max, line_max_gradient, sum_of_squares};
+const Kernels avx512_kernels = {forward, backward, product, product_along_rows, max_pool, unpool, line_max, line_max_gradient, sum_of_squares};

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <new>
 
 #include "block.h"
-#include "product.h"

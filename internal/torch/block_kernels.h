@@ -1,9 +1,11 @@
 // The kernels of block.h, for any width of vector. The file that includes this has chosen an instruction
-// set, and has defined Vector, multiply_add, maximum and tile_rows for it.
+// set, and has defined Vector, multiply_add, maximum and tile_rows for it. It has also defined panel_rows: how
+// many rows of sums fit in the registers when a Panel is 1, 2, … strips wide.
 
 #include "block_vectors.h"
 // Each of these builds on those above it.
 #include "block_product.h"
+#include "block_panels.h"
 #include "block_pool.h"
 #include "block_stage.h"
 #include "block_direct.h"
@@ -29,7 +31,7 @@ void forward_by(const Block &b, const BlockForward &io) {
     const long next = std::min<long>(n, b.in.n - first - n);
     way.ahead = {{images(io.added, io.added_step, first, n), images(io.x.floats, b.in.size(), first + n, next), images(io.y, size, first + n, next)}};
     way.run(n, io.bias, b.pools() ? unpooled : y);
-    if (b.pools()) max_pool(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
+    if (b.pools()) max_pool_finite(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
     for (long i = 0; io.added && i < n; i++) {
       const float *added = io.added + (first + i) * io.added_step;
       for (long k = 0; k < size; k += lanes) add_to(y + i * size + k, load(added + k));

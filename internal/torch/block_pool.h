@@ -44,9 +44,33 @@ void pool_images(Images in, Pool p, const float *x, float *y, int *sources) {
       }
 }
 
-void max_pool(Images in, Pool p, const float *x, float *y, int *sources) {
+void max_pool_finite(Images in, Pool p, const float *x, float *y, int *sources) {
   if (p.kernel == 2) return (sources ? pool_images<true, 2> : pool_images<false, 2>)(in, p, x, y, sources);
   (sources ? pool_images<true, 3> : pool_images<false, 3>)(in, p, x, y, sources);
+}
+
+// A max-pool outside a block, whose images may be padded with −∞. As in PyTorch, the first of equals wins, and so does a NaN.
+void max_pool(Images in, Pool p, const float *x, float *y, int *sources) {
+  const int height = p.results(in.height), width = p.results(in.width);
+  for (const float *image = x; image < x + in.n * in.size(); image += in.size())
+    for (int top = -p.pad; top < height * p.stride - p.pad; top += p.stride)
+      for (int left = -p.pad; left < width * p.stride - p.pad; left += p.stride) {
+        const int first_row = std::max(top, 0), end_row = std::min(top + p.kernel, in.height);
+        const int first_column = std::max(left, 0), end_column = std::min(left + p.kernel, in.width);
+        for (int c = 0; c < in.channels; c += lanes, y += lanes, sources += lanes) {
+          Vector best = broadcast(-INFINITY);
+          IntVector source = first_row * in.width + first_column + IntVector{};
+          for (int row = first_row; row < end_row; row++)
+            for (int position = row * in.width + first_column; position < row * in.width + end_column; position++) {
+              const Vector value = load(image + long(position) * in.channels + c);
+              const auto wins = (value > best) | (value != value);
+              best = wins ? value : best;
+              source = wins ? position + IntVector{} : source;
+            }
+          store(y, best);
+          *reinterpret_cast<IntVector *>(sources) = source;
+        }
+      }
 }
 
 void unpool(Images in, Images out, const float *dy, const int *sources, float *dx) {

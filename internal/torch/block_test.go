@@ -79,28 +79,35 @@ func stockBlock(s *worker, x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	return x
 }
 
-func eachSeed(t *testing.T, kernels string, seeds int, test func(s *worker, rng *rand.Rand)) {
-	err := onCPU(t, Options{Kernels: kernels}).Each(seeds, func(w Worker, seed int) { test(w.(*worker), rand.New(rand.NewPCG(uint64(seed), 1))) })
+// eachSeed runs a test of our kernels, at the width that this process uses.
+func eachSeed(t *testing.T, seeds int, test func(s *worker, rng *rand.Rand)) {
+	if vectorBits == 0 {
+		t.Skip("without AVX2 our kernels do not run, so this would compare libtorch with itself")
+	}
+	t.Logf("testing the kernels of %d bits", vectorBits)
+	err := onCPU(t, Options{}).Each(seeds, func(w Worker, seed int) { test(w.(*worker), rand.New(rand.NewPCG(uint64(seed), 1))) })
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestOurBlocksAgreeWithLibtorchOnRandomShapes(t *testing.T) {
-	for kernels, seeds := range map[string]int{"fast": 400, "avx2": 30} {
-		eachSeed(t, kernels, seeds, func(s *worker, rng *rand.Rand) {
-			x, b, leaves := randomBlock(s, rng)
-			if b.PoolKernel > 0 && b.Relu {
-				b.Shift, b.Scale = 9, 1 // or patches of zeros would tie, and rounding would choose the winner
-			}
-			agree(t, s, rng, fmt.Sprintf("%s %v %v %+v", kernels, x.Shape(), b.Weight.Shape(), b), s.Convolve(x, b), stockBlock(s, x, b), leaves...)
-		})
-	}
+	eachSeed(t, 400, func(s *worker, rng *rand.Rand) {
+		x, b, leaves := randomBlock(s, rng)
+		if b.PoolKernel > 0 && b.Relu {
+			b.Shift, b.Scale = 9, 1 // or patches of zeros would tie, and rounding would choose the winner
+		}
+		what := fmt.Sprintf("%v %v %+v", x.Shape(), b.Weight.Shape(), b)
+		if !s.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) {
+			t.Errorf("%s is left to libtorch", what)
+		}
+		agree(t, s, rng, what, s.Convolve(x, b), stockBlock(s, x, b), leaves...)
+	})
 }
 
 // An on-policy agent relies on this, since it acts on some observations and then learns from them in other batches.
 func TestOurBlocksGiveAnImageOneResultInAnyBatch(t *testing.T) {
-	eachSeed(t, "fast", 100, func(s *worker, rng *rand.Rand) {
+	eachSeed(t, 100, func(s *worker, rng *rand.Rand) {
 		x, b, _ := randomBlock(s, rng)
 		x, b.Added = s.Detach(x), nil
 		last := x.Shape()[0] - 1
@@ -111,7 +118,7 @@ func TestOurBlocksGiveAnImageOneResultInAnyBatch(t *testing.T) {
 }
 
 func TestOurBlocksReadBytesAsTheyReadFloats(t *testing.T) {
-	eachSeed(t, "fast", 100, func(s *worker, rng *rand.Rand) {
+	eachSeed(t, 100, func(s *worker, rng *rand.Rand) {
 		b := tensor.ConvBlock{Scale: 4, Shift: -1.4, Stride: 1 + rng.IntN(4), Pad: rng.IntN(3), PoolKernel: rng.IntN(2) * 2, PoolStride: 2, PoolPad: 1}
 		kernel := []int{1 + rng.IntN(5), 2 * b.Stride}[rng.IntN(2)]
 		shape := []int{1 + rng.IntN(7), []int{1, 2, 4}[rng.IntN(3)], kernel + rng.IntN(30), kernel + rng.IntN(90), 1 + 2*rng.IntN(2)}
@@ -130,7 +137,7 @@ func TestOurBlocksReadBytesAsTheyReadFloats(t *testing.T) {
 }
 
 func TestOurLinearLayerTakesWeightsTooLargeForTheCache(t *testing.T) {
-	eachSeed(t, "fast", 8, func(s *worker, rng *rand.Rand) {
+	eachSeed(t, 8, func(s *worker, rng *rand.Rand) {
 		n, in, out := 1+rng.IntN(50), 16*(60+rng.IntN(100)), 140+rng.IntN(50)
 		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
 		same(t, s, rng, fmt.Sprint(n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
@@ -138,7 +145,7 @@ func TestOurLinearLayerTakesWeightsTooLargeForTheCache(t *testing.T) {
 }
 
 func TestOurBlocksPassOnNaN(t *testing.T) {
-	eachSeed(t, "fast", 1, func(s *worker, rng *rand.Rand) {
+	eachSeed(t, 1, func(s *worker, rng *rand.Rand) {
 		pixels := tensor.Tabulate(16*8*8, func(float64) float64 { return 1 })
 		pixels.Values[100] = float32(math.NaN())
 		x := s.Reshape(s.Constant(pixels), 1, 16, 8, 8)
@@ -152,7 +159,7 @@ func TestOurBlocksPassOnNaN(t *testing.T) {
 }
 
 func TestOurSmallKernelsAgreeWithLibtorchOnRandomShapes(t *testing.T) {
-	eachSeed(t, "fast", 60, func(s *worker, rng *rand.Rand) {
+	eachSeed(t, 60, func(s *worker, rng *rand.Rand) {
 		stock := newWorker(placement{Options{Precision: "bf16"}, cpu}) // which has none of our kernels
 		defer stock.close()
 

@@ -29,23 +29,22 @@ char *dqn_adam(const dqn_run *runs, int count, dqn_step step);
 char *dqn_radam(const dqn_run *runs, int count, dqn_step step);
 
 int dqn_cpu_vector_bits(void);
-char *dqn_cpu_convolution(void **result, void *x, void *weight, void *bias, int stride, int pad);
 char *dqn_cpu_linear(void **result, void *x, void *weight, void *bias, bool relu);
 char *dqn_cpu_max_pool(void **result, void *x, int kernel, int stride, int pad);
 char *dqn_cpu_room_for_images(void **result, void *bytes);
 char *dqn_cpu_fill_images(void *images, void *bytes);
 char *dqn_accumulate(void *const *sums, void *const *terms, const bool *replaces, int count);
 
-// These are the kernels of --kernels fast. The block is the numbers of a tensor.ConvBlock. Unless bytes is
-// null, the images are read from there, and x gives only their shape.
+// The block is the numbers of a tensor.ConvBlock. Unless bytes is null, the images are read from there, and x
+// gives only their shape.
 typedef struct {
   float scale, shift;
   bool relu;
   int stride, pad, pool_kernel, pool_stride, pool_pad;
 } dqn_block;
-char *dqn_fast_conv_block(void **result, void *x, void *bytes, void *weight, void *bias, void *added, dqn_block block);
-char *dqn_fast_line_max(void **result, void *x, int dim);
-char *dqn_fast_norms(void *norms, void *const *parts, int count);
+char *dqn_cpu_conv_block(void **result, void *x, void *bytes, void *weight, void *bias, void *added, dqn_block block);
+char *dqn_cpu_line_max(void **result, void *x, int dim);
+char *dqn_cpu_norms(void *norms, void *const *parts, int count);
 
 char *dqn_load_library(const char *path);
 void dqn_allow_tf32(bool on);

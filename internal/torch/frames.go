@@ -13,7 +13,7 @@ import (
 	"github.com/dqn/dqn/tensor"
 )
 
-// frames is a [tensor.Tensor] of images that stay bytes until an operation needs their floats. A fast convolution
+// frames is a [tensor.Tensor] of images that stay bytes until an operation needs their floats. Our convolution
 // does not, so a network's input is seldom converted, and its floats do not push the weights out of the cache.
 type frames struct {
 	handle               // room for the floats

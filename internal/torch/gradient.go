@@ -37,8 +37,8 @@ func (w *worker) Accumulate(sums, terms []tensor.Tensor, replaces []bool) {
 }
 
 func (w *worker) Norms(dst tensor.Tensor, vectors []tensor.Tensor) {
-	if w.fast() {
-		raise(C.dqn_fast_norms(pointer(dst), pointers(vectors), C.int(len(vectors))))
+	if w.kernelsApply() {
+		raise(C.dqn_cpu_norms(pointer(dst), pointers(vectors), C.int(len(vectors))))
 		return
 	}
 	for i, vector := range vectors {

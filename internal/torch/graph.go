@@ -23,7 +23,7 @@ type graph struct {
 }
 
 func (w *worker) RunAsGraph(key any, work func()) {
-	if !w.Graphs || key == nil {
+	if w.Graphs != "true" || key == nil {
 		work()
 		return
 	}

@@ -14,9 +14,6 @@ T *elements(const at::Tensor &t) {
 }
 inline float *floats(const at::Tensor &t) { return t.data_ptr<float>(); }
 
-// The sums of a dense matrix's columns.
-at::Tensor column_sums(const at::Tensor &matrix, long columns);
-
 inline at::Tensor &tensor(void *handle) { return *static_cast<at::Tensor *>(handle); }
 
 // guard keeps an exception from reaching Go: it returns null, or a copy of the message.

@@ -31,8 +31,7 @@ func (w *worker) kernelsApply(shapes ...[]int) bool {
 			return false
 		}
 	}
-	haveKernels := vectorBits == 512 || vectorBits == 256 && (w.Kernels == "avx2" || w.Kernels == "fast")
-	return w.device == cpu && haveKernels && w.Precision != "bf16"
+	return w.device == cpu && vectorBits > 0 && w.Precision != "bf16"
 }
 
 // inPrecision applies one of libtorch's layers, whose result is float32 whatever it computes in.
@@ -59,7 +58,7 @@ func (w *worker) linear(x, weight, bias tensor.Tensor, relu bool) tensor.Tensor 
 		return w.Reshape(rows, append(in[:len(in)-1], -1)...)
 	}
 	fits := len(in) == 2 && len(matrix) == 2 && in[1] == matrix[1] && slices.Equal(bias.Shape(), matrix[:1])
-	if fits && (in[1]%lanes == 0 || w.Kernels == "fast" && matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]}) {
+	if fits && (in[1]%lanes == 0 || matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]}) {
 		return w.call(func(result *unsafe.Pointer) *C.char {
 			return C.dqn_cpu_linear(result, pointer(x), pointer(weight), pointer(bias), C.bool(relu))
 		})
@@ -75,15 +74,10 @@ func (w *worker) stockLinear(x, weight, bias tensor.Tensor) tensor.Tensor {
 }
 
 func (w *worker) Conv2D(x, weight, bias tensor.Tensor, stride, pad int) tensor.Tensor {
-	switch {
-	case !w.canConvolve(x, weight, bias, stride, pad):
+	if !w.canConvolve(x, weight, bias, stride, pad) {
 		return w.stockConv2D(x, weight, bias, stride, pad)
-	case w.Kernels == "fast":
-		return w.fusedBlock(x, tensor.ConvBlock{Weight: weight, Bias: bias, Stride: stride, Pad: pad})
 	}
-	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_cpu_convolution(result, pointer(x), pointer(weight), pointer(bias), C.int(stride), C.int(pad))
-	})
+	return w.fusedBlock(x, tensor.ConvBlock{Weight: weight, Bias: bias, Stride: stride, Pad: pad})
 }
 
 // canConvolve reports whether our kernels can take a convolution.

@@ -3,13 +3,13 @@
 package torch
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dqn/dqn/tensor"
@@ -17,7 +17,7 @@ import (
 
 // onCPU returns a pool with options that Open would allow only on a GPU.
 func onCPU(t *testing.T, options Options) Pool {
-	options.Threads, options.Kernels = 1, cmp.Or(options.Kernels, "avx2")
+	options.Threads = 1
 	p, err := newPool(placement{options, cpu})
 	if err != nil {
 		t.Fatal(err)
@@ -52,62 +52,63 @@ func same(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tenso
 	}
 }
 
-// On a processor with AVX-512, the other tests never reach the kernels for AVX2.
-func TestOurLayersEqualLibtorchsWhenHeldToAVX2(t *testing.T) {
-	again := exec.Command(os.Args[0], "-test.run", "TestOur.*OnRandomShapes|TestOurBlocks|TestOurLinearLayer")
+// The tests called TestOur… run at the widest width that the processor has. This one covers the other.
+func TestBothWidthsOfOurKernelsAreTested(t *testing.T) {
+	if vectorBits != 512 {
+		t.Skip("the kernels for AVX-512 go untested, since the processor or ATEN_CPU_CAPABILITY rules them out")
+	}
+	again := exec.Command(os.Args[0], "-test.v", "-test.run", "^TestOur")
 	again.Env = append(os.Environ(), "ATEN_CPU_CAPABILITY=avx2")
-	if out, err := again.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out)
+	out, err := again.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "testing the kernels of 256 bits") {
+		t.Errorf("held to AVX2: %v\n%s", err, out)
 	}
 }
 
-// On a processor without AVX2 both sides are libtorch's.
 func TestOurLayersEqualLibtorchsOnRandomShapes(t *testing.T) {
-	err := onCPU(t, Options{}).Each(150, func(w Worker, seed int) {
-		s := w.(*worker)
-		rng := rand.New(rand.NewPCG(uint64(seed), 0))
+	eachSeed(t, 150, func(s *worker, rng *rand.Rand) {
 		n, in, out := 1+rng.IntN(5), []int{1, 3, 4, 16, 32, 48, 80}[rng.IntN(7)], 16*(1+rng.IntN(5))
 		kernel, stride := 1+rng.IntN(5), 1+rng.IntN(4)
 		pad := rng.IntN(kernel/2 + 1)
 		shape := []int{n, in, kernel + rng.IntN(12), kernel + rng.IntN(12)}
 		what := fmt.Sprint(shape, out, kernel, stride, pad)
+		matches := same
+		if kernel == 2*stride || kernel == 3*stride {
+			matches = agree // Winograd's method has fractions, so it rounds even whole numbers
+		}
 
 		x, weight, bias := whole(s, rng, shape...), s.Leaf(whole(s, rng, out, in, kernel, kernel)), s.Leaf(whole(s, rng, out))
-		same(t, s, rng, "a first convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), weight, bias)
+		matches(t, s, rng, "a first convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), weight, bias)
 		x = s.Leaf(x)
-		same(t, s, rng, "a convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), x, weight, bias)
+		matches(t, s, rng, "a convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), x, weight, bias)
 		same(t, s, rng, "a max-pool "+what, s.MaxPool2D(x, kernel, stride, pad), s.stockMaxPool2D(x, kernel, stride, pad), x)
+		padded := func() tensor.Tensor { return s.Pad2D(x, 0, 1, math.Inf(-1)) }
+		same(t, s, rng, "a max-pool over −∞ "+what, s.MaxPool2D(padded(), 2, stride, 0), s.stockMaxPool2D(padded(), 2, stride, 0), x)
 
 		n, in, out = 1+rng.IntN(150), 16*(1+rng.IntN(40)), 1+rng.IntN(200)
 		x, weight, bias = s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
 		same(t, s, rng, fmt.Sprint("a linear layer ", n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestOurImagesEqualLibtorchs(t *testing.T) {
-	shapes := [][]int{{2, 1, 5, 7, 3}, {3, 4, 9, 6, 1}, {2, 2, 4, 3, 3}, {1, 1, 1, 1, 1}}
-	err := onCPU(t, Options{}).Each(len(shapes), func(w Worker, i int) {
-		s := w.(*worker)
-		input := s.Bytes(tensor.Size(shapes[i]))
-		_, _ = rand.NewChaCha8([32]byte{}).Read(input.Data())
-		bytes := s.Reshape(input.Upload(s, 0, len(input.Data())), shapes[i]...)
-		near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-7 }
-		if !slices.EqualFunc(values(s, s.Images(bytes)), values(s, s.stockImages(bytes)), near) {
-			t.Errorf("%v differs", shapes[i])
+	eachSeed(t, 1, func(s *worker, _ *rand.Rand) {
+		for _, shape := range [][]int{{2, 1, 5, 7, 3}, {3, 4, 9, 6, 1}, {2, 2, 4, 3, 3}, {1, 1, 1, 1, 1}} {
+			input := s.Bytes(tensor.Size(shape))
+			_, _ = rand.NewChaCha8([32]byte{}).Read(input.Data())
+			bytes := s.Reshape(input.Upload(s, 0, len(input.Data())), shape...)
+			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-7 }
+			if !slices.EqualFunc(values(s, s.Images(bytes)), values(s, s.stockImages(bytes)), near) {
+				t.Errorf("%v differs", shape)
+			}
 		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // Without the CUDA libraries no recording can succeed.
 func TestWorkThatCannotBeRecordedIsDoneEachTime(t *testing.T) {
 	var warnings []string
-	done, pool := 0, onCPU(t, Options{Graphs: true, Warn: func(warning string) { warnings = append(warnings, warning) }})
+	done, pool := 0, onCPU(t, Options{Graphs: "true", Warn: func(warning string) { warnings = append(warnings, warning) }})
 	err := pool.Each(10, func(s Worker, _ int) { s.RunAsGraph("key", func() { done++ }) })
 	if err != nil || done != 10 || len(warnings) != 1 {
 		t.Errorf("done %d times, with %v and %q", done, err, warnings)
@@ -115,8 +116,7 @@ func TestWorkThatCannotBeRecordedIsDoneEachTime(t *testing.T) {
 }
 
 func TestOurLayersTakeOperandsOfAnyLayout(t *testing.T) {
-	err := onCPU(t, Options{}).Do(func(w Worker) {
-		s, rng := w.(*worker), rand.New(rand.NewPCG(1, 2))
+	eachSeed(t, 1, func(s *worker, rng *rand.Rand) {
 		x, stored, pairs := s.Leaf(whole(s, rng, 5, 32)), s.Leaf(whole(s, rng, 32, 48)), s.Leaf(whole(s, rng, 48, 2))
 		layers := func(layer func(x, weight, bias tensor.Tensor) tensor.Tensor, x tensor.Tensor) tensor.Tensor {
 			everyOther := s.Reshape(s.Narrow(pairs, 1, 0, 1), 48)
@@ -128,13 +128,10 @@ func TestOurLayersTakeOperandsOfAnyLayout(t *testing.T) {
 			same(t, s, rng, fmt.Sprint("an input of ", shape), layers(s.Linear, x), layers(s.stockLinear, x), x, stored, pairs)
 		}
 
-		images, filters := whole(s, rng, 2, 3, 6, 6), s.Leaf(whole(s, rng, 48, 3, 3, 3))
+		images, filters := whole(s, rng, 2, 3, 6, 6), s.Leaf(whole(s, rng, 48, 3, 5, 5))
 		bias := func() tensor.Tensor { return s.Reshape(s.Narrow(pairs, 1, 0, 1), 48) }
 		same(t, s, rng, "a convolution's strided bias", s.Conv2D(images, filters, bias(), 1, 1), s.stockConv2D(images, filters, bias(), 1, 1), filters, pairs)
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestAnotherPoolDoesNotChangeAPoolsPrecision(t *testing.T) {

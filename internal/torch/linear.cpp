@@ -3,6 +3,7 @@
 // The linear layer on a processor with AVX-512 or AVX2, and the ReLU that may follow it.
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "extra.h"
@@ -26,6 +27,17 @@ VECTORISED void rectify_gradient(const float *y, const float *dy, float *__restr
     const float gradient = dy[i];
     masked[i] = y[i] <= 0 ? 0 : gradient;
   }
+}
+
+VECTORISED void add_rows(const float *row, const float *end, long columns, float *__restrict sums) {
+  for (; row < end; row += columns)
+    for (long j = 0; j < columns; j++) sums[j] += row[j];
+}
+
+Tensor column_sums(const Tensor &matrix, long columns) {
+  Tensor sums = at::zeros({columns});
+  add_rows(floats(matrix), floats(matrix) + matrix.numel(), columns, floats(sums));
+  return sums;
 }
 
 // The product is computed transposed, so that it is the batch that is packed, not the weights.

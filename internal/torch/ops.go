@@ -125,7 +125,7 @@ func (w *worker) Mean(x tensor.Tensor, dim int) tensor.Tensor {
 }
 
 func (w *worker) Max(x tensor.Tensor, dim int) tensor.Tensor {
-	if w.isFastLineMax(x, dim) {
+	if w.canLineMax(x, dim) {
 		return w.lineMax(x, dim)
 	}
 	libtch.AtgAmax(w.result, raw(x), longs(dim), 1, keepDim)

@@ -21,7 +21,7 @@ type pool struct {
 	lasting *worker // owns what Allocate makes
 }
 
-// placement is [Options] with the device and the precision decided.
+// placement is [Options] with the device, the precision and the graphs decided.
 type placement struct {
 	Options
 	device device
@@ -34,12 +34,14 @@ func Open(options Options) (Pool, error) {
 		return nil, err
 	}
 	switch gpu := found != cpu; {
-	case !gpu && (options.Precision == "tf32" || options.Graphs):
+	case !gpu && (options.Precision == "tf32" || options.Graphs == "true"):
 		return nil, errors.New("--precision tf32 and --cuda-graphs need a GPU, and this run is on the CPU")
 	case gpu && options.Precision != "float32" && options.Precision != "bf16":
 		options.Precision = "tf32"
 	}
-	options.Graphs = found != cpu && !options.Eager
+	if found != cpu && options.Graphs != "false" {
+		options.Graphs = "true"
+	}
 	p, err := newPool(placement{options, found})
 	if err != nil {
 		return nil, err

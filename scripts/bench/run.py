@@ -72,7 +72,7 @@ class Bench:
         self.name, self.case, self.dqn, self.threads = name, CASES[name], args.dqn, args.threads
         self.gpu = args.device != "cpu"
         self.window = self.case.window * (40 if self.gpu else 1)
-        machine = f"--device {args.device} --threads {args.threads} --kernels {args.kernels}"
+        machine = f"--device {args.device} --threads {args.threads}"
         self.common = f"{self.case.flags} {QUIET} {machine}"
         self.settings = launch([self.dqn, *self.flags(self.case.warmup), "--print-config"])[0]
 
@@ -138,7 +138,6 @@ def main() -> None:
     parser.add_argument("--dqn", default="bin/dqn")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--kernels", default="fast", help="dqn's --kernels")
     parser.add_argument("--avx2", action="store_true", help="hold every trainer to AVX2")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
