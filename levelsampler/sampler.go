@@ -48,6 +48,9 @@ type Level struct {
 	ReturnSum   float64 `json:"ReturnSum"`
 	ReturnLast  float64 `json:"ReturnLast"`
 	ValueGapSum float64 `json:"ValueGapSum"`
+	// The gaps along episodes have a count of their own, since older checkpoints lack them.
+	GapAlongSum   float64 `json:"GapAlongSum,omitempty"`
+	GapAlongCount int     `json:"GapAlongCount,omitempty"`
 }
 
 // State is all that a sampler has learnt.
@@ -125,7 +128,10 @@ func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace, score float
 	l.Score = (1-c.Alpha)*l.Score + c.Alpha*score
 	l.ReturnSum += rawReturn
 	l.ReturnLast = rawReturn
-	l.ValueGapSum += trace.DiscountedReturn(c.Gamma) - trace.Values[0]
+	gap, along := trace.ValueGaps(c.Gamma)
+	l.ValueGapSum += gap
+	l.GapAlongSum += along
+	l.GapAlongCount++
 }
 
 // track returns a level's entry, which it adds if need be.

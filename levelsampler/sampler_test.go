@@ -121,7 +121,7 @@ func TestActorsMayShareALevel(t *testing.T) {
 	sampler.Finish(a, 50, &one, 4)
 	sampler.Finish(b, 10, &two, -2)
 	want := levelsampler.State{Draws: 2, Levels: []levelsampler.Level{
-		{ID: first, LastDraw: 2, Episodes: 2, Score: 0.5*(0.5*4) + 0.5*-2, ReturnSum: 60, ReturnLast: 10, ValueGapSum: 4 - 2},
+		{ID: first, LastDraw: 2, Episodes: 2, Score: 0.5*(0.5*4) + 0.5*-2, ReturnSum: 60, ReturnLast: 10, ValueGapSum: 4 - 2, GapAlongSum: 4 - 2, GapAlongCount: 2},
 	}}
 	if diff := cmp.Diff(want, sampler.State()); diff != "" {
 		t.Error(diff)

@@ -50,15 +50,29 @@ func (t *Trace) Add(value, reward float64, terminal bool) {
 
 // DiscountedReturn returns Σ γᵗrₜ up to the first terminal step. If there is none, the sum
 // bootstraps from LastValue.
-func (t *Trace) DiscountedReturn(gamma float64) float64 {
-	total := t.LastValue
+func (t *Trace) DiscountedReturn(gamma float64) float64 { return t.returns(gamma)[0] }
+
+// returns gives Gₜ, the discounted return that followed each step.
+func (t *Trace) returns(gamma float64) []float64 {
+	returns, next := make([]float64, len(t.Rewards)), t.LastValue
 	for i, reward := range slices.Backward(t.Rewards) {
 		if t.Terminals[i] {
-			total = 0
+			next = 0
 		}
-		total = reward + gamma*total
+		returns[i] = reward + gamma*next
+		next = returns[i]
 	}
-	return total
+	return returns
+}
+
+// ValueGaps returns Gₜ − Vₜ at the episode's first frame, and its mean along the episode. A negative gap is an
+// overestimate. Where rewards come late the first frame's return is nearly 0, and only the mean says much.
+func (t *Trace) ValueGaps(gamma float64) (first, along float64) {
+	returns := t.returns(gamma)
+	for i, value := range t.Values {
+		along += (returns[i] - value) / float64(len(returns))
+	}
+	return returns[0] - t.Values[0], along
 }
 
 // Score names a measure of an episode's learning potential. Each is a mean over the episode's steps,

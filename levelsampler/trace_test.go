@@ -12,11 +12,11 @@ func TestScoresAndReturnsByHand(t *testing.T) {
 	for name, c := range map[string]struct {
 		terminals          []bool
 		deltas, advantages [3]float64
-		discounted         float64
+		discounted, along  float64
 	}{
-		"death":     {[]bool{false, false, true}, [3]float64{1, -3.5, 2}, [3]float64{-0.21125, -2.55, 2}, 1.75},
-		"time-out":  {[]bool{false, false, false}, [3]float64{1, -3.5, 6}, [3]float64{0.69125, -0.65, 6}, 2.75},
-		"lost life": {[]bool{false, true, false}, [3]float64{1, -4, 6}, [3]float64{-0.9, -4, 6}, 1},
+		"death":     {[]bool{false, false, true}, [3]float64{1, -3.5, 2}, [3]float64{-0.21125, -2.55, 2}, 1.75, -0.25},
+		"time-out":  {[]bool{false, false, false}, [3]float64{1, -3.5, 6}, [3]float64{0.69125, -0.65, 6}, 2.75, 6.25 / 3},
+		"lost life": {[]bool{false, true, false}, [3]float64{1, -4, 6}, [3]float64{-0.9, -4, 6}, 1, 1.0 / 3},
 	} {
 		trace := levelsampler.Trace{Values: []float64{2, 4, 1}, Rewards: []float64{1, 0, 3}, Terminals: c.terminals, LastValue: 8}
 		want := map[levelsampler.Score]float64{}
@@ -33,6 +33,9 @@ func TestScoresAndReturnsByHand(t *testing.T) {
 		}
 		if got := trace.DiscountedReturn(0.5); got != c.discounted {
 			t.Errorf("%s: the discounted return is %v, want %v", name, got, c.discounted)
+		}
+		if first, along := trace.ValueGaps(0.5); first != c.discounted-2 || math.Abs(along-c.along) > 1e-12 {
+			t.Errorf("%s: the gaps are %v and %v, want %v and %v", name, first, along, c.discounted-2, c.along)
 		}
 	}
 }

@@ -102,12 +102,13 @@ type Episode struct {
 	End     string  `json:"end"`
 	Return  float64 `json:"return"` // raw
 	Normalized
-	// These three are in the units of the rewards that the learner sees.
+	// These four are in the units of the rewards that the learner sees.
 	StartValue       Number `json:"start_value"`
 	DiscountedReturn Number `json:"discounted_return"`
-	ValueGap         Number `json:"value_gap"`
-	// Info holds what the game itself reported at the last step, or is nil. As a pointer it keeps rows comparable.
-	Info *Fields `json:"info,omitempty"`
+	ValueGap         Number `json:"value_gap"`       // at the first frame
+	ValueGapAlong    Number `json:"value_gap_along"` // the mean over all frames
+	// Info holds what the game itself reported at the last step, or is nil.
+	Info Fields `json:"info,omitempty"`
 }
 
 // Eval sums up one split of an evaluation.
@@ -124,11 +125,13 @@ type Eval struct {
 	LengthMean   Number `json:"length_mean"`
 	Normalized
 	TDError           Number `json:"td_error"`
+	ValueGapMean      Number `json:"value_gap_mean"`
+	ValueGapAlongMean Number `json:"value_gap_along_mean"`
 	ReturnSmoothed    Number `json:"return_smoothed"`    // on periodic validation
 	Best              *bool  `json:"best"`               // on periodic validation
 	GeneralizationGap Number `json:"generalization_gap"` // on test
 	// Info holds the means of the episodes' Info.
-	Info *Fields `json:"info,omitempty"`
+	Info Fields `json:"info,omitempty"`
 }
 
 // Confusion is how well a world model predicted which steps of one split of an evaluation were terminal.
@@ -151,6 +154,15 @@ type Confusion struct {
 type Baseline struct {
 	Header
 	Split      string `json:"split"`
+	Episodes   int    `json:"episodes"`
+	ReturnMean Number `json:"return_mean"`
+}
+
+// Constant is the result on a split of always taking one action: the one that did best on validation levels.
+type Constant struct {
+	Header
+	Split      string `json:"split"`
+	Action     int    `json:"action"`
 	Episodes   int    `json:"episodes"`
 	ReturnMean Number `json:"return_mean"`
 }
@@ -203,15 +215,16 @@ type Hook struct {
 // Level is one training level's record so far.
 type Level struct {
 	Header
-	Level        int    `json:"level"`
-	Episodes     int    `json:"episodes"`
-	ReturnMean   Number `json:"return_mean"`
-	ReturnLast   Number `json:"return_last"`
-	ValueGapMean Number `json:"value_gap_mean"`
-	Score        Number `json:"score"`
-	Probability  Number `json:"probability"`
-	ReplayShare  Number `json:"replay_share"`
-	SampleShare  Number `json:"sample_share"`
+	Level             int    `json:"level"`
+	Episodes          int    `json:"episodes"`
+	ReturnMean        Number `json:"return_mean"`
+	ReturnLast        Number `json:"return_last"`
+	ValueGapMean      Number `json:"value_gap_mean"`
+	ValueGapAlongMean Number `json:"value_gap_along_mean"`
+	Score             Number `json:"score"`
+	Probability       Number `json:"probability"`
+	ReplayShare       Number `json:"replay_share"`
+	SampleShare       Number `json:"sample_share"`
 }
 
 // Sampler sums up the choice of levels.
@@ -293,6 +306,7 @@ func (*Episode) rowType() string    { return "episode" }
 func (*Eval) rowType() string       { return "eval" }
 func (*Confusion) rowType() string  { return "confusion" }
 func (*Baseline) rowType() string   { return "baseline" }
+func (*Constant) rowType() string   { return "constant" }
 func (*Train) rowType() string      { return "train" }
 func (*Hook) rowType() string       { return "hook" }
 func (*Level) rowType() string      { return "level" }
@@ -303,5 +317,5 @@ func (*Reset) rowType() string      { return "reset" }
 func (*Perf) rowType() string       { return "perf" }
 
 func blankRows() []Row {
-	return []Row{&Config{}, &Episode{}, &Eval{}, &Confusion{}, &Baseline{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
+	return []Row{&Config{}, &Episode{}, &Eval{}, &Confusion{}, &Baseline{}, &Constant{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
 }

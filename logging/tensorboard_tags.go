@@ -46,6 +46,8 @@ func tagPrefix(row Row) string {
 		}
 	case *Baseline:
 		split = row.Split
+	case *Constant:
+		split = row.Split
 	case *Hook:
 		prefix += "/" + row.Name
 	case *Layer:

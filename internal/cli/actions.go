@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/envwrap"
-	"github.com/dqn/dqn/internal/train"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/setting"
 )
 
 // actionsOf returns the actions of an episode that an evaluation played.
-func actionsOf(trajectory train.Trajectory) (actions []envwrap.Action) {
+func actionsOf(trajectory evaluate.Trajectory) (actions []envwrap.Action) {
 	for _, index := range trajectory.Actions {
 		actions = append(actions, envwrap.Action{Index: index})
 	}

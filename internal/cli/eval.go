@@ -10,6 +10,7 @@ import (
 
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/internal/train"
@@ -60,18 +61,19 @@ func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, frozen.Close()) }()
-	count := cmp.Or(o.episodes, frozen.Settings().Watching.FinalEpisodes, 100)
+	count := cmp.Or(o.episodes, frozen.Settings.Watching.FinalEpisodes, 100)
 	if set.Changed("levels") || set.Changed("levels-file") {
 		if set.Changed("split") {
 			return setting.Errorf("--split and a list of levels each say which levels to play; give one")
 		}
-		splits, count = []string{train.Listed}, cmp.Or(o.episodes, len(frozen.Settings().Env.Levels))
+		splits, count = []string{evaluate.Listed}, cmp.Or(o.episodes, len(frozen.Settings.Env.Levels))
 	}
-	rows, trajectories, err := frozen.Evaluate(ctx, splits, count)
+	result, err := frozen.Evaluate(ctx, evaluate.Request{Splits: splits, Episodes: count, Step: frozen.Step})
 	if err != nil {
 		return err
 	}
-	scores := scoresTable(rows)
+	rows, trajectories := result.Splits, frozen.Trajectories(result)
+	scores := scoresTable(rows, frozen.Step)
 	if o.format == table.Text {
 		scores.DropUndefined()
 	}
@@ -81,7 +83,7 @@ func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) (err error) 
 	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
 	return errors.Join(
 		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
-		c.film(&frozen.Settings().Env, filmed.Level, actionsOf(filmed), o.video),
+		c.film(&frozen.Settings.Env, filmed.Level, actionsOf(filmed), o.video),
 	)
 }
 
@@ -95,16 +97,16 @@ func (c *call) openFrozen(path, which string, changes []config.Assignment) (*tra
 	if err != nil {
 		return nil, err
 	}
-	return train.OpenFrozen(c.host(), path, which, manifest, &settings.Settings)
+	return train.OpenFrozen(c.host(), path, which, &settings.Settings)
 }
 
-func scoresTable(rows []*logging.Eval) *table.Table {
+func scoresTable(rows []*logging.Eval, step int) *table.Table {
 	t := &table.Table{Columns: []string{
 		"split", "step", "episodes", "return_mean", "return_median", "return_std", "length_mean", "minmax_normalized", "ppo_normalized",
 		"human_normalized",
 	}}
 	for _, r := range rows {
-		t.Add(r.Split, r.Step, r.Episodes, r.ReturnMean.Float(), r.ReturnMedian.Float(), r.ReturnStd.Float(),
+		t.Add(r.Split, step, r.Episodes, r.ReturnMean.Float(), r.ReturnMedian.Float(), r.ReturnStd.Float(),
 			r.LengthMean.Float(), r.MinMax.Float(), r.PPO.Float(), r.Human.Float())
 	}
 	return t

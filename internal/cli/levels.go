@@ -33,7 +33,7 @@ func (c *call) levelsCommand() *cobra.Command {
 		RunE:        func(cmd *cobra.Command, args []string) error { return c.levels(cmd, args[0], o) },
 	}
 	set := flagsOf(cmd)
-	choiceVar(set, &o.order, "sort", "the highest return, the most overestimated or the most visited come first", levels.Orders()...)
+	choiceVar(set, &o.order, "sort", "the highest return, the most overestimated at the first frame or along the episode, or the most visited come first", levels.Orders()...)
 	set.BoolVar(&o.reverse, "reverse", false, "sort the other way")
 	countVar(set, &o.top, "top", "keep only the first so many levels; without --sort, those with the lowest return", 1, setting.MaxCount)
 	set.StringVar(&o.sheet, "sheet", "", "draw the levels' first frames in a `FILE`: .png, .pdf or .svg")
@@ -97,7 +97,7 @@ func loggedLevels(c *call, path, order string, reverse, ages bool) (*table.Table
 	}
 	t := report.LevelTable(records, ages)
 	levels.Sort(t, order, reverse)
-	if order == "gap" {
+	if order == "gap" || order == "gap-along" {
 		stale := map[any]int{}
 		for _, level := range slices.DeleteFunc(records, func(l source.Level) bool { return l.Trained > 0 }) {
 			stale[level.ID] = 1
@@ -112,6 +112,6 @@ func measureLevels(ctx context.Context, c *call, path, which string, times int, 
 	if err != nil {
 		return nil, err
 	}
-	measured, err := frozen.Measure(ctx, times)
+	measured, err := frozen.MeasureLevels(ctx, frozen.Step, times)
 	return levels.Measured(measured), errors.Join(err, frozen.Close())
 }

@@ -1,5 +1,5 @@
-// Package plasticity measures a network's ability to go on learning, and restores it by resets. It is
-// arithmetic on slices, and works for any agent.
+// Package plasticity measures a network's ability to go on learning, and restores it by resets. It works
+// for any agent. Start reading at intervene.go; reset.go and measure.go are the arithmetic.
 package plasticity
 
 import (
@@ -139,21 +139,21 @@ func inUse(net *nn.Network, weights []float32, layer nn.Layer) bool {
 	return layer.Part != nn.InjectedCopy && (layer.Part != nn.Injected || net.IsInjected(weights))
 }
 
-// LayerMeasures describe one layer. Those of its activity are NaN if that was not measured, as in an output layer.
-type LayerMeasures struct {
+// layerMeasures describe one layer. Those of its activity are NaN if that was not measured, as in an output layer.
+type layerMeasures struct {
 	Layer                      nn.Layer
 	DormantRatio, DeadFraction float64
 	WeightMagnitude            float64
 	Distance                   float64 // Euclidean, of its parameters from those at the start
 }
 
-// MeasureLayers describes each layer that is in use. The activity may be nil.
-func MeasureLayers(net *nn.Network, weights, start []float32, activity *Activity) (all []LayerMeasures) {
+// measureLayers describes each layer that is in use. The activity may be nil.
+func measureLayers(net *nn.Network, weights, start []float32, activity *Activity) (all []layerMeasures) {
 	for _, layer := range net.Layers {
 		if !inUse(net, weights, layer) {
 			continue
 		}
-		m := LayerMeasures{Layer: layer, DormantRatio: math.NaN(), DeadFraction: math.NaN()}
+		m := layerMeasures{Layer: layer, DormantRatio: math.NaN(), DeadFraction: math.NaN()}
 		if activity != nil {
 			own := activity.only(func(other nn.Layer) bool { return other.Name == layer.Name })
 			m.DormantRatio, m.DeadFraction = own.DormantRatio(), own.DeadFraction()

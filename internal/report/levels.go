@@ -40,6 +40,8 @@ func LevelTable(levels []source.Level, ages bool) *table.Table {
 	if ages {
 		t.Columns = append(t.Columns, "gap_after_warmup", "gap_age", "warmup_only")
 	}
+	before := len(t.Columns)
+	t.Columns = append(t.Columns, "value_gap_along_mean")
 	now := slices.Max(collect(levels, func(l source.Level) int { return l.Step }))
 	for _, l := range levels {
 		var age any = l.LastStart
@@ -47,7 +49,7 @@ func LevelTable(levels []source.Level, ages bool) *table.Table {
 			age = now - int(l.LastStart)
 		}
 		row := []any{l.ID, l.Episodes, l.Return, l.ReturnLast, l.ValueGap, l.Score, l.Probability, l.ReplayShare, l.SampleShare, l.TrainedGap, age, l.WarmUpOnly()}
-		t.Add(row[:len(t.Columns)]...)
+		t.Add(append(row[:before], l.ValueGapAlong)...)
 	}
 	return t
 }

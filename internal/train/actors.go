@@ -2,7 +2,6 @@ package train
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
@@ -11,8 +10,8 @@ import (
 	"github.com/dqn/dqn/replay"
 )
 
-// recentEpisodes is how many training episodes the logged mean return covers.
-const recentEpisodes = 100
+// RecentEpisodes is how many training episodes the logged mean return covers.
+const RecentEpisodes = 100
 
 // act has the agent choose every actor's action.
 func (r *run) act() ([]agent.Decision, error) {
@@ -26,32 +25,14 @@ func (r *run) act() ([]agent.Decision, error) {
 			return nil, err
 		}
 	}
-	decisions, err := r.agent.Act(r.Step, actors)
-	r.clip(decisions)
-	return decisions, err
-}
-
-// clip brings continuous actions within their bounds. The agent's own slices stay as they are.
-func (p *policy) clip(decisions []agent.Decision) {
-	for i := range decisions {
-		vector := slices.Clone(decisions[i].Vector)
-		for k := range min(len(vector), len(p.described.Low)) {
-			vector[k] = min(max(vector[k], p.described.Low[k]), p.described.High[k])
-		}
-		decisions[i].Vector = vector
-	}
-}
-
-// actionOf returns the action that an agent decided on.
-func actionOf(decision agent.Decision) envwrap.Action {
-	return envwrap.Action{Index: decision.Action, Vector: decision.Vector}
+	return r.agent.Act(r.Step, actors)
 }
 
 func (r *run) simulate(decisions []agent.Decision) ([]envwrap.Step, error) {
 	defer r.perf.simulate.time()()
 	steps := make([]envwrap.Step, len(decisions))
 	return steps, r.actors.Each(func(i int, env *envwrap.Wrapped) (err error) {
-		steps[i], err = env.Step(actionOf(decisions[i]))
+		steps[i], err = env.Step(r.evaluator.Action(decisions[i]))
 		return err
 	})
 }
@@ -61,17 +42,17 @@ func (r *run) store(decisions []agent.Decision, steps []envwrap.Step) ([]agent.O
 	defer r.perf.simulate.time()()
 	for i, step := range steps {
 		r.scaler.Observe(i, step.Reward, step.Ended())
-		r.Meter.add(decisions[i], r.net.Input.Actions, step.Reward)
+		r.Meter.add(r.evaluator.Action(decisions[i]), r.net.Input.Actions, step.Reward)
 	}
 	outcomes := make([]agent.Outcome, len(steps))
 	return outcomes, r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		step, reward := steps[i], r.learnerReward(steps[i].Reward)
-		r.Playing[i].add(decisions[i], reward, step)
+		r.Playing[i].Add(decisions[i], reward, step)
 		outcomes[i] = agent.Outcome{Reward: reward, Terminal: !step.Bootstraps(), Next: env.Observation(), Memory: r.Playing[i].Memory}
 		if step.Ended() {
 			outcomes[i].Ended = &r.Playing[i].Trace
 		}
-		return r.replay.Add(i, replayStep(actionOf(decisions[i]), reward, step))
+		return r.replay.Add(i, replayStep(r.evaluator.Action(decisions[i]), reward, step))
 	})
 }
 
@@ -84,7 +65,7 @@ func replayStep(action envwrap.Action, reward float32, step envwrap.Step) replay
 
 // finishEpisodes scores and logs the episodes that have just ended.
 func (r *run) finishEpisodes() error {
-	if err := r.bootstrapTimeouts(r.actors, r.Playing, r.agent.Evaluate); err != nil {
+	if err := r.evaluator.ValueTimeouts(r.actors, r.Playing); err != nil {
 		return err
 	}
 	for i, e := range r.Playing {
@@ -99,8 +80,8 @@ func (r *run) finishEpisodes() error {
 		}
 		r.sampler.Finish(e.Level, e.Return, &e.Trace, score)
 		r.RecentReturns = append(r.RecentReturns, e.Return)
-		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-recentEpisodes, 0):]
-		if err := r.write(r.episodeRow(e, logging.PhaseTrain, logging.SplitTrain)); err != nil {
+		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-RecentEpisodes, 0):]
+		if err := r.write(r.evaluator.EpisodeRow(e, logging.PhaseTrain, logging.SplitTrain)); err != nil {
 			return err
 		}
 	}
@@ -114,7 +95,7 @@ func (r *run) startEpisodes() error {
 	starting := map[int]int{} // levels by actor
 	for i, e := range r.Playing {
 		if e == nil {
-			r.Playing[i] = new(r.newEpisode(r.sampler.Draw(r.seed.Stream("levels", i, r.Step))))
+			r.Playing[i] = new(r.evaluator.NewEpisode(r.sampler.Draw(r.seed.Stream("levels", i, r.Step))))
 		}
 		if !r.replay.Playing(i) {
 			starting[i] = r.Playing[i].Level

@@ -16,6 +16,7 @@ type task string
 
 const (
 	baselineTask    task = "baseline"
+	constantTask    task = "constant"
 	logTask         task = "log"
 	plasticityTask  task = "plasticity"
 	evaluateTask    task = "evaluate"
@@ -64,7 +65,7 @@ func (r *run) schedule() {
 // opening lists what opens the next vector step. A reset belongs there, so that no periodic evaluation and no kept
 // checkpoint sees a head just redrawn.
 func (r *run) opening() (agenda []task) {
-	reset, inject := r.settings.Resets.due(r.clock, r.Step), r.clock.Reaches(r.Step, r.settings.Resets.InjectAt)
+	reset, inject := r.settings.Resets.Due(r.clock, r.Step), r.clock.Reaches(r.Step, r.settings.Resets.InjectAt)
 	evaluate := (reset || inject) && r.settings.Watching.EvalResets
 	add(&agenda, beforeResetTask, evaluate)
 	add(&agenda, resetTask, reset)
@@ -93,6 +94,8 @@ func (r *run) perform(ctx context.Context, t task) error {
 	switch t {
 	case baselineTask:
 		return r.measureBaseline(ctx)
+	case constantTask:
+		return r.measureConstant(ctx)
 	case logTask:
 		return r.logTraining()
 	case plasticityTask:

@@ -85,7 +85,7 @@ func (r *run) takeOver(ctx context.Context, origin Origin, checkpoint rundir.Che
 	// Scores compare only on equal lists of levels.
 	theirs, ours := origin.Settings.Watching, r.settings.Watching
 	if theirs.baselineEpisodes() != ours.baselineEpisodes() {
-		r.Closing = slices.Insert(r.Closing, 0, baselineTask)
+		r.Closing = slices.Insert(r.Closing, 0, baselineTask, constantTask)
 	}
 	if theirs.EvalEpisodes != ours.EvalEpisodes {
 		r.Validation = validation{}

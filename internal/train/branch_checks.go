@@ -39,14 +39,13 @@ func (o Origin) check(s *Settings) error {
 
 // warnOfIdleChanges names the changed settings that act only at a reset, if the branch has none.
 func (o Origin) warnOfIdleChanges(warn func(string), s *Settings) {
-	clock, resets := s.Clock(), &s.Resets
-	last := slices.Max(append([]int{resets.periodic(clock) * resets.Every}, resets.At...))
-	if last > 0 && clock.Boundary(last) >= o.Step {
+	resets := &s.Resets
+	if resets.AnyFrom(s.Clock(), o.Step) {
 		return
 	}
 	ours := s.Learning()
 	for _, name := range differences(o.Settings.Learning(), ours) {
-		atResets := strings.HasPrefix(name, "reset-") && resets.on() || strings.HasPrefix(name, "anneal-") || strings.HasSuffix(name, "-init") && name != "l2-init" || name == "output-gain"
+		atResets := strings.HasPrefix(name, "reset-") && resets.On() || strings.HasPrefix(name, "anneal-") || strings.HasSuffix(name, "-init") && name != "l2-init" || name == "output-gain"
 		if _, stored := ours[name]; stored && atResets {
 			warn(fmt.Sprintf("--%s acts at a reset, and none follows step %d", name, o.Step))
 			return

@@ -5,89 +5,30 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/stats"
-	"github.com/dqn/dqn/levelsampler"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/logging"
 )
 
-// evaluation is the trials of some splits, played or to be played.
-type evaluation struct {
-	splits []string
-	trials [][]*trial // by split
-}
-
-// newEvaluation lists the k-th block of the train and test levels. Validation always plays the start
-// of its list, so that its means can be compared.
-func (p *policy) newEvaluation(splits []string, step, k, episodes int) evaluation {
-	e := evaluation{splits: splits}
-	for _, split := range splits {
-		block := k
-		if split == logging.SplitValidation {
-			block = 0
-		}
-		list := split
-		if split == Listed {
-			list = logging.SplitTrain
-		}
-		e.trials = append(e.trials, p.trials(split, p.settings.Env.Split(list).Block(block, episodes), step, 0))
-	}
-	return e
-}
-
-func (e evaluation) all() []*trial { return slices.Concat(e.trials...) }
-
-// summarize returns a row for each split of an evaluation that has been played.
-func (p *policy) summarize(e evaluation, trigger string) []*logging.Eval {
-	var rows []*logging.Eval
-	trainMean := logging.Number{}
-	for i, split := range e.splits {
-		var returns, lengths, decisions, tdErrors []float64
-		var episodes []*episode
-		for _, t := range e.trials[i] {
-			episodes = append(episodes, &t.episode)
-			returns, lengths = append(returns, t.Return), append(lengths, float64(t.length()))
-			decisions = append(decisions, float64(t.decisions()))
-			tdErrors = append(tdErrors, float64(t.decisions())*t.Trace.Score(levelsampler.TDError, p.settings.Gamma))
-		}
-		mean, num := stats.Mean(returns), logging.Num
-		row := &logging.Eval{
-			Split: split, Trigger: trigger, Episodes: len(returns),
-			ReturnMean: num(mean), ReturnMedian: num(stats.Quantile(returns, 0.5)), ReturnStd: num(stats.Std(returns)),
-			ReturnMin: num(slices.Min(returns)), ReturnMax: num(slices.Max(returns)), LengthMean: num(stats.Mean(lengths)),
-			Normalized: p.normalized(split, mean), TDError: p.ifValued(stats.Mean(tdErrors) / stats.Mean(decisions)), Info: meanInfo(episodes...),
-		}
-		switch split {
-		case logging.SplitTrain:
-			trainMean = row.ReturnMean
-		case logging.SplitTest:
-			row.GeneralizationGap = num(trainMean.Float() - mean)
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// evaluate plays all three splits and logs them. The log gets nothing until all has been played.
-func (r *run) evaluate(ctx context.Context, trigger string, k, episodes int) ([]*logging.Eval, error) {
-	e := r.newEvaluation(environment.Splits(), r.Step, k, episodes)
-	if err := r.play(ctx, e.all(), r.agent.Evaluate); err != nil {
+// evaluate plays a block of all three splits and logs them. The log gets nothing until all has been played.
+func (r *run) evaluate(ctx context.Context, trigger string, block, episodes int) ([]*logging.Eval, error) {
+	result, err := r.evaluator.Evaluate(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Block: block, Step: r.Step, Trigger: trigger})
+	if err != nil {
 		return nil, err
 	}
-	var rows []logging.Row
-	for _, t := range e.all() {
-		row := r.episodeRow(&t.episode, logging.PhaseEval, t.split)
-		row.Trigger = trigger
-		rows = append(rows, row)
-	}
-	summaries := r.summarize(e, trigger)
-	for _, row := range summaries {
+	for _, row := range result.Splits {
 		if trigger == logging.TriggerPeriodic && row.Split == logging.SplitValidation {
 			row.Best = new(r.Validation.add(r.Step, row.ReturnMean.Float()))
 			row.ReturnSmoothed = logging.Num(r.Validation.Smoothed)
 		}
+	}
+	return result.Splits, r.write(slices.Concat(asRows(result.Episodes), asRows(result.Splits), asRows(result.Confusions))...)
+}
+
+func asRows[R logging.Row](list []R) (rows []logging.Row) {
+	for _, row := range list {
 		rows = append(rows, row)
 	}
-	return summaries, r.write(append(rows, r.confusionRows(e, trigger)...)...)
+	return rows
 }
 
 func (r *run) evaluatePeriodically(ctx context.Context) error {
@@ -125,17 +66,33 @@ func (r *run) measureBaseline(ctx context.Context) error {
 	if episodes == 0 {
 		return nil
 	}
-	e := r.newEvaluation(environment.Splits(), 0, 0, episodes)
-	if err := r.play(ctx, e.all(), r.actRandomly); err != nil {
+	result, err := r.evaluator.EvaluateRandom(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Trigger: logging.TriggerBaseline})
+	if err != nil {
 		return err
 	}
-	for _, row := range r.summarize(e, "") {
+	var rows []logging.Row
+	for _, row := range result.Splits {
 		r.Baselines[row.Split] = row.ReturnMean.Float()
-		if err := r.write(&logging.Baseline{Split: row.Split, Episodes: row.Episodes, ReturnMean: row.ReturnMean}); err != nil {
-			return err
-		}
+		rows = append(rows, &logging.Baseline{Split: row.Split, Episodes: row.Episodes, ReturnMean: row.ReturnMean})
 	}
-	return r.write(r.confusionRows(e, logging.TriggerBaseline)...)
+	return r.write(append(rows, asRows(result.Confusions)...)...)
+}
+
+// measureConstant plays the best constant action on the test list.
+func (r *run) measureConstant(ctx context.Context) error {
+	row, err := r.evaluator.BestConstant(ctx, r.settings.Watching.baselineEpisodes())
+	if row == nil {
+		r.Constant = nil // a branch may play fewer episodes than its parent
+		return err
+	}
+	r.Constant = &Constant{Action: row.Action, Return: row.ReturnMean.Float()}
+	return r.write(row)
+}
+
+// Constant is the best constant action, with its mean return on test levels.
+type Constant struct {
+	Action int     `json:"action"`
+	Return float64 `json:"return_mean"`
 }
 
 // validation follows the smoothed validation return, E ← 0.7E + 0.3R, from the first R.

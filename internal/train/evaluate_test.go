@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/internal/train"
@@ -73,6 +74,7 @@ func TestAnEvalRowSumsUpItsEpisodes(t *testing.T) {
 		"episodes": 5.0, "return_mean": mean("test"), "return_median": returns[2], "return_min": returns[0], "return_max": returns[4],
 		"return_std": stats.Std(returns), "length_mean": stats.Mean(numbers(episodes, "length")),
 		"ppo_normalized": mean("test") / 3.66, "minmax_normalized": (mean("test") - 1) / 39, "human_normalized": nil,
+		"value_gap_mean": stats.Mean(numbers(episodes, "value_gap")), "value_gap_along_mean": stats.Mean(numbers(episodes, "value_gap_along")),
 		"generalization_gap": mean("train") - mean("test"), "best": nil, "return_smoothed": nil,
 	} {
 		l.near(field, got[field], want)
@@ -95,6 +97,7 @@ func TestLevelRowsSumUpTheTrainingEpisodes(t *testing.T) {
 		l.near("the mean return", level["return_mean"], stats.Mean(numbers(own, "return")))
 		l.near("the last return", level["return_last"], own[len(own)-1]["return"])
 		l.near("the mean gap", level["value_gap_mean"], stats.Mean(numbers(own, "value_gap")))
+		l.near("the mean gap along", level["value_gap_along_mean"], stats.Mean(numbers(own, "value_gap_along")))
 	}
 	for _, field := range []string{"probability", "replay_share", "sample_share"} {
 		l.near("the sum of "+field, stats.Mean(numbers(levels, field))*float64(len(levels)), 1.0)
@@ -122,16 +125,16 @@ func TestFrozenWeightsRepeatTheFinalEvaluation(t *testing.T) {
 	l := newLab(t).train("reward=scale eval-epsilon=0.3")
 	ctx, host := l.host()
 	manifest := must(rundir.ReadManifest(l.dir))
-	frozen := must(train.OpenFrozen(host, l.dir, rundir.Latest, manifest, &must(l.catalog().ForEvaluation(l.dir, manifest, nil, l.Warn)).Settings))
+	frozen := must(train.OpenFrozen(host, l.dir, rundir.Latest, &must(l.catalog().ForEvaluation(l.dir, manifest, nil, l.Warn)).Settings))
 	defer frozen.Close()
-	rows, trajectories, err := frozen.Evaluate(ctx, []string{"train"}, 5)
-	check(err)
+	result := must(frozen.Evaluate(ctx, evaluate.Request{Splits: []string{"train"}, Episodes: 5, Step: frozen.Step}))
+	rows, trajectories := result.Splits, frozen.Trajectories(result)
 	final := l.rows("episode", "trigger=final", "split=train")
 	l.equal("the mean", rows[0].ReturnMean.Float(), l.rows("eval", "trigger=final", "split=train")[0]["return_mean"])
-	once, thrice := must(frozen.Measure(ctx, 1)), must(frozen.Measure(ctx, 3))
+	once, thrice := must(frozen.MeasureLevels(ctx, frozen.Step, 1)), must(frozen.MeasureLevels(ctx, frozen.Step, 3))
 	for i, r := range final {
 		l.equal("the trajectory", []any{trajectories[i].Return, len(trajectories[i].Actions)}, []any{r["return"], r.int("length")})
-		l.equal("the measured gap", once[i].Gap, r["value_gap"])
+		l.equal("the measured gap", []any{once[i].Gap, once[i].GapAlong}, []any{r["value_gap"], r["value_gap_along"]})
 	}
 	if len(thrice) != 12 || !math.IsNaN(once[6].ReturnError) || thrice[6].ReturnError <= 0 || thrice[6].GapError <= 0 {
 		t.Errorf("once gave %+v, and thrice %+v", once[6], thrice[6])

@@ -23,8 +23,9 @@ type Summary struct {
 	ReturnMean logging.Number `json:"return_mean"`
 	BestStep   logging.Number `json:"best_step"`
 	// Final holds the final eval rows, and Random a random policy's mean return, by split.
-	Final  map[string]*logging.Eval `json:"final"`
-	Random map[string]float64       `json:"random"`
+	Final    map[string]*logging.Eval `json:"final"`
+	Random   map[string]float64       `json:"random"`
+	Constant *Constant                `json:"constant"` // null where it is not measured
 
 	Folder string `json:"-"`
 }
@@ -34,7 +35,7 @@ func (r *run) finish(ctx context.Context) (Summary, error) {
 	s := Summary{
 		Format: summaryFormat, Run: r.dir.Manifest.ID, Env: r.settings.Env.Name, Seed: r.settings.Seed, Step: r.Step,
 		Updates: r.agent.Updates(), Episodes: r.Episodes, ReturnMean: logging.Num(stats.Mean(r.RecentReturns)),
-		Final: map[string]*logging.Eval{}, Random: r.Baselines, Folder: r.dir.Path,
+		Final: map[string]*logging.Eval{}, Random: r.Baselines, Constant: r.Constant, Folder: r.dir.Path,
 	}
 	if best := r.Validation.BestStep; best > 0 {
 		s.BestStep = logging.Num(float64(best))

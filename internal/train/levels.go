@@ -81,7 +81,9 @@ func (r *run) logLevels(atEnd bool) error {
 		}
 		if episodes := float64(level.Episodes); episodes > 0 {
 			row.ReturnMean, row.ReturnLast = num(level.ReturnSum/episodes), num(level.ReturnLast)
-			row.ValueGapMean = r.ifValued(level.ValueGapSum / episodes)
+			if r.needs.Estimates.Values {
+				row.ValueGapMean, row.ValueGapAlongMean = num(level.ValueGapSum/episodes), num(stats.Ratio(level.GapAlongSum, float64(level.GapAlongCount)))
+			}
 			if r.settings.LevelChoice.scored(r.needs.Estimates) {
 				row.Score = num(level.Score)
 			}

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/host"
+	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
@@ -22,39 +24,54 @@ const (
 	rolloutTime = time.Second
 )
 
-// checkMemory estimates the replay's need, and refuses a run that would die of it hours in.
-func (r *run) checkMemory() error {
-	each, err := r.bytesPerTransition()
-	if err != nil {
-		return err
+// EstimateReplay returns the bytes that a run's replay will likely need, as the run itself measures
+// them. It plays the environment briefly, and opens no agent.
+func EstimateReplay(s *Settings) (_ float64, err error) {
+	p := &policy{settings: s, seed: seed.Seed(s.Seed)}
+	if p.players, err = envwrap.NewVector(s.Env.OpenGame, s.Env.Wrapping(), 1, 1); err != nil {
+		return 0, err
 	}
-	held := float64(min(r.needs.Capacity, r.clock.End/r.settings.Env.ActionRepeat))
-	worstEach := max(each, float64(r.net.Input.FrameBytes()+metadataBytes+4*r.net.Input.ActionDims))
-	r.plan.LikelyBytes, r.plan.WorstBytes = held*each, held*worstEach
+	defer func() { err = errors.Join(err, p.players.Close()) }()
+	if err := p.planAgent(); err != nil {
+		return 0, err
+	}
+	likely, _, err := p.checkMemory() // with no limit, it only measures
+	return likely, err
+}
 
-	limit := float64(r.host.MemoryLimit)
+// checkMemory estimates the bytes that the replay will likely need and may at worst, and refuses a run that would die of it hours in.
+func (p *policy) checkMemory() (likely, worst float64, err error) {
+	each, err := p.bytesPerTransition()
+	if err != nil {
+		return 0, 0, err
+	}
+	held := float64(min(p.needs.Capacity, p.settings.Clock().End/p.settings.Env.ActionRepeat))
+	worstEach := max(each, float64(p.net.Input.FrameBytes()+metadataBytes+4*p.net.Input.ActionDims))
+	likely, worst = held*each, held*worstEach
+
+	limit := float64(p.host.MemoryLimit)
 	room := max(limit-float64(host.ResidentBytes()), 0)
-	if tree := priorityBytes * float64(r.needs.Capacity); r.needs.Prioritized && limit > 0 && tree > room {
-		return setting.Errorf("--per takes %d bytes for each transition of --replay-capacity at the start, which is more memory than there is; "+
+	if tree := priorityBytes * float64(p.needs.Capacity); p.needs.Prioritized && limit > 0 && tree > room {
+		return 0, 0, setting.Errorf("--per takes %d bytes for each transition of --replay-capacity at the start, which is more memory than there is; "+
 			"this run stores only %.0f", priorityBytes, held)
 	}
 	size := func(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
 	switch {
 	case limit == 0:
-	case r.plan.LikelyBytes > room:
-		return setting.Errorf("the replay will need about %s, and only %s of this machine's or container's %s is left for it; "+
-			"lower --replay-capacity below %.0f", size(r.plan.LikelyBytes), size(room), size(limit), room/each)
-	case r.plan.WorstBytes > room:
-		r.host.Watcher.Warn(fmt.Sprintf("if frames stop compressing the replay could need %s, and only %s is left for it; "+
-			"--replay-capacity %.0f always fits", size(r.plan.WorstBytes), size(room), room/worstEach))
+	case likely > room:
+		return 0, 0, setting.Errorf("the replay will need about %s, and only %s of this machine's or container's %s is left for it; "+
+			"lower --replay-capacity below %.0f", size(likely), size(room), size(limit), room/each)
+	case worst > room:
+		p.host.Watcher.Warn(fmt.Sprintf("if frames stop compressing the replay could need %s, and only %s is left for it; "+
+			"--replay-capacity %.0f always fits", size(worst), size(room), room/worstEach))
 	}
-	return nil
+	return likely, worst, nil
 }
 
 // bytesPerTransition stores a short random rollout on the first training levels, and measures it. The first step
 // counts neither in time nor in bytes: it waits for the game to load, and makes the replay's tables.
-func (r *run) bytesPerTransition() (float64, error) {
-	shape := r.replayConfig()
+func (p *policy) bytesPerTransition() (float64, error) {
+	shape := p.replayConfig()
 	shape.Actors, shape.Window, shape.Capacity = 1, 1, rolloutSteps
 	buffer, err := replay.New(shape)
 	if err != nil {
@@ -62,12 +79,12 @@ func (r *run) bytesPerTransition() (float64, error) {
 	}
 	defer buffer.Close()
 
-	env, levels := r.players.At(0), r.settings.Env.Split(logging.SplitTrain)
+	env, levels := p.players.At(0), p.settings.Env.Split(logging.SplitTrain)
 	low, high := env.Bounds()
 	var steps, firstBytes int
 	var until time.Time
 	for k := 0; ; k++ {
-		level, rng := levels.At(k%levels.Len()), r.seed.Stream("memory", k)
+		level, rng := levels.At(k%levels.Len()), p.seed.Stream("memory", k)
 		frame, err := env.Start(level)
 		if err != nil {
 			return 0, err

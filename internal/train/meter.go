@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/logging"
 )
@@ -22,14 +23,14 @@ type meter struct {
 }
 
 // add takes in one of the given number of actions, with its reward.
-func (m *meter) add(decision agent.Decision, actions int, reward float64) {
+func (m *meter) add(action envwrap.Action, actions int, reward float64) {
 	if m.Actions == nil {
 		m.Actions = make([]float64, actions)
 	}
 	if actions > 0 {
-		m.Actions[decision.Action]++
+		m.Actions[action.Index]++
 	}
-	for _, x := range decision.Vector {
+	for _, x := range action.Vector {
 		m.Components.Add(float64(x))
 	}
 	m.Reward.Add(reward)

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -9,23 +8,20 @@ import (
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
-	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/rundir"
-	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/logging"
-	"github.com/dqn/dqn/nn"
-	"github.com/dqn/dqn/normalize"
 	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
 )
 
 // state is what the loop itself must remember. A checkpoint holds it as JSON.
 type state struct {
-	Step     int        `json:"step"` // environment steps
-	Episodes int        `json:"episodes"`
-	Playing  []*episode `json:"playing"` // by actor; nil between episodes
+	Step     int                 `json:"step"` // environment steps
+	Episodes int                 `json:"episodes"`
+	Playing  []*evaluate.Episode `json:"playing"` // by actor; nil between episodes
 
 	// Pending holds the actions of a vector step that was given up because the games were slow to answer a
 	// stop. The agent has acted and learnt in it, so a resume only plays them.
@@ -44,26 +40,13 @@ type state struct {
 	Samples        map[int]int        `json:"samples"`         // transitions learnt from, by level
 	LoggedEpisodes map[int]int        `json:"logged_episodes"` // by level, at its last row
 	Baselines      map[string]float64 `json:"baselines"`       // a random policy's mean return, by split
-	Evaluations    int                `json:"evaluations"`     // periodic ones
+	Constant       *Constant          `json:"constant,omitempty"`
+	Evaluations    int                `json:"evaluations"` // periodic ones
 	Validation     validation         `json:"validation"`
 
 	LoggedSteps int              `json:"logged_steps"` // --steps in the last config row; 0 if a row is due
 	EmptiedAt   []int            `json:"emptied_at"`   // the steps at which the replay was given up
 	Parents     []logging.Parent `json:"parents,omitempty"`
-}
-
-// policy is an agent with games to play: all that an evaluation needs.
-type policy struct {
-	host      Host
-	settings  *Settings
-	seed      seed.Seed
-	described agent.Run // what the agent was told
-	needs     agent.Plan
-	agent     agent.Agent
-	net       *nn.Network
-	scaler    *normalize.RewardScaler
-	start     []float32       // the first weights; see startWeights
-	players   *envwrap.Vector // for evaluations, so that the actors' episodes are left alone
 }
 
 // sink is where rows go.
@@ -89,60 +72,6 @@ type run struct {
 	perf                  stopwatch
 }
 
-func openPolicy(host Host, s *Settings) (_ *policy, err error) {
-	p := &policy{host: host, settings: s, seed: seed.Seed(s.Seed), scaler: normalize.NewRewardScaler(s.Env.Actors, cmp.Or(s.ScaleGamma, s.Gamma))}
-	if p.players, err = p.openVector(s.players); err != nil {
-		return nil, err
-	}
-	if err = p.planAgent(); err == nil {
-		p.agent, err = p.needs.Open()
-	}
-	if err != nil {
-		return nil, errors.Join(err, p.players.Close())
-	}
-	return p, nil
-}
-
-// planAgent plans the agent for the open game, which may have fewer actions than Prepare assumed.
-func (p *policy) planAgent() (err error) {
-	p.described = p.describe()
-	p.needs, err = p.settings.planAgent(p.described)
-	p.net = p.needs.Network
-	return err
-}
-
-// describe returns what the components are told of the run.
-func (p *policy) describe() agent.Run {
-	run := p.settings.run(p.players.At(0).Spec(), func(message string) { p.host.Watcher.Warn(message) })
-	run.Estimates = p.needs.Estimates
-	run.Low, run.High = p.players.At(0).Bounds()
-	return run
-}
-
-func (p *policy) openVector(n int) (*envwrap.Vector, error) {
-	env := &p.settings.Env
-	open := func() (envwrap.Env, error) { return p.host.OpenEnv(env) }
-	options := env.Wrapping()
-	options.FrameStack = p.settings.stack
-	if env.Family() != environment.Procgen { // calls into Python only wait, and those that wait together make a batch
-		return envwrap.NewVector(open, options, n, n)
-	}
-	return envwrap.NewVector(open, options, n, p.settings.Learner.Workers())
-}
-
-func (p *policy) replayConfig() replay.Config {
-	return replay.Config{
-		Capacity: p.needs.Capacity, Window: p.needs.Window, Prioritized: p.needs.Prioritized,
-		Actors: p.settings.Env.Actors, FrameBytes: p.net.Input.FrameBytes(), Stack: p.net.Input.Stack, Gamma: p.settings.Gamma,
-		ActionDims: p.net.Input.ActionDims,
-	}
-}
-
-func (p *policy) close() error {
-	p.agent.Model().Close()
-	return p.players.Close()
-}
-
 // assemble opens a run's parts, with nothing in them yet.
 func assemble(host Host, s *Settings) (_ *run, err error) {
 	r := &run{clock: s.Clock()}
@@ -159,7 +88,7 @@ func assemble(host Host, s *Settings) (_ *run, err error) {
 	if r.actors, err = r.openVector(s.Env.Actors); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
-	if err = r.checkMemory(); err == nil {
+	if r.plan.LikelyBytes, r.plan.WorstBytes, err = r.checkMemory(); err == nil {
 		r.replay, err = replay.New(r.replayConfig())
 	}
 	if err != nil {
@@ -171,8 +100,8 @@ func assemble(host Host, s *Settings) (_ *run, err error) {
 // initialize puts the run at step 0.
 func (r *run) initialize() error {
 	r.state = state{
-		Playing: make([]*episode, r.actors.Len()),
-		Closing: []task{baselineTask},
+		Playing: make([]*evaluate.Episode, r.actors.Len()),
+		Closing: []task{baselineTask, constantTask},
 		Samples: map[int]int{}, LoggedEpisodes: map[int]int{}, Baselines: map[string]float64{},
 	}
 	if r.settings.InitFrom != "" {
@@ -183,15 +112,6 @@ func (r *run) initialize() error {
 	state := learner.StateOf(r.net, slices.Clone(r.startWeights()))
 	state.Start = r.start
 	return r.agent.Model().Restore(state)
-}
-
-// startWeights returns the weights that the run began with. They follow from its seed, unless it has a parent, and
-// then its checkpoints hold them.
-func (p *policy) startWeights() []float32 {
-	if p.start == nil {
-		p.start = learner.NewState(p.net, seed.Seed(p.settings.Seed).Stream).Online
-	}
-	return p.start
 }
 
 func (r *run) close() error {

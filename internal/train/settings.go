@@ -9,6 +9,7 @@ import (
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/plasticity"
 	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/levelsampler"
@@ -33,7 +34,7 @@ type Settings struct {
 	Reward                          string
 	NormalizeObservations           bool
 
-	Resets      Resets
+	Resets      plasticity.Settings
 	LevelChoice LevelChoice
 	Watching    Watching
 	Hooks       []string
@@ -79,7 +80,7 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	rewards.Bool(&s.NormalizeObservations, "normalize-observations", "false", "standardise each value of a vector by its running mean and deviation")
 
 	s.planAgent = definition.Declare(set.Topic("Agent"), parts)
-	s.Resets.declare(set.Topic("Resets"))
+	s.Resets.Declare(set.Topic("Resets"))
 	s.Learner.Remedies.Declare(set.Topic("Other remedies for lost plasticity"))
 	s.LevelChoice.declare(set.Topic("Level choice"), parts.LevelScores)
 	s.declareWatching(set.Topic("Watching (0 turns one off)"))
@@ -94,7 +95,7 @@ func (s *Settings) declareWatching(set *setting.Set) {
 	set.Int(&w.EvalEpisodes, "eval-episodes", "32", 0, most, "episodes of each split in an evaluation").In(measuring)
 	set.Int(&w.FinalEpisodes, "final-episodes", "200", 0, most, "episodes of each split at the end").In(measuring)
 	set.Bool(&w.EvalResets, "eval-resets", "false", "also evaluate just before and after each reset").In(measuring).
-		When(func() bool { return s.Resets.on() || s.Resets.InjectAt > 0 }, "without --reset-every or --reset-at").
+		When(func() bool { return s.Resets.On() || s.Resets.InjectAt > 0 }, "without --reset-every or --reset-at").
 		When(func() bool { return w.EvalEpisodes > 0 }, "with --eval-episodes 0")
 	set.Steps(&w.LogEvery, "log-every", "10k", 0, "steps between train and perf rows").In(measuring)
 	set.Steps(&w.PlasticityEvery, "plasticity-every", "10%", 0, "steps between plasticity rows").In(measuring)
@@ -139,7 +140,7 @@ func (s *Settings) Prepare(warn func(string)) error {
 	if _, err := s.openHooks(run); err != nil {
 		return err
 	}
-	return s.Resets.prepare(plan, run, warn)
+	return s.Resets.Prepare(plan, run, warn)
 }
 
 // warnOfIdleSettings names those whose values keep them from ever acting.
@@ -181,7 +182,7 @@ func (s *Settings) run(spec envwrap.Spec, warn func(string)) agent.Run {
 	options := s.Learner
 	options.Warn, options.Rand = warn, seed.Seed(s.Seed).Stream
 	return agent.Run{
-		Spec: spec, Actors: s.Env.Actors, Clock: s.Clock(), Gamma: s.Gamma, ResetGap: s.Resets.gap(s.Clock()),
+		Spec: spec, Actors: s.Env.Actors, Clock: s.Clock(), Gamma: s.Gamma, ResetGap: s.Resets.Gap(s.Clock()),
 		LongestEpisode: s.Env.LongestEpisode(), Learner: options, Rand: options.Rand,
 		Normalize: s.NormalizeObservations, Injectable: s.Resets.InjectAt > 0,
 	}

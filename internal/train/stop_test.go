@@ -77,7 +77,7 @@ func TestARunKeepsToItsFolderWhenThatIsMovedOrRemoved(t *testing.T) {
 }
 
 func TestAnEditedManifestIsRefused(t *testing.T) {
-	for edit, want := range map[string]string{`"gamma": 0.5`: "gamma is 0.5 there, and the run learnt with 0.99", `"gamma": 0.99, "l2-init": 1`: "l2-init is 1 there"} {
+	for edit, want := range map[string]string{`"gamma": 0.5`: "gamma is 0.5 there, and the run learnt with 0.99", `"gamma": 0.99, "reset-at": [300]`: "reset-at is 300 there"} {
 		l := newLab(t).stopAt(100, "")
 		rewrite(l.path(rundir.ManifestFile), func(data []byte) []byte { return bytes.Replace(data, []byte(`"gamma": 0.99`), []byte(edit), 1) })
 		l.expect(l.resume(""), want)

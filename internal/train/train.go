@@ -51,8 +51,12 @@ type Plan struct {
 	Settings                *Settings
 	Folder, Device          string
 	Threads, Step           int
-	Baselines               map[string]float64 // a random policy's mean return by split, if a resumed run has measured that
-	LikelyBytes, WorstBytes float64            // of the replay, once it is as full as it will be
+	LikelyBytes, WorstBytes float64 // of the replay, once it is as full as it will be
+
+	// What a resumed run has measured already.
+	Baselines     map[string]float64 // a random policy's mean return by split
+	Constant      *Constant
+	RecentReturns []float64
 }
 
 // Start trains a new run to its end. It makes the run's folder only once everything else is in place.
@@ -93,7 +97,8 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, inherit func
 		defer events.Close()
 	}
 	r.startClocks()
-	r.plan.Folder, r.plan.Step, r.plan.Baselines = r.dir.Path, r.Step, r.Baselines
+	r.plan.Folder, r.plan.Step = r.dir.Path, r.Step
+	r.plan.Baselines, r.plan.Constant, r.plan.RecentReturns = r.Baselines, r.Constant, r.RecentReturns
 	r.host.Watcher.Begin(r.plan)
 
 	summary, err := r.complete(ctx)

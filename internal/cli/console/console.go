@@ -9,15 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/logging"
 )
-
-const shortestSilence, longestSilence = 10 * time.Second, 10 * time.Minute
 
 // Console is a [train.Watcher]. It draws a bar and uses colour only on a terminal.
 type Console struct {
@@ -29,20 +24,19 @@ type Console struct {
 	shown        *bar
 	began, spoke time.Time // spoke is when the last line of progress was printed
 
+	// What is shown beside the bar of training.
+	recentReturns []float64
+	loss          logging.Number
+
 	// The evaluation whose line is in the making.
 	evaluation []string
 	best       bool
 	confusion  []*logging.Confusion
 
 	// What a test score is shown beside.
-	random  logging.Number
-	ppoGame string // the game, if the run plays it as OpenAI's PPO did
-}
-
-// bar counts from where its task stood when it was made, so that a resumed run's rate is true.
-type bar struct {
-	*progressbar.ProgressBar
-	from int
+	random, constant logging.Number
+	procgen          bool
+	ppoGame          string // the game, if the run plays it as OpenAI's PPO did
 }
 
 // New returns a console that writes results to out, and all else to err.
@@ -50,63 +44,6 @@ func New(out, err io.Writer) *Console {
 	file, ok := err.(*os.File)
 	terminal := ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 	return &Console{out: out, err: err, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "", bars: map[string]*bar{}, began: time.Now(), spoke: time.Now()}
-}
-
-// Progress implements [train.Watcher].
-func (c *Console) Progress(task string, done, total int) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	b := c.bars[task]
-	if b == nil {
-		b = c.newBar(task, done, total)
-		c.bars[task] = b
-	}
-	if b != c.shown {
-		c.clearBar()
-		c.shown = b
-	}
-	if done < total {
-		c.speakIfSilent(task, done, total)
-		_ = b.Set(max(done-b.from, 0)) // a bar that cannot be drawn is no reason to stop
-		return
-	}
-	c.clearBar()
-	delete(c.bars, task)
-}
-
-// speakIfSilent prints a line of progress now and then where there is no bar, as in a pipe or a job's log.
-// The lines come ever less often, so that a run of days does not fill the log.
-func (c *Console) speakIfSilent(task string, done, total int) {
-	if c.terminal || time.Since(c.spoke) < min(max(time.Since(c.began)/4, shortestSilence), longestSilence) {
-		return
-	}
-	c.spoke = time.Now()
-	fmt.Fprintf(c.err, "%s: %s of %s\n", task, humanize.Comma(int64(done)), humanize.Comma(int64(total)))
-}
-
-func (c *Console) newBar(task string, done, total int) *bar {
-	unit, w := "steps", c.err
-	if task == train.Evaluating {
-		unit = "episodes"
-	}
-	if !c.terminal {
-		w = io.Discard
-		if task == train.Restoring {
-			fmt.Fprintf(c.err, "%s: %d steps to play again\n", task, total)
-		}
-	}
-	return &bar{progressbar.NewOptions(max(total-done, 1),
-		progressbar.OptionSetWriter(w), progressbar.OptionSetDescription(task), progressbar.OptionSetWidth(24),
-		progressbar.OptionThrottle(200*time.Millisecond), progressbar.OptionSetPredictTime(true),
-		progressbar.OptionShowIts(), progressbar.OptionSetItsString(unit),
-	), done}
-}
-
-func (c *Console) clearBar() {
-	if c.shown != nil {
-		_ = c.shown.Clear()
-		c.shown = nil
-	}
 }
 
 // Clear takes any bar off the screen, before something else is printed.

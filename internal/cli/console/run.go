@@ -3,12 +3,14 @@ package console
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dqn/dqn/envwrap/procgen"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/report/published"
@@ -36,6 +38,10 @@ func (c *Console) Begin(p train.Plan) {
 	if random, measured := p.Baselines[logging.SplitTest]; measured {
 		c.random = logging.Num(random)
 	}
+	if p.Constant != nil {
+		c.constant = logging.Num(p.Constant.Return)
+	}
+	c.recentReturns, c.procgen = slices.Clone(p.RecentReturns), env.Family() == environment.Procgen
 	if env.IsProcgenBenchmark() {
 		c.ppoGame = env.Name
 	}
@@ -70,6 +76,22 @@ func (c *Console) Row(row logging.Row) {
 			c.random = r.ReturnMean
 		}
 		c.addSplit("random policy", r.Split, r.ReturnMean, "")
+	case *logging.Constant:
+		c.constant = r.ReturnMean
+		action := fmt.Sprint("action ", r.Action)
+		if c.procgen {
+			action = procgen.ActionName(r.Action)
+		}
+		c.result("%-50s %s %6.2f   (always %s)", "best constant action", r.Split, r.ReturnMean.Float(), action)
+	case *logging.Episode:
+		if r.Phase == logging.PhaseTrain {
+			c.recentReturns = append(c.recentReturns, r.Return)
+			c.recentReturns = c.recentReturns[max(len(c.recentReturns)-train.RecentEpisodes, 0):]
+		}
+	case *logging.Train:
+		if !math.IsNaN(r.Loss.Float()) { // a row without an update leaves the last loss standing
+			c.loss = r.Loss
+		}
 	case *logging.Confusion:
 		c.addConfusion(r)
 	case *logging.Eval:
@@ -106,6 +128,9 @@ func (c *Console) references(step int) string {
 	if random := c.random.Float(); !math.IsNaN(random) {
 		scores = append(scores, fmt.Sprintf("random %.2f", random))
 	}
+	if constant := c.constant.Float(); !math.IsNaN(constant) {
+		scores = append(scores, fmt.Sprintf("constant %.2f", constant))
+	}
 	if ppo := published.PPO(c.ppoGame, logging.SplitTest, step); !math.IsNaN(ppo) {
 		scores = append(scores, fmt.Sprintf("PPO %.2f", ppo))
 	}
@@ -123,17 +148,21 @@ func (c *Console) addSplit(label, split string, mean logging.Number, note string
 	}
 }
 
-// Summary prints a finished run's scores beside a random policy's, and its folder.
+// Summary prints a finished run's scores beside those of random play and the best constant action, and its folder.
 func (c *Console) Summary(s train.Summary) error {
 	took := time.Duration(s.Time * float64(time.Second)).Round(time.Second)
 	c.result("\nfinished %s and %s in %v", counted(s.Step, "step"), counted(s.Updates, "update"), took)
 	if mean := s.ReturnMean.Float(); !math.IsNaN(mean) {
-		c.result("mean return of the last %s of training: %.2f", counted(min(s.Episodes, 100), "episode"), mean)
+		c.result("mean return of the last %s of training: %.2f", counted(min(s.Episodes, train.RecentEpisodes), "episode"), mean)
 	}
-	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "minmax_normalized", "ppo_normalized", "human_normalized"}}
+	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "constant", "minmax_normalized", "ppo_normalized", "human_normalized"}}
 	for _, split := range environment.Splits() {
 		if row := s.Final[split]; row != nil {
-			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], row.MinMax.Float(), row.PPO.Float(), row.Human.Float())
+			constant := math.NaN()
+			if s.Constant != nil && split == logging.SplitTest {
+				constant = s.Constant.Return
+			}
+			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], constant, row.MinMax.Float(), row.PPO.Float(), row.Human.Float())
 		}
 	}
 	scores.DropUndefined()

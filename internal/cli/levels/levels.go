@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/text/table"
-	"github.com/dqn/dqn/internal/train"
 )
 
 // orders maps each way to sort to its column. Every table of levels has these.
@@ -15,20 +15,21 @@ var orders = map[string]struct {
 	column     string
 	descending bool
 }{
-	"level":  {"level", false},
-	"return": {"return_mean", true},
-	"gap":    {"value_gap_mean", false}, // the most overestimated first
-	"visits": {"episodes", true},
+	"level":     {"level", false},
+	"return":    {"return_mean", true},
+	"gap":       {"value_gap_mean", false}, // the most overestimated first
+	"gap-along": {"value_gap_along_mean", false},
+	"visits":    {"episodes", true},
 }
 
 // Orders lists the ways to sort, the default first.
-func Orders() []string { return []string{"level", "return", "gap", "visits"} }
+func Orders() []string { return []string{"level", "return", "gap", "gap-along", "visits"} }
 
 // Measured returns the table of levels that were played afresh with a checkpoint's weights.
-func Measured(levels []train.Measured) *table.Table {
-	t := &table.Table{Columns: []string{"level", "episodes", "return_mean", "return_stderr", "start_value", "value_gap_mean", "value_gap_stderr"}}
+func Measured(levels []evaluate.Measured) *table.Table {
+	t := &table.Table{Columns: []string{"level", "episodes", "return_mean", "return_stderr", "start_value", "value_gap_mean", "value_gap_stderr", "value_gap_along_mean"}}
 	for _, l := range levels {
-		t.Add(l.Level, l.Episodes, l.Return, l.ReturnError, l.StartValue, l.Gap, l.GapError)
+		t.Add(l.Level, l.Episodes, l.Return, l.ReturnError, l.StartValue, l.Gap, l.GapError, l.GapAlong)
 	}
 	return t
 }

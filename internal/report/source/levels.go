@@ -9,9 +9,9 @@ import (
 
 // Level is a training level's record at a step: its level row, and what the episode rows add to that.
 type Level struct {
-	ID, Step, Episodes                    int
-	Return, ReturnLast, ValueGap, Score   float64
-	Probability, ReplayShare, SampleShare float64
+	ID, Step, Episodes                                 int
+	Return, ReturnLast, ValueGap, ValueGapAlong, Score float64
+	Probability, ReplayShare, SampleShare              float64
 
 	// An episode's value gap tests the estimate that the network made when the episode began. In the
 	// warm-up that network had learnt nothing. Trained counts the episodes that began later, and TrainedGap
@@ -53,7 +53,8 @@ func (r *runBuilder) addLevel(row *logging.Level) {
 	level := Level{
 		ID: row.Level, Step: row.Step, Episodes: row.Episodes,
 		Return: row.ReturnMean.Float(), ReturnLast: row.ReturnLast.Float(), ValueGap: row.ValueGapMean.Float(), Score: row.Score.Float(),
-		Probability: row.Probability.Float(), ReplayShare: row.ReplayShare.Float(), SampleShare: row.SampleShare.Float(),
+		ValueGapAlong: row.ValueGapAlongMean.Float(),
+		Probability:   row.Probability.Float(), ReplayShare: row.ReplayShare.Float(), SampleShare: row.SampleShare.Float(),
 		Trained: row.Episodes, TrainedGap: row.ValueGapMean.Float(), LastStart: math.NaN(),
 	}
 	if tally := r.played[row.Level]; tally != nil {

@@ -1,4 +1,4 @@
-package train
+package evaluate
 
 import (
 	"github.com/dqn/dqn/internal/stats"
@@ -32,16 +32,16 @@ func (c confusion) row(split, trigger string) *logging.Confusion {
 	}
 }
 
-// confusionRows returns a row for each split of an evaluation that has been played, or none without a world model.
-func (p *policy) confusionRows(e evaluation, trigger string) (rows []logging.Row) {
-	for i := 0; i < len(e.splits) && p.needs.Auxiliaries.PredictsEnds(); i++ {
-		var counts confusion
-		for _, t := range e.trials[i] {
-			for step, predicted := range t.predictedEnds {
-				counts.add(predicted, t.Trace.Terminals[step])
-			}
+// predictsEnds reports whether the agent has a world model.
+func (e *Evaluator) predictsEnds() bool {
+	return e.Plan.Auxiliaries != nil && e.Plan.Auxiliaries.PredictsEnds()
+}
+
+func confusionOf(trials []*trial) (counts confusion) {
+	for _, t := range trials {
+		for step, predicted := range t.predictedEnds {
+			counts.add(predicted, t.Trace.Terminals[step])
 		}
-		rows = append(rows, counts.row(e.splits[i], trigger))
 	}
-	return rows
+	return counts
 }

@@ -1,4 +1,4 @@
-package train
+package plasticity
 
 import (
 	"errors"
@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/plasticity"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
 )
@@ -19,8 +18,8 @@ const (
 	copyTarget, redrawTarget    = "copy", "redraw"
 )
 
-// Resets says when and how layers are redrawn.
-type Resets struct {
+// Settings say when and how layers are redrawn.
+type Settings struct {
 	Every, Until     int
 	At               []int
 	Method, Target   string
@@ -33,15 +32,17 @@ type Resets struct {
 	DormantThreshold float64
 }
 
-func (r *Resets) on() bool { return r.Every > 0 || r.At != nil }
+// On reports whether there are resets. An injection is none.
+func (r *Settings) On() bool { return r.Every > 0 || r.At != nil }
 
-func (r *Resets) declare(all *setting.Set) {
+// Declare declares the settings.
+func (r *Settings) Declare(all *setting.Set) {
 	all.Steps(&r.Every, "reset-every", "0", 0, "steps between resets, 0 for none")
 	setting.List(all, &r.At, "reset-at", "N,…", "further steps at which to reset", setting.ParseStep)
 	all.Steps(&r.Until, "reset-until", "0", 0, "no multiple of --reset-every past this step resets; 0 for no limit").
 		When(func() bool { return r.Every > 0 }, "without --reset-every")
 
-	set := all.When(r.on, "without --reset-every or --reset-at")
+	set := all.When(r.On, "without --reset-every or --reset-at")
 	setting.Choice(set, &r.Method, "reset-method", resetWholeLayers, []string{resetWholeLayers, resetReDo}, "redraw whole layers, or only their dormant units")
 	setting.List(set, &r.Layers, "reset-layers", "NAME,…", "names, prefixes or globs of layers (default: head; under redo, all)",
 		func(word string) (string, error) { return setting.Fold(word), nil })
@@ -57,7 +58,7 @@ func (r *Resets) declare(all *setting.Set) {
 
 	all.Steps(&r.InjectAt, "inject-at", "0", 0, "the step of a plasticity injection, which freezes the head and adds a new one; 0 for none")
 	all.Bool(&r.RestartRate, "reset-learning-rate", "true", "a reset of whole layers, or an injection, starts the learning rate's schedule again").
-		When(func() bool { return r.on() && r.Method == resetWholeLayers || r.InjectAt > 0 }, "without a reset of whole layers or an injection").
+		When(func() bool { return r.On() && r.Method == resetWholeLayers || r.InjectAt > 0 }, "without a reset of whole layers or an injection").
 		When(func() bool {
 			schedule := all.Lookup("learning-rate-schedule")
 			return schedule != nil && !schedule.Is("constant")
@@ -74,13 +75,13 @@ func parseShare(word string) (pattern string, share float64, err error) {
 	return pattern, share, nil
 }
 
-// due reports whether a reset opens the vector step that follows a boundary.
-func (r *Resets) due(clock agent.Clock, boundary int) bool {
+// Due reports whether a reset opens the vector step that follows a boundary.
+func (r *Settings) Due(clock agent.Clock, boundary int) bool {
 	return clock.Due(boundary, r.Every) && (r.Until == 0 || clock.Multiple(boundary, r.Every) <= r.Until) || clock.Reaches(boundary, r.At...)
 }
 
 // periodic returns the number of resets that --reset-every makes. None comes at the run's very end.
-func (r *Resets) periodic(clock agent.Clock) int {
+func (r *Settings) periodic(clock agent.Clock) int {
 	if r.Every == 0 {
 		return 0
 	}
@@ -91,8 +92,14 @@ func (r *Resets) periodic(clock agent.Clock) int {
 	return latest / r.Every
 }
 
-// gap returns [agent.Run.ResetGap]. Of the periodic resets it needs only the last two.
-func (r *Resets) gap(clock agent.Clock) (least int) {
+// AnyFrom reports whether a reset comes at a boundary or after it.
+func (r *Settings) AnyFrom(clock agent.Clock, boundary int) bool {
+	last := slices.Max(append([]int{r.periodic(clock) * r.Every}, r.At...))
+	return last > 0 && clock.Boundary(last) >= boundary
+}
+
+// Gap returns [agent.Run.ResetGap]. Of the periodic resets it needs only the last two.
+func (r *Settings) Gap(clock agent.Clock) (least int) {
 	count := r.periodic(clock)
 	steps := append(slices.Clone(r.At), (count-1)*r.Every, count*r.Every, clock.End)
 	steps = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(steps, func(step int) bool { return step <= 0 || step > clock.End }))))
@@ -104,8 +111,8 @@ func (r *Resets) gap(clock agent.Clock) (least int) {
 	return least
 }
 
-// prepare fills in the default layers, and checks the settings against the agent's network.
-func (r *Resets) prepare(plan agent.Plan, run agent.Run, warn func(string)) error {
+// Prepare fills in the default layers, and checks the settings against the agent's network.
+func (r *Settings) Prepare(plan agent.Plan, run agent.Run, warn func(string)) error {
 	if r.InjectAt > 0 && !plan.Network.Injectable {
 		return errors.New("--inject-at needs a network that agent.NetworkSettings laid out, and this agent's is another")
 	}
@@ -114,7 +121,7 @@ func (r *Resets) prepare(plan agent.Plan, run agent.Run, warn func(string)) erro
 			warn(fmt.Sprintf("--%s %d never fires, since the run has ended by then", flag, last))
 		}
 	}
-	if !r.on() {
+	if !r.On() {
 		return nil
 	}
 	rollout := run.Stride * plan.Rollout
@@ -133,7 +140,7 @@ func (r *Resets) prepare(plan agent.Plan, run agent.Run, warn func(string)) erro
 	if _, err := r.of(plan.Network); err != nil {
 		return err
 	}
-	if least := plasticity.ProbeSize(plan.Network) + run.Actors*plan.Window; r.Method == resetReDo && plan.Capacity < least {
+	if least := ProbeSize(plan.Network) + run.Actors*plan.Window; r.Method == resetReDo && plan.Capacity < least {
 		return fmt.Errorf("--reset-method redo finds dormant units on a batch from the replay; --replay-capacity, or a rollout, must be at least %d", least)
 	}
 	if r.Every > 0 && r.periodic(run.Clock) == 0 {
@@ -143,8 +150,8 @@ func (r *Resets) prepare(plan agent.Plan, run agent.Run, warn func(string)) erro
 }
 
 // of returns the reset of a network.
-func (r *Resets) of(net *nn.Network) (plasticity.Reset, error) {
-	reset := plasticity.Reset{Network: net, Shrink: r.Shrink, Shares: map[int]float64{}, KeepMoments: r.KeepMoments, RedrawTarget: r.Target == redrawTarget}
+func (r *Settings) of(net *nn.Network) (Reset, error) {
+	reset := Reset{Network: net, Shrink: r.Shrink, Shares: map[int]float64{}, KeepMoments: r.KeepMoments, RedrawTarget: r.Target == redrawTarget}
 	layers, err := net.Match(r.Layers)
 	if err != nil {
 		return reset, fmt.Errorf("--reset-layers: %w", err)

@@ -1,0 +1,113 @@
+package evaluate
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/envwrap"
+)
+
+// decider chooses actions outside training, as [agent.Agent.Evaluate] does.
+type decider func([]agent.Actor) ([]agent.Decision, error)
+
+// trial is one episode that an evaluation plays.
+type trial struct {
+	Episode
+	split string
+	rng   *rand.Rand
+	// The actions and raw rewards, from which the episode can be played again.
+	actions []envwrap.Action
+	rewards []float64
+	// predictedEnds says for each step whether a world model took it to be terminal.
+	predictedEnds []bool
+}
+
+// trials lists an episode on each level. Each has a stream of its own, so its result does not depend on the others.
+func (e *Evaluator) trials(split string, levels []int, step, repeat int) []*trial {
+	list := make([]*trial, len(levels))
+	for i, level := range levels {
+		list[i] = &trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat)}
+	}
+	return list
+}
+
+// play plays every trial to its end, a batch at a time, and changes nothing else. It never keeps
+// only the first to finish, which would favour short episodes.
+func (e *Evaluator) play(ctx context.Context, trials []*trial, decide decider) error {
+	seats := make([]*trial, e.Games.Len())
+	for waiting, done := trials, 0; done < len(trials); {
+		for i := range seats {
+			if seats[i] == nil && len(waiting) > 0 {
+				seats[i], waiting = waiting[0], waiting[1:]
+			}
+		}
+		err := e.playStep(seats, decide)
+		if ctx.Err() != nil { // a stop also makes the games fail
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		for i, t := range seats {
+			if t != nil && t.End != "" {
+				seats[i] = nil
+				done++
+				e.Progress(done, len(trials))
+			}
+		}
+	}
+	return nil
+}
+
+// playStep moves each seated trial one step, having started those that are new.
+func (e *Evaluator) playStep(seats []*trial, decide decider) error {
+	err := e.Games.Each(func(i int, game *envwrap.Wrapped) (err error) {
+		if t := seats[i]; t != nil && t.decisions() == 0 {
+			_, err = game.Start(t.Level)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var actors []agent.Actor
+	row, episodes := make([]int, len(seats)), make([]*Episode, len(seats))
+	for i, t := range seats {
+		if t != nil {
+			row[i], episodes[i] = len(actors), &t.Episode
+			actors = append(actors, agent.Actor{Observation: e.Games.At(i).Observation(), Rand: t.rng, Memory: t.Memory})
+		}
+	}
+	decisions, err := decide(actors)
+	if err != nil {
+		return err
+	}
+	for i := range decisions {
+		decisions[i].Vector = e.Action(decisions[i]).Vector
+	}
+	var ends []bool
+	if e.predictsEnds() {
+		if ends, err = e.Plan.Auxiliaries.PredictEnds(e.Agent.Model(), actors, decisions); err != nil {
+			return err
+		}
+	}
+	err = e.Games.Each(func(i int, game *envwrap.Wrapped) error {
+		t := seats[i]
+		if t == nil {
+			return nil
+		}
+		action := e.Action(decisions[row[i]])
+		step, err := game.Step(action)
+		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step)
+		t.actions, t.rewards = append(t.actions, action), append(t.rewards, step.Reward)
+		if ends != nil {
+			t.predictedEnds = append(t.predictedEnds, ends[row[i]])
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.valueTimeouts(e.Games, episodes, decide)
+}
