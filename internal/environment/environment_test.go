@@ -35,11 +35,11 @@ func TestBadLevelsAreRefusedWithTheirLine(t *testing.T) {
 		"1\r\n\r\n-4\r\n":            `line 3: "-4" is not a level`,
 		"1\n2.5\n":                   `line 2: "2.5" is not a level`,
 		"2147483647":                 "line 1: \"2147483647\" is not a level, a whole number from 0 to 2147483646",
-		"5\n1,000\n":                 "line 2: \"000\" looks like a number with a thousands separator",
+		"5\n1,000\n":                 "line 2: \"1,000\" looks like a number with a thousands separator",
 		"5\n1.250\n":                 "thousands separator",
 		"1\n1000000007\n":            "line 2: \"1000000007\" overlaps the validation levels",
 		"2000999999":                 "overlaps the test levels",
-		"a,b\n1,2\n":                 "line 1: the header has several columns",
+		"a,b\n1,2\n":                 "line 2: there seem to be 2 columns",
 		"x,level\n1,2\n3,\n":         "line 3 has no level in column 2",
 		"7\n#N/A\n9\n":               "line 2: #N/A is a spreadsheet's error",
 		"12,3\n25,8\n":               "line 1: there seem to be 2 columns",
@@ -50,10 +50,13 @@ func TestBadLevelsAreRefusedWithTheirLine(t *testing.T) {
 		"1 0 0 7 9\n2 0 1 5 9\n":     "line 1: there seem to be 5 columns",
 		"game score\n12 3\n25 8\n":   "line 2: there seem to be 2 columns",
 		"my levels\n12 3\n25 8\n":    "line 2: there seem to be 2 columns",
-		",0,1\n0,12,3\n1,25,8\n":     "line 1: the header has several columns",
+		",0,1\n0,12,3\n1,25,8\n":     "line 2: there seem to be 3 columns",
 		"level score\n12 3\n25 8\n9": "line 4 has 1 of the header's 2 columns",
 		"# nothing\n":                "there are no levels",
-		"\"1\n":                      "line 1: its quotation marks",
+		"\"1\n":                      `line 1: "\"1" is not a level`,
+		"1 2 3\n4 5 6\n":             "line 1: there seem to be 3 columns",
+		"7\n12,500\n41\n":            `line 2: "12,500" looks like a number with a thousands separator`,
+		"seed,id\n1,2\n":             "line 2: there seem to be 2 columns",
 	} {
 		if _, err := parseLevels(content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
@@ -84,7 +87,7 @@ func TestTheLevelsColumnOfATableIsRead(t *testing.T) {
 
 func TestAListThatIsWrappedOverLinesIsNoTable(t *testing.T) {
 	for content, want := range map[string]int{
-		"1 2 3\n4 5 6\n": 6, "[9, 2, 7,\n 4, 5, 6]": 6, "[9, 2,\n 4, 5]": 4, "9,2,7\n4,5\n": 5, "9 2 7 1 30\n4 5 6 8 3\n": 10, "9 2": 2,
+		"[9, 2, 7,\n 4, 5, 6]": 6, "[9, 2,\n 4, 5]": 4, "9,2,7\n4,5\n": 5, "100,200\n300,400,500\n": 5, "9 2": 2,
 	} {
 		if got, err := parseLevels(content); err != nil || len(got) != want {
 			t.Errorf("%q: got %v, %v", content, got, err)

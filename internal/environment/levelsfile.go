@@ -1,12 +1,13 @@
 package environment
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/internal/text/csvfile"
 	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/setting"
 )
@@ -15,8 +16,14 @@ var (
 	// With a comma or a space between ids, 1,000 falls into 1 and 000.
 	groupedDigits = regexp.MustCompile(`^(0\d\d|\d{1,3}([.,]\d{3})+)$`)
 	// A spreadsheet's error value begins with "#", but is a level that is missing, and no comment.
-	spreadsheetError = regexp.MustCompile(`^#(N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|ERROR!)\s*([,;]|$)`)
-	brackets         = strings.NewReplacer("[", "", "]", "")
+	spreadsheetError = regexp.MustCompile(`(?m)^[ \t]*(#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|ERROR!))\s*(?:[,;]|$)`)
+	comment          = regexp.MustCompile(`#.*`)
+	levelName        = regexp.MustCompile(`(?i)^(train(ing)?[ _-]?)?(levels?|seeds?|ids?|level[ _-]?(ids?|seeds?))$`)
+	pluralName       = regexp.MustCompile(`(?i)\b(level|seed|id)s\b`)
+	listWord         = regexp.MustCompile(`"([^"]*)"|([^\s,;\[\]]+)`)
+	title            = regexp.MustCompile(`^\pL`)
+	// pandas and R put an index before the columns, and leave its name empty.
+	indexedHeader = regexp.MustCompile(`^\n*("")?[,;\t].*\n"?\d`)
 )
 
 func parseLevel(text string) (int, error) {
@@ -43,30 +50,28 @@ func ReadLevels(path string) ([]int, error) {
 	return levels, nil
 }
 
-// parseLevels reads ids that lines, commas, semicolons or spaces keep apart, without what follows a
-// "#". Of a table it reads only the column that its header names for levels.
+// parseLevels reads a list of ids, or the column of a table that its header names for levels.
 func parseLevels(text string) ([]int, error) {
-	rows, comment, err := splitRows(text)
-	if err != nil {
-		return nil, err
+	text = csvfile.WithLF(text)
+	if at := spreadsheetError.FindStringSubmatchIndex(text); at != nil {
+		return nil, fmt.Errorf("line %d: %s is a spreadsheet's error, where a level should be", 1+strings.Count(text[:at[2]], "\n"), text[at[2]:at[3]])
 	}
-	rows, column, err := findColumn(rows, comment)
+	var rows []csvfile.Row
+	table, err := csvfile.Parse(comment.ReplaceAllString(text, ""), levelName.MatchString)
+	if errors.Is(err, csvfile.ErrNoHeader) {
+		rows, err = listedLevels(text)
+	} else if err == nil {
+		rows, err = onlyColumn(table.Rows, levelColumn(table.Header.Cells))
+	}
 	if err != nil {
 		return nil, err
 	}
 	var levels []int
 	for _, row := range rows {
-		words := row.words()
-		if column >= 0 {
-			if column >= len(row.cells) || row.cells[column] == "" {
-				return nil, fmt.Errorf("line %d has no level in column %d", row.line, column+1)
-			}
-			words = row.cells[column : column+1] // whole, so that 1 700 is not two levels
-		}
-		for _, word := range words {
-			level, err := parseLevel(word)
+		for _, cell := range row.Cells {
+			level, err := parseLevel(cell)
 			if err != nil {
-				return nil, fmt.Errorf("line %d: %.40q %w", row.line, word, err)
+				return nil, fmt.Errorf("line %d: %.40q %w", row.Line, cell, err)
 			}
 			levels = append(levels, level)
 		}
@@ -77,49 +82,97 @@ func parseLevels(text string) ([]int, error) {
 	return levels, nil
 }
 
-type levelsRow struct {
-	line  int
-	cells []string // up to the last that is not empty
-	opens int      // its opening brackets
+// levelColumn returns a header's column of levels: the one called level, or else the only likely one, or else −1.
+func levelColumn(names []string) int {
+	likely := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !levelName.MatchString(name) })
+	return slices.IndexFunc(names, func(name string) bool {
+		return strings.EqualFold(name, "level") || len(likely) == 1 && name == likely[0]
+	})
 }
 
-func (r levelsRow) words() []string { return strings.Fields(strings.Join(r.cells, " ")) }
+// onlyColumn cuts each row down to its cell in a column, which is −1 if the header names none.
+func onlyColumn(rows []csvfile.Row, column int) ([]csvfile.Row, error) {
+	for i, row := range rows {
+		switch {
+		case column < 0:
+			return nil, fmt.Errorf(`line %d: there seem to be %d columns; let a header call one "level", or put a list in [brackets] or one id on each line`,
+				row.Line, row.Filled())
+		case row.Cell(column) == "":
+			return nil, fmt.Errorf("line %d has no level in column %d", row.Line, column+1)
+		}
+		rows[i].Cells = row.Cells[column : column+1]
+	}
+	return rows, nil
+}
 
-// splitRows returns the lines that hold anything, and the words of the last comment above them.
-func splitRows(text string) (rows []levelsRow, heading levelsRow, _ error) {
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		if found := spreadsheetError.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
-			return nil, heading, fmt.Errorf("line %d: #%s is a spreadsheet's error, where a level should be", i+1, found[1])
-		}
-		line, comment, _ := strings.Cut(line, "#")
-		if len(rows) == 0 && strings.TrimSpace(line) == "" && comment != "" {
-			names := strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune(",; \t", r) })
-			heading = levelsRow{line: i + 1, cells: names}
-		}
-		opens := strings.Count(line, "[")
-		line = strings.ReplaceAll(strings.TrimRight(brackets.Replace(line), " \t"), "\t", ";")
-		separator := ','
-		if strings.Contains(line, ";") { // a comma is then a decimal mark, and must not shift the columns
-			separator = ';'
-		}
-		cells := strings.Split(line, string(separator))
-		if strings.Contains(line, `"`) {
-			reader := csv.NewReader(strings.NewReader(line))
-			reader.Comma, reader.TrimLeadingSpace = separator, true
-			var err error
-			if cells, err = reader.Read(); err != nil {
-				return nil, heading, fmt.Errorf("line %d: its quotation marks do not pair up", i+1)
+// listedLevels returns the ids of a text that is not CSV with a column of levels. It is a list, or a table whose
+// cells spaces keep apart. Several lines of equal length could be either, and need a header or brackets to say which.
+func listedLevels(text string) ([]csvfile.Row, error) {
+	heading, rows := splitList(text)
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	names, width := words(heading), len(rows[0].Cells)
+	uneven := slices.IndexFunc(rows, func(row csvfile.Row) bool { return len(row.Cells) != width })
+	column := levelColumn(names)
+	if pluralName.MatchString(heading) { // "my levels" and "level ids" are titles
+		column = -1
+	}
+	switch {
+	case indexedHeader.MatchString(text) && len(names) == 1 && width == 2:
+		return onlyColumn(rows, 1)
+	case indexedHeader.MatchString(text):
+		return onlyColumn(rows, -1)
+	case width == 1:
+		return rows, nil
+	case column >= 0 && len(names) == width && uneven >= 0:
+		return nil, fmt.Errorf("line %d has %d of the header's %d columns", rows[uneven].Line, len(rows[uneven].Cells), width)
+	case column >= 0 && len(names) == width:
+		return onlyColumn(rows, column)
+	case column >= 0 && len(names)+1 == width && uneven < 0 && len(rows) > 1 && rows[0].Cell(0) == "0" && rows[1].Cell(0) == "1":
+		return onlyColumn(rows, column+1) // as pandas prints a frame, with its index
+	case strings.ContainsAny(comment.ReplaceAllString(heading, ""), ",;\t"),
+		len(rows) > 1 && uneven < 0 && strings.Count(comment.ReplaceAllString(text, ""), "[") != 1:
+		return onlyColumn(rows, -1)
+	}
+	return rows, nil
+}
+
+// splitList returns the words of each line of ids, and the line that heads them. That is a title, or a header
+// below a title, or else the last comment above them, which is how numpy writes a header.
+func splitList(text string) (heading string, rows []csvfile.Row) {
+	hasTitle, hasLoneID := false, false
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		content, _, isComment := strings.Cut(line, "#")
+		switch cells := words(content); {
+		case len(cells) == 0:
+			if isComment && len(rows) == 0 && !hasTitle {
+				heading = line
 			}
-		}
-		for j := range cells {
-			cells[j] = strings.TrimSpace(cells[j])
-		}
-		for len(cells) > 0 && cells[len(cells)-1] == "" {
-			cells = cells[:len(cells)-1]
-		}
-		if len(cells) > 0 {
-			rows = append(rows, levelsRow{i + 1, cells, opens})
+		case len(rows) == 0 && !hasTitle && (title.MatchString(cells[0]) || indexedHeader.MatchString(text)),
+			len(rows) == 0 && title.MatchString(cells[0]) && levelColumn(cells) >= 0:
+			heading, hasTitle = strings.Trim(content, ",;\t "), true
+		default:
+			rows = append(rows, csvfile.Row{Line: i + 1, Cells: cells})
+			hasLoneID = hasLoneID || len(cells) == 1
 		}
 	}
-	return rows, heading, nil
+	// Beside lines of one id, 12,500 is likely to be one too. Left whole, it is refused.
+	for i, row := range rows {
+		if whole := strings.TrimSpace(lines[row.Line-1]); hasLoneID && groupedDigits.MatchString(whole) {
+			rows[i].Cells = []string{whole}
+		}
+	}
+	return heading, rows
+}
+
+// words splits a line at commas, semicolons, spaces and brackets, but not within quotation marks.
+func words(line string) (list []string) {
+	for _, match := range listWord.FindAllStringSubmatch(strings.TrimLeft(line, "# "), -1) {
+		if word := strings.TrimSpace(match[1] + match[2]); word != "" {
+			list = append(list, word)
+		}
+	}
+	return list
 }

@@ -1,11 +1,11 @@
 package source
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,17 +13,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/dqn/dqn/internal/text/csvfile"
 	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/internal/text/textfile"
 )
 
-// maxTitleLines is how far into a file the header is looked for, past any title or notes.
-const maxTitleLines = 100
-
 // maxKeys is the most columns of a table in JSON.
 const maxKeys = 1000
-
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // role is what a column means, with the other names that such a column goes by.
 type role struct {
@@ -33,6 +29,8 @@ type role struct {
 	better string
 	// exclusive says that two synonyms in one header are likely to be different quantities.
 	exclusive bool
+	// measured says that its cells are real numbers, and counted that they are whole ones.
+	measured, counted bool
 }
 
 // layout describes one kind of table.
@@ -45,12 +43,11 @@ type layout struct {
 
 // grid is a table whose columns have been given their roles.
 type grid struct {
-	line      int // the header's
-	delimiter rune
-	names     []string       // as the header has them
-	columns   map[string]int // by role
-	conflict  error          // set if two columns fit one role
-	rows      []tableRow
+	line     int            // the header's
+	names    []string       // as the header has them
+	columns  map[string]int // by role
+	notation csvfile.Notation
+	rows     []tableRow
 }
 
 // tableRow is a row's cells by role.
@@ -64,134 +61,119 @@ func (t *grid) has(role string) bool {
 	return ok
 }
 
-// assign gives a header's columns their roles. Names are compared whatever their case and punctuation.
-func (l layout) assign(line int, delimiter rune, cells []string) *grid {
-	t := &grid{line: line, delimiter: delimiter, columns: map[string]int{}}
+// isKnown reports whether a column's name would give it a role. Names are compared whatever their case and punctuation.
+func (l layout) isKnown(name string) bool {
+	name = fold(name)
+	return name != "" && slices.ContainsFunc(l.roles, func(r role) bool {
+		return name == r.name || name == fold(l.chosen[r.name]) || slices.Contains(strings.Fields(r.better+" "+r.synonyms), name)
+	})
+}
+
+// assign gives a header's columns their roles. It refuses one that lacks a required column, or is ambiguous.
+func (l layout) assign(header csvfile.Row) (*grid, error) {
+	t := &grid{line: header.Line, columns: map[string]int{}}
 	var folded []string
-	for _, cell := range cells {
+	for _, cell := range header.Cells {
 		t.names, folded = append(t.names, strings.TrimLeft(Plain(cell), "# ")), append(folded, fold(cell))
 	}
-	claim := func(role, name string) bool {
-		i := slices.Index(folded, name)
-		if i < 0 || name == "" || t.has(role) {
-			return false
+	var conflict error
+	claim := func(role, name string) {
+		if i := slices.Index(folded, name); i >= 0 && name != "" && !t.has(role) {
+			t.columns[role], folded[i] = i, ""
+			if slices.Contains(folded, name) {
+				conflict = fmt.Errorf("two columns are called %s", strings.ToLower(t.names[i]))
+			}
 		}
-		t.columns[role], folded[i] = i, ""
-		if slices.Contains(folded, name) {
-			t.conflict = fmt.Errorf("two columns are called %s", strings.ToLower(t.names[i]))
-		}
-		return true
 	}
 	for _, r := range l.roles {
 		claim(r.name, fold(l.chosen[r.name]))
 	}
 	for _, r := range l.roles {
-		for name := range strings.FieldsSeq(r.better) {
+		for name := range strings.FieldsSeq(r.better + " " + r.name) {
 			claim(r.name, name)
 		}
-		if claim(r.name, r.name) || t.has(r.name) {
+		if t.has(r.name) {
 			continue
 		}
 		for name := range strings.FieldsSeq(r.synonyms) {
-			if i := slices.Index(folded, name); i >= 0 && !claim(r.name, name) && r.exclusive {
-				t.conflict = fmt.Errorf("both %s and %s may be the %s; choose with --column %[3]s=NAME", t.names[t.columns[r.name]], t.names[i], r.name)
+			if i := slices.Index(folded, name); i >= 0 && t.has(r.name) && r.exclusive {
+				conflict = fmt.Errorf("both %s and %s may be the %s; choose with --column %[3]s=NAME", t.names[t.columns[r.name]], t.names[i], r.name)
 			}
+			claim(r.name, name)
 		}
 	}
-	return t
-}
-
-// check refuses a header that lacks a required column, or is ambiguous.
-func (l layout) check(t *grid) error {
-	lacks := slices.DeleteFunc(slices.Clone(l.required), t.has)
-	switch {
-	case len(t.columns) == 0 || len(t.names) < 2:
-		return errors.New("found no header; " + l.usual)
-	case len(lacks) > 0:
+	if lacks := slices.DeleteFunc(slices.Clone(l.required), t.has); len(lacks) > 0 {
 		hint := suggest.Or(lacks[0], t.names, "it has "+JoinNames(t.names))
-		return fmt.Errorf("line %d: the header lacks %s; %s; %s", t.line, strings.Join(lacks, ", "), hint, l.usual)
-	case t.conflict != nil:
-		return fmt.Errorf("line %d: %w", t.line, t.conflict)
+		return nil, fmt.Errorf("the header lacks %s; %s; %s", strings.Join(lacks, ", "), hint, l.usual)
 	}
-	return nil
+	return t, conflict
 }
 
-func newCSVReader(text string, delimiter rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-	return reader
-}
-
-// readCSV reads a table with any usual delimiter. Its header is the first of the lines in which most columns
-// have a role. skip hears of the lines below it that are not rows.
-func (l layout) readCSV(text string, skip func(line int, why string)) (*grid, error) {
-	best, body := &grid{}, ""
-	text = newlines.Replace(text)
-	for number := 1; number <= maxTitleLines && text != ""; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		for _, delimiter := range ",;\t|" {
-			cells, _ := newCSVReader(line, delimiter).Read() // a title need not be CSV
-			if t := l.assign(number, delimiter, cells); len(cells) > 1 && len(t.columns) > len(best.columns) {
-				best, body = t, text
-			}
-		}
+// read reads a table in CSV or JSON, and drops the columns that have no role. skip hears of the lines that are not rows.
+func (l layout) read(text string, skip func(line int, why string)) (*grid, error) {
+	var table *csvfile.Table
+	var err error
+	if isList(text) {
+		table, err = parseList(text)
+	} else {
+		table, err = csvfile.Parse(text, l.isKnown)
 	}
-	if err := l.check(best); err != nil {
+	if errors.Is(err, csvfile.ErrNoHeader) {
+		return nil, fmt.Errorf("%w; %s", err, l.usual)
+	} else if err != nil {
 		return nil, err
 	}
-	return best, best.readRows(body, skip)
-}
-
-func (t *grid) readRows(body string, skip func(line int, why string)) error {
-	reader := newCSVReader(body, t.delimiter)
-	isName := func(cell, name string) bool { return strings.EqualFold(strings.TrimLeft(Plain(cell), "# "), name) }
-	for {
-		cells, err := reader.Read()
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return fmt.Errorf("line %d: %w", t.line+fault.StartLine, fault.Err)
-		} else if err != nil {
-			return nil // a string's only other error is its end
-		}
-		line, _ := reader.FieldPos(0)
-		line += t.line
-		switch filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return Plain(cell) == "" }); {
-		case len(filled) == 0 || slices.EqualFunc(cells, t.names, isName): // joined tables repeat the header
-		case len(filled) == 1:
-			skip(line, "has a single cell")
-		default:
-			if err := t.addRow(line, cells); err != nil {
-				return fmt.Errorf("line %d: %w", line, err)
-			}
-		}
+	t, err := l.assign(table.Header)
+	if err != nil {
+		return nil, fmt.Errorf("line %d: %w", table.Header.Line, err)
 	}
-}
-
-// addRow sorts a row's cells into their roles, and drops those of columns that have none.
-func (t *grid) addRow(line int, cells []string) error {
-	if Plain(strings.Join(cells[min(len(t.names), len(cells)):], "")) != "" {
-		return fmt.Errorf("%d cells under a header of %d; quote any cell that contains %q", len(cells), len(t.names), t.delimiter)
-	}
-	row := tableRow{line, map[string]string{}}
-	for role, i := range t.columns {
-		if i >= len(cells) {
+	for _, row := range table.Rows {
+		if row.Filled() == 1 && !isList(text) {
+			skip(row.Line, "has a single cell")
 			continue
 		}
-		if !utf8.ValidString(cells[i]) {
-			return errors.New("it is not UTF-8 text; save the file as CSV UTF-8")
+		cells := map[string]string{}
+		for role, column := range t.columns {
+			if !utf8.ValidString(row.Cell(column)) {
+				return nil, fmt.Errorf("line %d: it is not UTF-8 text; save the file as CSV UTF-8", row.Line)
+			}
+			cells[role] = Plain(row.Cell(column))
 		}
-		row.cells[role] = Plain(cells[i])
+		t.rows = append(t.rows, tableRow{line: row.Line, cells: cells})
 	}
-	t.rows = append(t.rows, row)
-	return nil
+	var measurements, counts []int
+	for _, r := range l.roles {
+		if column, ok := t.columns[r.name]; ok && r.measured {
+			measurements = append(measurements, column)
+		} else if ok && r.counted {
+			counts = append(counts, column)
+		}
+	}
+	t.notation, err = table.Notation(measurements, counts)
+	return t, err
+}
+
+// numbers reads a column. A missing value is NaN.
+func (t *grid) numbers(role string) ([]float64, error) {
+	values := make([]float64, len(t.rows))
+	for i, row := range t.rows {
+		x, ok := t.notation.Number(row.cells[role])
+		if csvfile.IsMissing(row.cells[role]) {
+			x = math.NaN()
+		} else if !ok {
+			return nil, fmt.Errorf("line %d: the %s %.40q is not a number", row.line, role, row.cells[role])
+		}
+		values[i] = x
+	}
+	return values, nil
 }
 
 // pythonNaN finds what Python writes for a missing number, though JSON has no such value.
 var pythonNaN = regexp.MustCompile(`(":\s*)NaN\b`)
 
-// readJSON reads a list of objects, as Dopamine publishes and pandas writes. Their keys are the header, and a
+// parseList reads a list of objects, as Dopamine publishes and pandas writes. Their keys are the header, and a
 // row's line is that on which its object begins.
-func (l layout) readJSON(text string) (*grid, error) {
+func parseList(text string) (*csvfile.Table, error) {
 	text = pythonNaN.ReplaceAllString(text, "${1}null")
 	err := json.Unmarshal([]byte(text), new([]struct{}))
 	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -211,19 +193,17 @@ func (l layout) readJSON(text string) (*grid, error) {
 	if len(keys) > maxKeys {
 		return nil, fmt.Errorf("its objects have more than the limit of %d different keys", maxKeys)
 	}
-	t := l.assign(1, ',', keys)
-	line, counted, cells := 1, 0, make([]string, len(keys))
+	table := &csvfile.Table{Header: csvfile.Row{Line: 1, Cells: keys}, Separator: ','}
+	line, counted := 1, 0
 	for _, object := range objects.ForEach {
 		line, counted = line+strings.Count(text[counted:object.Index], "\n"), object.Index
-		clear(cells)
+		row := csvfile.Row{Line: line, Cells: make([]string, len(keys))}
 		for key, value := range object.ForEach {
-			cells[places[key.Str]] = value.String()
+			row.Cells[places[key.Str]] = value.String()
 		}
-		if err := t.addRow(line, cells); err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
-		}
+		table.Rows = append(table.Rows, row)
 	}
-	return t, l.check(t)
+	return table, nil
 }
 
 // isList reports whether a text begins as a JSON list of objects does.

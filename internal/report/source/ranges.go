@@ -17,8 +17,8 @@ type Range struct {
 var rangeLayout = layout{
 	roles: []role{
 		{name: "game", synonyms: "env envid envname environment task"},
-		{name: "min", synonyms: "minimum rmin low random"},
-		{name: "max", synonyms: "maximum rmax high human expert"},
+		{name: "min", measured: true, synonyms: "minimum rmin low random"},
+		{name: "max", measured: true, synonyms: "maximum rmax high human expert"},
 		{name: "mode", synonyms: "distributionmode"},
 	},
 	required: []string{"game", "min", "max"},
@@ -28,7 +28,7 @@ var rangeLayout = layout{
 // LoadRanges reads a table of ranges. Its games are spelt as the file spells them.
 func LoadRanges(path string, warn func(string)) (ranges []Range, err error) {
 	err = withText(path, func(text string) error {
-		t, err := rangeLayout.readCSV(text, func(line int, why string) {
+		t, err := rangeLayout.read(text, func(line int, why string) {
 			warn(Plain(fmt.Sprintf("%s: line %d %s and is left out", path, line, why)))
 		})
 		if err == nil {

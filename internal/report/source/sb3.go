@@ -114,8 +114,9 @@ func readAs[T float64 | float32 | int64 | int32](array *npy.Reader) ([]float64, 
 
 var (
 	monitorLayout = layout{
-		roles: []role{{name: "r"}, {name: "l"}, {name: "t"}}, required: []string{"r", "l", "t"},
-		usual: "a monitor's file has the columns r, l and t",
+		roles:    []role{{name: "r", measured: true}, {name: "l", measured: true}, {name: "t", measured: true}},
+		required: []string{"r", "l", "t"},
+		usual:    "a monitor's file has the columns r, l and t",
 	}
 	// A monitor's first line is JSON. These also find its fields once a spreadsheet has split and quoted it.
 	monitorEnv   = regexp.MustCompile(`env_id"+:\s*"+([^"]+)"`)
@@ -163,7 +164,7 @@ func (l *loader) readMonitors(r *toolRun, paths []string) error {
 
 // readColumns returns some columns of a table of numbers. A missing value is NaN.
 func (l *loader) readColumns(path, text string, kind layout, roles ...string) ([][]float64, error) {
-	t, err := kind.readCSV(text, func(line int, why string) { l.warn("%s: line %d %s and is left out", path, line, why) })
+	t, err := kind.read(text, func(line int, why string) { l.warn("%s: line %d %s and is left out", path, line, why) })
 	columns := make([][]float64, len(roles))
 	for i := 0; err == nil && i < len(roles); i++ {
 		columns[i], err = t.numbers(roles[i])
@@ -173,7 +174,9 @@ func (l *loader) readColumns(path, text string, kind layout, roles ...string) ([
 
 var progressLayout = layout{
 	roles: []role{
-		{name: "step", synonyms: "timetotaltimesteps"}, {name: "evaluation", synonyms: "evalmeanreward"}, {name: "training", synonyms: "rollouteprewmean"},
+		{name: "step", counted: true, synonyms: "timetotaltimesteps"},
+		{name: "evaluation", measured: true, synonyms: "evalmeanreward"},
+		{name: "training", measured: true, synonyms: "rollouteprewmean"},
 	},
 	required: []string{"step"}, usual: "Stable-Baselines3's progress.csv has the column time/total_timesteps",
 }

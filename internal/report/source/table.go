@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/text/csvfile"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -20,15 +21,15 @@ var scoreRoles = []role{
 	{name: "algorithm", synonyms: "algo alg agent method expname experiment variant model group"},
 	{name: "game", synonyms: "env envid envname environment task gamename gameid rom"},
 	{name: "run", synonyms: "seed runid runnumber trial"},
-	{name: "score", exclusive: true, synonyms: "return returns reward value mean average avg finalscore testscore meanscore scoremean " +
+	{name: "score", measured: true, exclusive: true, synonyms: "return returns reward value mean average avg finalscore testscore meanscore scoremean " +
 		"gamescore gamescoreaverage finalreturn testreturn evalreturn meanreturn returnmean averagereturn avgreturn episodereturn " +
 		"episodicreturn chartsepisodicreturn meanreward averagereward episodereward evalmeanreward rollouteprewmean"},
 	// Weights & Biases has a step of its own, which counts calls of its logger.
-	{name: "step", better: "globalstep timetotaltimesteps", synonyms: "totaltimesteps envsteps envstep timesteps timestep steps iteration"},
+	{name: "step", counted: true, better: "globalstep timetotaltimesteps", synonyms: "totaltimesteps envsteps envstep timesteps timestep steps iteration"},
 	{name: "mode", synonyms: "distributionmode difficulty"},
 	{name: "split", synonyms: "evalsplit"},
-	{name: "std", synonyms: "sd stdev stddev standarddeviation scorestd returnstd"},
-	{name: "runs", synonyms: "seeds n nruns numruns nseeds numseeds count"},
+	{name: "std", measured: true, synonyms: "sd stdev stddev standarddeviation scorestd returnstd"},
+	{name: "runs", counted: true, synonyms: "seeds n nruns numruns nseeds numseeds count"},
 	{name: "state"},
 }
 
@@ -75,11 +76,7 @@ func (l *loader) parseTable(path, text string) (err error) {
 		usual: "a table of scores has the columns algorithm, game, run and score, and --column score=NAME gives another name",
 	}
 	t := &scoreTable{loader: l, path: path, byIdentity: map[runIdentity]*Run{}, restarts: map[runIdentity]restart{}}
-	if isList(text) {
-		t.grid, err = scores.readJSON(text)
-	} else {
-		t.grid, err = scores.readCSV(text, t.skip)
-	}
+	t.grid, err = scores.read(text, t.skip)
 	if err != nil {
 		return err
 	}
@@ -130,13 +127,13 @@ func (t *scoreTable) keepScoredRows() error {
 			t.skip(row.line, "names no game or run")
 		case empty >= 0:
 			return fmt.Errorf("line %d: the %s is empty", row.line, naming[empty])
-		case isMissing(row.cells["score"]):
+		case csvfile.IsMissing(row.cells["score"]):
 			t.skip(row.line, "has no score")
 		case slices.Contains([]string{"running", "crashed", "failed", "killed", "preempted"}, state):
 			t.skip(row.line, "is of a run whose state is "+state)
 		default:
 			kept = append(kept, row)
-			if _, ok := parseCount(row.cells["step"]); !ok && t.has("step") && t.badStep == nil {
+			if _, ok := t.notation.Count(row.cells["step"]); !ok && t.has("step") && t.badStep == nil {
 				t.badStep = fmt.Errorf("line %d: the step %.40q is not a whole number", row.line, row.cells["step"])
 			}
 		}
@@ -196,7 +193,7 @@ func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 			"--column step=NAME names their steps", row.line, run.Seed, run.Label, run.Game, run.Where))
 	}
 	if t.ofMeans {
-		return addSpread(run, row, split, Point{step, std})
+		return t.addSpread(run, row, split, Point{step, std})
 	}
 	return nil
 }
@@ -226,7 +223,7 @@ func (t *scoreTable) stepOf(row tableRow, game string) int {
 	if !t.has("step") || t.badStep != nil {
 		return 0
 	}
-	step, _ := parseCount(row.cells["step"])
+	step, _ := t.notation.Count(row.cells["step"])
 	switch {
 	case fold(t.names[t.columns["step"]]) != "iteration" || t.used["--column step"]:
 	case environment.FamilyOf(game) == environment.Atari:
@@ -256,10 +253,10 @@ func (t *scoreTable) numberRun(curve runIdentity, step int) (string, error) {
 }
 
 // addSpread keeps what a row of means says of the runs behind it. Of unequal counts, the least holds.
-func addSpread(run *Run, row tableRow, split string, std Point) error {
-	runs, ok := parseCount(row.cells["runs"])
+func (t *scoreTable) addSpread(run *Run, row tableRow, split string, std Point) error {
+	runs, ok := t.notation.Count(row.cells["runs"])
 	switch {
-	case isMissing(row.cells["runs"]):
+	case csvfile.IsMissing(row.cells["runs"]):
 		runs = 0
 	case !ok || runs == 0:
 		return fmt.Errorf("line %d: the count of runs, %.40q, is not a whole number above 0", row.line, row.cells["runs"])

@@ -26,17 +26,18 @@ func parsed(text string) (runs string, warnings []string, err error) {
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	const want = "ppo easy bigfish 0 map[:5.284]\nppo easy fruitbot 1 map[:-1234.5]\n"
 	for name, text := range map[string]string{
-		"plain":      tableHeader + "ppo,bigfish,0,5.284\nppo,fruitbot,1,-1234.5",
-		"CRLF":       "algorithm,game,run,score\r\nppo,bigfish,0,5.284\r\n\r\n,,,\r\nppo,fruitbot,1,-1234.5\r\n",
-		"CR":         "algorithm,game,run,score\rppo,bigfish,0,5.284\rppo,fruitbot,1,-1234.5\r",
-		"German":     "sep=;\nalgorithm;game;run;score\nppo;bigfish;0;5,284\nppo;fruitbot;1;-1.234,5\n",
-		"French":     "algorithm\tgame\trun\tscore\nppo\tbigfish\t0\t5,284\nppo\tfruitbot\t1\t−1\u202f234,5\n",
-		"thousands":  tableHeader + "ppo,bigfish,0,5.284\nppo,fruitbot,1,\"-1,234.5\"\n",
-		"titled":     "Scores, \"final\n\n Score , GAME,Run,Algorithm,Mode\n5284e-3, BigFish,0,ppo,Easy\n-1234.5,FRUITBOT,1,ppo,\n",
-		"pandas":     ",algorithm,game,run,score,note\n0,ppo,bigfish,0,5.284,caf\xe9\n1,ppo,fruitbot,1,-1234.5,\"a\nb\"\n",
-		"synonyms":   "Method,Env ID,Seed,Score,Steps\nppo,procgen-bigfish-v0,0,5.284,25M\nppo,Fruit Bot,1,-1234.5,unknown\n",
-		"JSON":       `[{"algorithm": "ppo", "game": "bigfish", "run": 0, "score": 5.284}, {"score": -1234.5, "run": "1", "game": "fruitbot", "algorithm": "ppo"}]`,
-		"two joined": tableHeader + "ppo,bigfish,0,5.284\n" + tableHeader + "ppo,fruitbot,1,-1234.5\n",
+		"plain":        tableHeader + "ppo,bigfish,0,5.284\nppo,fruitbot,1,-1234.5",
+		"CRLF":         "algorithm,game,run,score\r\nppo,bigfish,0,5.284\r\n\r\n,,,\r\nppo,fruitbot,1,-1234.5\r\n",
+		"CR":           "algorithm,game,run,score\rppo,bigfish,0,5.284\rppo,fruitbot,1,-1234.5\r",
+		"German":       "sep=;\nalgorithm;game;run;score\nppo;bigfish;0;5,284\nppo;fruitbot;1;-1.234,5\n",
+		"French":       "algorithm\tgame\trun\tscore\nppo\tbigfish\t0\t5,284\nppo\tfruitbot\t1\t−1\u202f234,5\n",
+		"thousands":    tableHeader + "ppo,bigfish,0,5.284\nppo,fruitbot,1,\"-1,234.5\"\n",
+		"titled":       "Scores, \"final\n\n Score , GAME,Run,Algorithm,Mode\n5284e-3, BigFish,0,ppo,Easy\n-1234.5,FRUITBOT,1,ppo,\n",
+		"padded title": "Returns,,,\nAlgorithm,PPO,,\n" + tableHeader + "ppo,bigfish,0,5.284\nppo,fruitbot,1,-1234.5",
+		"pandas":       ",algorithm,game,run,score,note\n0,ppo,bigfish,0,5.284,caf\xe9\n1,ppo,fruitbot,1,-1234.5,\"a\nb\"\n",
+		"synonyms":     "Method,Env ID,Seed,Score,Steps\nppo,procgen-bigfish-v0,0,5.284,25M\nppo,Fruit Bot,1,-1234.5,unknown\n",
+		"JSON":         `[{"algorithm": "ppo", "game": "bigfish", "run": 0, "score": 5.284}, {"score": -1234.5, "run": "1", "game": "fruitbot", "algorithm": "ppo"}]`,
+		"two joined":   tableHeader + "ppo,bigfish,0,5.284\n" + tableHeader + "ppo,fruitbot,1,-1234.5\n",
 	} {
 		if got, warnings, err := parsed(text); got != want || len(warnings) > 0 || err != nil {
 			t.Errorf("%s: got %q, %q, %v", name, got, warnings, err)
@@ -60,7 +61,7 @@ func TestTableRefusals(t *testing.T) {
 		"":                                 "found no header",
 		"title\nalgorithm,game,run,scores": "line 2: the header lacks score",
 		"algorithm,game,run,score,Score":   "two columns are called score",
-		tableHeader + "a,pong,0,\"1,234\"": "line 2: the mark in the score 1,234 may set off decimals or thousands",
+		tableHeader + "a,pong,0,\"1,234\"": "line 2: the mark in 1,234 may set off decimals or thousands",
 		tableHeader + "a,pong,0,1,5":       "line 2: 5 cells under a header of 4",
 		tableHeader + "a,pong,0,inf":       `line 2: the score "inf" is not a number`,
 		tableHeader + "a,pong,0,1e999":     "is not a number",
@@ -69,7 +70,7 @@ func TestTableRefusals(t *testing.T) {
 		tableHeader + "\n\"a,pong,0,1":     "line 3: extraneous or missing",
 
 		"algorithm;game;run;score\na;pong;0;1.234":                                     "decimals or thousands",
-		"algorithm;game;run;score\na;pong;0;1.5\na;pong;1;1,5":                         "line 2 has a decimal point (1.5) and line 3 a decimal comma (1,5)",
+		"algorithm;game;run;score\na;pong;0;1.5\na;pong;1;1,5":                         "line 2 implies a decimal point (1.5) and line 3 a decimal comma (1,5)",
 		"algorithm,game,run,score,split\na,pong,0,1,evaluation":                        `the split "evaluation"`,
 		"algorithm,game,run,return,reward\na,pong,0,1,2":                               "both return and reward may be the score; choose with --column score=NAME",
 		"algorithm,run,score\na,0,1":                                                   "the header lacks game",
@@ -101,11 +102,33 @@ func TestATablesModeIsFoundWhereverItIs(t *testing.T) {
 }
 
 func TestStepsAsPeopleWriteThem(t *testing.T) {
-	for _, step := range []string{"500000", "500000.0", "500000,0", "500.000", "500,000", "500 000", "5e5", "5,00E+05", "500k", "0.5M"} {
+	for _, step := range []string{"500000", "500000.0", "500000,0", "500000.000", "500,000.0", "500 000", "5e5", "5,00E+05", "500k", "0.5M"} {
 		l := newLoader(Request{})
 		err := l.parseTable("t.csv", "algorithm\tgame\trun\tstep\tscore\na\tmaze\t0\t"+step+"\t6\na\tmaze\t0\t10\t5\n")
 		if err != nil || !slices.Equal(l.runs[0].Curve("test"), Series{{10, 5}, {500_000, 6}}) || l.runs[0].Final[""] != 6 {
 			t.Errorf("%s: got %v", step, err)
+		}
+	}
+}
+
+func TestAMarkInACountMeansWhatItDoesInTheScores(t *testing.T) {
+	for text, want := range map[string]int{
+		"game,mean,runs\nmaze,6.250,5.000":    5, // as pandas writes floats
+		"game,mean,runs\nmaze,6,5.000":        5,
+		"game;mean;runs\nmaze;0.250;5.000":    5,
+		"game;mean;runs\nmaze;6,25;5,000":     5,
+		"game;mean;runs\nmaze;6,25;5.000":     5000,
+		"game,mean,runs\nmaze,6,\"5,000\"":    5000,
+		"game\tmean\truns\nmaze\t6.25\t5,000": 5000,
+	} {
+		l := newLoader(Request{})
+		if err := l.parseTable("t.csv", text); err != nil || l.runs[0].Summary.Runs != want {
+			t.Errorf("%q: got %v, or other than %d runs", text, err, want)
+		}
+	}
+	for _, text := range []string{"game;mean;runs\nmaze;6;5.000", "game\tstep\tscore\nmaze\t500,000\t6"} {
+		if _, _, err := parsed(text); err == nil || !strings.Contains(err.Error(), "may set off decimals or thousands") {
+			t.Errorf("%q: got %v", text, err)
 		}
 	}
 }
