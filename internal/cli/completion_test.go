@@ -14,7 +14,7 @@ import (
 // printed runs a line in process, and returns its standard output and its exit code.
 func printed(t *testing.T, line ...string) (string, int) {
 	var out strings.Builder
-	code := run(t.Context(), agents.Builtin(), line, &out, io.Discard)
+	code := Run(t.Context(), agents.Builtin(), line, &out, io.Discard)
 	return out.String(), code
 }
 

@@ -26,7 +26,7 @@ func useTestEnvironments(t *testing.T) {
 func says(t *testing.T, line string, code int, wanted ...string) {
 	t.Helper()
 	var out strings.Builder
-	if got := run(t.Context(), agents.Builtin(), strings.Fields("dqn "+line), &out, &out); got != code {
+	if got := Run(t.Context(), agents.Builtin(), strings.Fields("dqn "+line), &out, &out); got != code {
 		t.Errorf("%s: exit code %d, want %d\n%s", line, got, code, &out)
 	}
 	for _, want := range wanted {

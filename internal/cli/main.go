@@ -26,7 +26,7 @@ func init() { cobra.EnableCommandSorting = false }
 
 // Main runs the process's command line with the built-in components and some more, and exits.
 func Main(more agent.Extensions) {
-	os.Exit(run(untilSignalled(), agents.Builtin().With(more), os.Args, os.Stdout, os.Stderr))
+	os.Exit(Run(untilSignalled(), agents.Builtin().With(more), os.Args, os.Stdout, os.Stderr))
 }
 
 // call is what the commands share in one use of the program.
@@ -40,8 +40,8 @@ type call struct {
 
 func (c *call) host() train.Host { return train.RealHost(c.program, c.console) }
 
-// run runs a command line and returns its exit code.
-func run(ctx context.Context, parts agent.Extensions, line []string, stdout, stderr io.Writer) int {
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, parts agent.Extensions, line []string, stdout, stderr io.Writer) int {
 	program := filepath.Base(line[0])
 	c := &call{
 		program: program,

@@ -152,7 +152,7 @@ func TestTheManualsCommandsParse(t *testing.T) {
 			for _, args := range dqnCommands(shell) {
 				checked++
 				var output bytes.Buffer
-				if run(t.Context(), agents.Builtin(), append([]string{"dqn"}, rehearsal(args, whole)...), &output, &output) != 0 {
+				if Run(t.Context(), agents.Builtin(), append([]string{"dqn"}, rehearsal(args, whole)...), &output, &output) != 0 {
 					t.Errorf("%s: dqn %s\n%s", page.path, strings.Join(args, " "), &output)
 				}
 				for _, arg := range args {
