@@ -116,19 +116,19 @@ func (s *Setting) AbsentText() (text string, ok bool) {
 // IsAbsent reports whether the setting is at the value given to [Setting.Absent].
 func (s *Setting) IsAbsent() bool { return s.absent != nil && s.Is(*s.absent) }
 
-// WhenExtended is for a setting that must change when the end of a run that has begun is moved. The function is
-// called on the run's old settings with the new end, and returns the setting's new text.
+// WhenExtended is for a setting of an agent or a component that must change when the end of a run that has begun is
+// moved. The function is called on the run's old settings with the new end, and returns the setting's new text.
 func (s *Setting) WhenExtended(f func(end int) string) *Setting {
 	s.extended = f
 	return s
 }
 
-// Extended calls what was given to [Setting.WhenExtended], if anything was and the setting has an effect.
-func (s *Setting) Extended(end int) (text string, ok bool) {
-	if s.extended == nil || s.Ineffective() != "" {
-		return "", false
+// Extension returns what was given to [Setting.WhenExtended], or nil if nothing was or the setting has no effect.
+func (s *Setting) Extension() func(end int) string {
+	if s.Ineffective() != "" {
+		return nil
 	}
-	return s.extended(end), true
+	return s.extended
 }
 
 // Is reports whether a text spells the setting's present value.

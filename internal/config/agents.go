@@ -6,68 +6,62 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/config/assign"
+	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/setting"
 )
 
-// chooseAgent declares the settings of the agent that is named, or else of the first that has the preset.
-func (r *resolver) chooseAgent() error {
-	definition, err := r.catalog.agentFor(r.given)
-	if err == nil {
-		r.config = r.catalog.declare(definition)
-	}
-	return err
-}
-
-func (k *Catalog) agentFor(given map[string]Assignment) (agent.Definition, error) {
+// agentFor returns the agent that is named, or else the first that has the named preset, or else the first of all.
+func (k *Catalog) agentFor(given assign.List) (agent.Definition, error) {
 	names := k.agentsWith(func(*Config) bool { return true })
-	preset := setting.Key(given["preset"].Text)
-	owners := k.agentsWith(func(blank *Config) bool { return slices.Contains(presetNames(blank.Agent), preset) })
-	if step, ok := migrate.RemovedPreset(preset); ok && owners == nil {
-		return agent.Definition{}, fmt.Errorf("%s: %s", given["preset"].describe(), step)
+	preset := given.Get("preset")
+	owners := k.agentsWith(func(blank *Config) bool { return slices.Contains(presetNames(blank.Agent), setting.Key(preset.Text)) })
+	if step, ok := migrate.RemovedPreset(setting.Key(preset.Text)); ok && owners == nil {
+		return agent.Definition{}, fmt.Errorf("%s: %s", preset.Describe(), step)
 	}
 	name := names[0]
-	if a, ok := given["agent"]; ok {
+	if given.Has("agent") {
 		var err error
-		if name, err = setting.ParseChoice(a.Text, names); err != nil {
-			return agent.Definition{}, fmt.Errorf("%s %w", a.describe(), err)
+		if name, err = setting.ParseChoice(given.Get("agent").Text, names); err != nil {
+			return agent.Definition{}, fmt.Errorf("%s %w", given.Get("agent").Describe(), err)
 		}
 	} else if len(owners) > 0 {
 		name = owners[0]
 	}
 	if len(owners) > 0 && !slices.Contains(owners, name) {
-		return agent.Definition{}, fmt.Errorf("%s is a preset of --agent %s, and not of %s", given["preset"].describe(), strings.Join(owners, " or "), name)
+		return agent.Definition{}, fmt.Errorf("%s is a preset of --agent %s, and not of %s", preset.Describe(), strings.Join(owners, " or "), name)
 	}
 	return k.parts.Agents[slices.Index(names, name)], nil
 }
 
-// betterAgent says that no agent was named, and that the default cannot play the environment.
-type betterAgent struct{ name, actions string }
-
-func (b betterAgent) Error() string {
-	return fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", b.actions, b.name)
-}
-
-// checkActions refuses an agent that cannot take the environment's actions. Where it is only the default, the
-// error is a [betterAgent].
-func (r *resolver) checkActions() error {
-	spec, preset := r.config.Env.Spec(), setting.Key(r.given["preset"].Text)
-	if r.config.Agent.Takes(spec) {
-		return nil
+// agentTaking returns an agent that can take the environment's actions. That is the one from [Catalog.agentFor] if it
+// can. If that was only the default, the first agent that can, and that has any preset that is named, stands in for it.
+func (r *resolver) agentTaking(named agent.Definition, env *environment.Settings) (agent.Definition, error) {
+	if named.Takes(env.Spec()) {
+		return named, nil
 	}
-	actions := "discrete"
-	if spec.ActionDims > 0 {
-		actions = "continuous"
-	}
-	fitting := r.catalog.agentsWith(func(blank *Config) bool {
-		return blank.Agent.Takes(spec) && (preset == "" || slices.Contains(presetNames(blank.Agent), preset))
-	})
-	if fitting != nil && !r.has("agent") && !r.stored {
-		return betterAgent{fitting[0], actions}
+	preset, mayStandIn := setting.Key(r.given.Get("preset").Text), !r.given.Has("agent") && !r.stored
+	var able []string
+	for _, other := range r.catalog.parts.Agents {
+		if !other.Takes(env.Spec()) {
+			continue
+		}
+		if mayStandIn && (preset == "" || slices.Contains(presetNames(other), preset)) {
+			return other, nil
+		}
+		able = append(able, other.Name)
 	}
 	advice := "no agent of this program can"
-	if able := r.catalog.agentsWith(func(blank *Config) bool { return blank.Agent.Takes(spec) }); able != nil {
+	if able != nil {
 		advice = "--agent " + strings.Join(able, " or ") + " can"
 	}
-	return fmt.Errorf("the actions of %s are %s, which --agent %s cannot take; %s", r.config.Env.Name, actions, r.config.Agent.Name, advice)
+	return named, fmt.Errorf("the actions of %s are %s, which --agent %s cannot take; %s", env.Name, actionsOf(env), named.Name, advice)
+}
+
+func actionsOf(env *environment.Settings) string {
+	if env.Spec().ActionDims > 0 {
+		return "continuous"
+	}
+	return "discrete"
 }

@@ -6,11 +6,11 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/config/foreign"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/train"
@@ -83,11 +83,14 @@ func (k *Catalog) check(blank *Config) error {
 		if i >= 0 && (earlier[i].Placeholder == "") != (s.Placeholder == "") {
 			return fmt.Errorf("--%s must be a switch for every agent that has it, or for none", s.Name)
 		}
-		if slices.Contains(edeNames(), s.Name) {
+		if slices.Contains(foreign.EDENames, s.Name) {
 			return fmt.Errorf("the name --%s is taken by an alias", s.Name)
 		}
 	}
-	return cmp.Or(set.Check(), checkPresets(blank.Agent, set))
+	if err := set.Check(); err != nil {
+		return err
+	}
+	return checkPresets(blank.Agent, set)
 }
 
 // settings returns every agent's settings, each name once.
@@ -97,7 +100,8 @@ func (k *Catalog) settings() []*setting.Setting {
 	for _, blank := range k.blanks {
 		for _, s := range blank.Declared().All() {
 			if !seen[s.Name] {
-				seen[s.Name], all = true, append(all, s)
+				seen[s.Name] = true
+				all = append(all, s)
 			}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dqn/dqn/internal/agents"
+	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -209,11 +210,8 @@ func FuzzSettingsFile(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		parsed, err := parseFile("c.yaml", data)
-		if err == nil && parsed.zoo != nil {
-			parsed.assignments, err = new(resolver).convertZoo(parsed.zoo, []Assignment{{Key: "env", Text: "maze"}})
-		}
-		assignments := parsed.assignments
+		parsed, err := parseFile("c.yaml", data, []Assignment{{Key: "env", Text: "maze"}})
+		assignments := parsed.Assignments
 		if text := setting.Fold(fmt.Sprint(assignments)); err != nil || regexp.MustCompile(`levels-file|seed-path|config|gym:`).MatchString(setting.Key(text)) {
 			return // those would read other files, or start Python
 		}
@@ -221,8 +219,8 @@ func FuzzSettingsFile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, _, err := catalog.resolve(Assignments(c.Stored(), "stored"), true)
-		if err != nil || !reflect.DeepEqual(again.Stored(), c.Stored()) {
+		again, err := catalog.open("stored", rundir.Manifest{Config: c.Stored()})
+		if err != nil || !reflect.DeepEqual(again.config.Stored(), c.Stored()) {
 			t.Errorf("%v does not resolve to itself: %v", c.Stored(), err)
 		}
 	})

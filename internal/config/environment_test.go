@@ -17,17 +17,16 @@ func TestOnlyAFamilysOwnSettingsAreStored(t *testing.T) {
 }
 
 func TestArgumentsForGymnasiumKeepTheirTypes(t *testing.T) {
-	r := resolver{family: environment.Gymnasium, given: map[string]Assignment{"gym-args": {Text: `{"kept": 1.0, "size": 2}`}}}
+	r := resolver{given: []Assignment{{Key: "gym-args", Text: `{"kept": 1.0, "size": 2}`}}}
 	for _, arg := range []string{"size=4", "slippery=False", "map=8x8", `rows=["a,b", null]`, `code="7"`, "wind=TRUE"} {
-		var err error
-		if r.given["gym-args"], err = r.expandEnvArg(Assignment{Key: "env-arg", Text: arg}); err != nil {
+		if err := r.give([]Assignment{{Key: "env-arg", Text: arg}}, environment.Gymnasium); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got := r.given["gym-args"].Text; got != `{"code":"7","kept":1.0,"map":"8x8","rows":["a,b",null],"size":4,"slippery":false,"wind":true}` {
+	if got := r.given.Get("gym-args").Text; got != `{"code":"7","kept":1.0,"map":"8x8","rows":["a,b",null],"size":4,"slippery":false,"wind":true}` {
 		t.Error(got)
 	}
-	if _, err := r.expandEnvArg(Assignment{Key: "env-arg", Text: "slippery=no"}); err == nil {
+	if err := r.give([]Assignment{{Key: "env-arg", Text: "slippery=no"}}, environment.Gymnasium); err == nil {
 		t.Error("no would be true in Python")
 	}
 }
@@ -40,9 +39,9 @@ func TestAFilesArgumentsForGymnasiumKeepTheirTypes(t *testing.T) {
 		`{"gym-args": ` + want + `}`,
 		`gym-args: '` + want + `'`,
 	} {
-		r := resolver{given: map[string]Assignment{}, order: map[string]int{}}
+		var r resolver
 		err := r.gather([]Assignment{{Key: "env", Text: "gym:Any-v0"}, {Key: "config", Text: file(t, "c.yaml", content)}})
-		if got := r.given["gym-args"].Text; err != nil || got != want {
+		if got := r.given.Get("gym-args").Text; err != nil || got != want {
 			t.Errorf("%s gives %s, %v", content, got, err)
 		}
 	}

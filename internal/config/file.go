@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/dqn/dqn/internal/config/foreign"
 	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/internal/text/yamlfile"
@@ -19,18 +20,17 @@ import (
 
 // settingsFile is what --config names.
 type settingsFile struct {
-	assignments []Assignment
-	stored      bool     // dqn wrote it
-	branch      bool     // it is the run.json of a branch
-	zoo         *zooFile // set in place of the assignments, if it was written for Stable-Baselines3
+	foreign.Translation      // of a file of our own, only the assignments
+	stored              bool // dqn wrote it
+	branch              bool // it is the run.json of a branch
 }
 
-func readFile(path string) (settingsFile, error) {
+func readFile(path string, flags []Assignment) (settingsFile, error) {
 	data, err := textfile.Read(path)
 	if err != nil {
 		return settingsFile{}, fmt.Errorf("--config: %w", err)
 	}
-	file, err := parseFile(path, data)
+	file, err := parseFile(path, data, flags)
 	if errors.Is(err, yamlfile.ErrEmpty) {
 		return file, fmt.Errorf("%s holds no settings", path)
 	} else if err != nil {
@@ -39,8 +39,8 @@ func readFile(path string) (settingsFile, error) {
 	return file, nil
 }
 
-// parseFile reads settings from YAML or JSON.
-func parseFile(path string, data []byte) (file settingsFile, err error) {
+// parseFile reads settings from YAML or JSON. The flags beside it choose a section of a file of the RL Zoo.
+func parseFile(path string, data []byte, flags []Assignment) (file settingsFile, err error) {
 	root, err := yamlfile.Document(data)
 	if err != nil {
 		return file, err
@@ -48,8 +48,8 @@ func parseFile(path string, data []byte) (file settingsFile, err error) {
 	if root.Kind != yaml.MappingNode {
 		return file, fmt.Errorf("line %d: expected settings, as in `multi-step: 3`", root.Line)
 	}
-	if isZoo(root) {
-		file.zoo, err = parseZoo(path, root)
+	if foreign.IsZoo(root) {
+		file.Translation, err = foreign.TranslateZoo(path, root, flags)
 		return file, err
 	}
 	entries, err := yamlfile.Entries(root, "the file", yamlfile.FlagName)
@@ -80,10 +80,10 @@ func parseFile(path string, data []byte) (file settingsFile, err error) {
 		if err != nil {
 			return file, err
 		}
-		file.assignments = append(file.assignments, FromFile(path, e.Line, e.Key, values)...)
+		file.Assignments = append(file.Assignments, FromFile(path, e.Line, e.Key, values)...)
 	}
 	maps.DeleteFunc(upgrades, func(_ string, value any) bool { return value == nil })
-	file.assignments = append(file.assignments, Assignments(upgrades, path)...)
+	file.Assignments = append(file.Assignments, Assignments(upgrades, path)...)
 	return file, nil
 }
 
@@ -113,11 +113,11 @@ func FromFile(path string, line int, key string, values []string) []Assignment {
 	case key == "env-arg" || key == "gym-args" && !isJSON:
 		var assignments []Assignment
 		for _, pair := range values {
-			assignments = append(assignments, Assignment{"env-arg", pair, origin})
+			assignments = append(assignments, Assignment{Key: "env-arg", Text: pair, Origin: origin})
 		}
 		return assignments
 	case slices.Contains([]string{"config", "levels-file", "seed-path"}, key) && !filepath.IsAbs(text):
 		text = filepath.Join(filepath.Dir(path), text)
 	}
-	return []Assignment{{key, text, origin}}
+	return []Assignment{{Key: key, Text: text, Origin: origin}}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/dqn/dqn/internal/config/foreign"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -13,12 +14,13 @@ import (
 // flags fills the list that it returns, for [Catalog.Resolve].
 func (k *Catalog) TrainingFlags(flags *pflag.FlagSet) *[]Assignment {
 	given := k.Flags(flags, func(*setting.Setting) bool { return true })
-	for _, name := range slices.Concat(edeNames(), edeLesserNames()) {
+	for _, name := range slices.Concat(foreign.EDENames, foreign.EDECommonNames) {
 		if flags.Lookup(name) != nil {
 			continue
 		}
 		flag := flags.VarPF(recorder{name, "VALUE", given}, name, "", "")
-		if flag.Hidden = true; isEDESwitch(name) {
+		flag.Hidden = true
+		if foreign.IsEDESwitch(name) {
 			flag.NoOptDefVal = "true"
 		}
 	}

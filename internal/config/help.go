@@ -70,11 +70,7 @@ func (k *Catalog) blanksOf(agentName string) []*Config {
 func (k *Catalog) WriteHelp(w io.Writer, assignments []Assignment) {
 	fmt.Fprint(w, "\nAgents (--agent NAME --help lists the settings of each):\n")
 	k.WriteAgents(w)
-	given := map[string]Assignment{}
-	for _, a := range assignments {
-		given[a.Key] = a
-	}
-	definition, err := k.agentFor(given)
+	definition, err := k.agentFor(assignments)
 	if err != nil {
 		definition = k.parts.Agents[0]
 	}

@@ -31,15 +31,25 @@ func familyPreset(definition agent.Definition, env *environment.Settings) string
 	return agent.QuickPreset
 }
 
-// presetValue returns what a preset, or those that it builds on, give a setting; or "".
-func (c *Config) presetValue(preset, name string) string {
+// presetValue returns what one of an agent's presets, or those that it builds on, give a setting; or "". ofFamily is
+// the preset that [agent.OfFamily] stands for.
+func presetValue(definition agent.Definition, preset, ofFamily, name string) string {
 	if preset == agent.OfFamily {
-		preset = c.familyPreset
+		preset = ofFamily
 	}
-	if p, ok := c.Agent.Presets[preset]; ok {
-		return cmp.Or(p.Values[name], c.presetValue(p.Base, name))
+	p, ok := definition.Presets[preset]
+	if !ok {
+		return ""
 	}
-	return ""
+	if text := p.Values[name]; text != "" {
+		return text
+	}
+	return presetValue(definition, p.Base, ofFamily, name)
+}
+
+// defaultText returns a setting's value where nothing gives it one.
+func (c *Config) defaultText(s *setting.Setting) string {
+	return cmp.Or(presetValue(c.Agent, c.Preset, c.familyPreset, s.Name), s.DefaultText())
 }
 
 // checkPresets refuses a preset with a value or a base that would silently do nothing.

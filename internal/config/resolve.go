@@ -4,243 +4,229 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/config/assign"
+	"github.com/dqn/dqn/internal/config/foreign"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/migrate"
-	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
 
 // Assignment gives one setting a value, as a user would type it.
-type Assignment struct {
-	Key, Text string
-	Origin    string // a file and its line; empty for a flag
-}
+type Assignment = assign.Assignment
 
-// describe begins a message about the assignment.
-func (a Assignment) describe() string {
-	text := a.Text
-	if len(text) > 60 || text == "" || strings.ContainsAny(text, " \t\r\n") {
-		text = fmt.Sprintf("%.60q", text)
-	}
-	if a.Origin == "" {
-		return fmt.Sprintf("--%s %s", a.Key, text)
-	}
-	return fmt.Sprintf("%s: %s %s", a.Origin, a.Key, text)
-}
-
-// Resolve applies the preset, then the file that "config" names, then the other assignments, of
-// which the last for each key wins. It returns valid settings with their warnings, or a [setting.Error].
+// Resolve gives each setting the value of the last assignment to it, or else that in the file that "config" names, or
+// else the preset's, or else its default. It returns valid settings with their warnings, or a [setting.Error].
 func (k *Catalog) Resolve(assignments []Assignment) (*Config, []string, error) {
-	return k.resolve(assignments, false)
-}
-
-func (k *Catalog) resolve(assignments []Assignment, stored bool) (*Config, []string, error) {
-	r := resolver{catalog: k, stored: stored, given: map[string]Assignment{}, order: map[string]int{}}
-	for _, step := range []func() error{
-		func() error { return r.gather(assignments) }, r.translateEDE, r.chooseAgent,
-		// The fields are filled three times, since the defaults depend on the environment, and the EDE
-		// trainer's periods on the defaults.
-		r.assign, r.inspectEnvironment, r.checkActions, r.refuseUnknown, r.assign, r.finishEDE, r.assign, r.refuseUnknown,
-		r.prune, func() error { return r.config.Prepare(r.warn) },
-	} {
-		err := step()
-		if fitting, ok := errors.AsType[betterAgent](err); ok {
-			c, warnings, err := k.resolve(append(slices.Clip(assignments), Assignment{Key: "agent", Text: fitting.name}), stored)
-			if err == nil {
-				c.Notes = append(c.Notes, fitting.Error())
-			}
-			return c, warnings, err
-		} else if err != nil {
-			return nil, nil, setting.Errorf("%w", err)
-		}
+	r := resolver{catalog: k}
+	c, err := r.resolve(assignments)
+	if err != nil {
+		return nil, nil, setting.Errorf("%w", err)
 	}
-	r.config.Notes = slices.Concat(r.notes, r.config.Env.Notes())
-	return r.config, r.warnings, nil
+	var warnings []string
+	for _, warning := range r.warnings {
+		warnings = append(warnings, warning.Text)
+	}
+	return c, warnings, nil
 }
 
-// resolver is one call of Resolve.
+// resolver resolves one run's settings.
 type resolver struct {
 	catalog *Catalog
-	config  *Config // nil until the agent is chosen
-
-	given map[string]Assignment
-	order map[string]int // of the given settings, rising
-	count int
 	// stored says that dqn itself wrote the settings, and so left out those at their Absent values.
-	stored  bool
-	family  environment.Family // decides what --env-arg means
-	fromEDE bool
-	// edeActors says that the EDE trainer's num_processes was given, with which its default periods grow.
-	edeActors bool
+	stored bool
+	// continued is set for a run that goes on from where another stands.
+	continued *storedRun
 
-	warnings, notes []string
+	given           assign.List // the last word on each setting
+	foreignDefaults assign.List // another trainer's, which overrule the preset
+	ede             *foreign.EDE
+
+	notes    []string
+	warnings []assign.Warning
 }
 
-func (r *resolver) warn(message string) { r.warnings = append(r.warnings, message) }
-
-// gather finds the last word on each setting.
-func (r *resolver) gather(assignments []Assignment) error {
-	var paths, flags []Assignment
-	for _, a := range assignments {
-		if a = r.renameEDE(a); a.Key == "config" {
-			paths = append(paths, a)
-		} else {
-			flags = append(flags, a)
-		}
+// resolve is the one pass from assignments to settings that are ready to run.
+func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
+	if err := r.gather(assignments); err != nil {
+		return nil, err
 	}
-	file, err := r.readLast(paths, flags)
+	named, err := r.catalog.agentFor(r.given)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, a := range slices.Concat(file.assignments, flags) {
-		if r.renameEDE(a).Key == "env" {
-			r.family = environment.FamilyOf(setting.Fold(a.Text))
+	env, err := r.inspect(named)
+	if err != nil {
+		return nil, err
+	}
+	c, err := r.choose(named, env)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.translateEDE(c); err != nil {
+		return nil, err
+	}
+	if err := r.fill(c); err != nil {
+		return nil, err
+	}
+	if err := r.review(c); err != nil {
+		return nil, err
+	}
+	if err := c.Prepare(r.warn); err != nil {
+		return nil, err
+	}
+	c.Notes = slices.Concat(r.notes, c.Env.Notes(), c.Notes)
+	return c, nil
+}
+
+// warn records a warning that is about no one assignment.
+func (r *resolver) warn(text string) { r.warnings = append(r.warnings, assign.Warning{Text: text}) }
+
+// inspect finds what the environment is like. That decides the agent and the preset, so it has settings of its own
+// for the purpose, whose defaults are those of the agent and the preset that were named.
+func (r *resolver) inspect(named agent.Definition) (*environment.Settings, error) {
+	preset := agent.QuickPreset
+	if r.given.Has("preset") {
+		var err error
+		if preset, err = setting.ParseChoice(r.given.Get("preset").Text, presetNames(named)); err != nil {
+			return nil, fmt.Errorf("%s %w", r.given.Get("preset").Describe(), err)
 		}
 	}
-	if err := r.give(file.assignments); err != nil {
-		return err
+	env, set := &environment.Settings{}, setting.NewSet(new(int))
+	env.Declare(set)
+	for _, s := range set.All() {
+		s.Default = cmp.Or(named.Defaults[s.Name], s.Default)
+		if err := parseInto(s, r.assignmentFor(s, presetValue(named, preset, "", s.Name))); err != nil {
+			return nil, err
+		}
 	}
-	// A range of levels in the flags replaces a list in the file, and the other way round.
-	for _, a := range flags {
+	if err := env.Inspect(r.warn); err != nil {
+		return nil, err
+	}
+	for i, a := range r.given { // these two now have their full names
 		switch a.Key {
-		case "num-levels", "start-level":
-			delete(r.given, "levels")
-		case "levels", "levels-file":
-			delete(r.given, "num-levels")
-			delete(r.given, "start-level")
+		case "env":
+			r.given[i].Text = env.Name
+		case "python":
+			r.given[i].Text = env.Python
 		}
 	}
-	return r.give(flags)
+	return env, nil
 }
 
-// readLast reads the last of the settings files that are named, if any is.
-func (r *resolver) readLast(paths, flags []Assignment) (settingsFile, error) {
-	if paths == nil {
-		return settingsFile{}, nil
-	}
-	last := paths[len(paths)-1]
-	for _, a := range paths[:len(paths)-1] {
-		if a.Origin == "" { // in a spec, a variant's file is meant to replace the base's
-			r.warn(fmt.Sprintf("%s is not read, since --config %s replaces it", a.Text, last.Text))
-		}
-	}
-	if last.Text == "" {
-		return settingsFile{}, fmt.Errorf("%s names no file", last.describe())
-	}
-	file, err := readFile(last.Text)
+// choose settles the agent and the preset for an inspected environment, and returns their unfilled settings.
+func (r *resolver) choose(named agent.Definition, env *environment.Settings) (*Config, error) {
+	definition, err := r.agentTaking(named, env)
 	if err != nil {
-		return file, err
+		return nil, err
 	}
-	r.stored = r.stored || file.stored
-	if i := slices.IndexFunc(flags, func(a Assignment) bool { return a.Key == "preset" }); i >= 0 && file.stored {
-		r.warn(fmt.Sprintf("%s changes none of the values that %s holds", flags[i].describe(), last.Text))
+	c := r.catalog.declare(definition)
+	c.Env.AdoptInspection(env)
+	c.familyPreset = familyPreset(definition, env)
+	c.Preset = cmp.Or(setting.Key(r.given.Get("preset").Text), c.familyPreset)
+	if definition.Name != named.Name {
+		r.given.Set(Assignment{Key: "agent", Text: definition.Name})
+		c.Notes = []string{fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", actionsOf(env), definition.Name)}
 	}
-	if file.branch {
-		r.warn(last.Text + " is a branch's, and this run has its settings from step 0; `dqn branch` repeats a branch")
-	}
-	if file.zoo != nil {
-		if file.assignments, err = r.convertZoo(file.zoo, flags); err != nil {
-			return file, yamlfile.InFile(last.Text, err)
-		}
-	}
-	return file, nil
+	return c, nil
 }
 
-func (r *resolver) give(assignments []Assignment) error {
-	for _, a := range assignments {
-		expanded, err := r.expand(r.renameEDE(a))
-		if err != nil {
+// translateEDE replaces any flags of the EDE trainer by our settings.
+func (r *resolver) translateEDE(c *Config) error {
+	run := foreign.Run{Agent: c.Agent.Name, Preset: c.Preset, Settings: c.Declared(), Default: c.defaultText, Stored: r.stored}
+	translation, err := r.ede.Translate(r.given, run)
+	r.given, r.foreignDefaults = translation.Assignments, translation.Defaults
+	r.notes = append(r.notes, translation.Notes...)
+	r.warnings = append(r.warnings, translation.Warnings...)
+	return err
+}
+
+// fill assigns every setting once. They are in the order of their declaration, so a default may depend on earlier ones.
+func (r *resolver) fill(c *Config) error {
+	for _, s := range c.Declared().All() {
+		a := r.assignmentFor(s, presetValue(c.Agent, c.Preset, c.familyPreset, s.Name))
+		if run := r.continued; run != nil && (!r.given.Has(s.Name) || a.Origin == run.origin) {
+			a = run.followEnd(c, a)
+		}
+		if err := parseInto(s, a); err != nil {
 			return err
 		}
-		if expanded.Key == "config" {
-			return fmt.Errorf("%s: one settings file cannot name another", a.Origin)
-		}
-		r.count++
-		r.given[expanded.Key], r.order[expanded.Key] = expanded, r.count
 	}
 	return nil
 }
 
-// refuseUnknown refuses the first given setting that the agent lacks. It follows the first assign, so that
-// a component that this program lacks is named before any of that component's own settings.
-func (r *resolver) refuseUnknown() error {
-	for _, key := range slices.SortedFunc(maps.Keys(r.given), func(a, b string) int { return cmp.Or(r.order[a]-r.order[b], cmp.Compare(a, b)) }) {
-		if r.config.Declared().Lookup(key) != nil || slices.Contains(edeNames(), key) {
-			continue
-		}
-		a := r.given[key]
-		if step, ok := migrate.Removed(key); ok {
-			return errors.New(strings.TrimPrefix(a.Origin+": "+step, ": "))
-		}
-		if owners := r.catalog.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(key) != nil }); owners != nil {
-			return fmt.Errorf("%s is a setting of --agent %s; it has no meaning for %s, which is %s",
-				a.describe(), strings.Join(owners, " or "), r.config.Agent.Name, r.config.Agent.Summary)
-		}
-		unknown := fmt.Sprintf("no setting is called %.60q; %s", key, Suggest(key, r.catalog.names, "`dqn help all` lists them"))
-		if slices.Contains(edeLesserNames(), key) {
-			unknown += " (The EDE trainer's flag of that name is read only beside its others, such as --env_name.)"
-		}
-		return errors.New(strings.TrimPrefix(a.Origin+": "+unknown, ": "))
+// assignmentFor returns what decides a setting's value. inPreset is the preset's value for it, or "".
+func (r *resolver) assignmentFor(s *setting.Setting, inPreset string) Assignment {
+	absent, mayBeAbsent := s.AbsentText()
+	switch {
+	case r.given.Has(s.Name):
+		return r.given.Get(s.Name)
+	case r.foreignDefaults.Has(s.Name):
+		return r.foreignDefaults.Get(s.Name)
+	case r.stored && mayBeAbsent:
+		return Assignment{Key: s.Name, Text: absent}
+	case inPreset != "":
+		return Assignment{Key: s.Name, Text: inPreset}
+	}
+	return Assignment{Key: s.Name, Text: s.DefaultText()}
+}
+
+func parseInto(s *setting.Setting, a Assignment) error {
+	if err := s.Assign(a.Text); err != nil {
+		return fmt.Errorf("%s %w", a.Describe(), err)
 	}
 	return nil
 }
 
-// defaultText returns a setting's value where nothing gives it one.
-func (c *Config) defaultText(s *setting.Setting) string {
-	return cmp.Or(c.presetValue(c.Preset, s.Name), s.DefaultText())
-}
-
-// assign fills every field in the order of declaration, in which the preset and the steps come early.
-func (r *resolver) assign() error {
-	for _, s := range r.config.Declared().All() {
-		a, ok := r.given[s.Name]
-		if !ok {
-			a = Assignment{Key: s.Name, Text: r.config.defaultText(s)}
-			if absent, has := s.AbsentText(); has && r.stored {
-				a.Text = absent
-			}
-		}
-		if err := s.Assign(a.Text); err != nil {
-			return fmt.Errorf("%s %w", a.describe(), err)
+// review sees that whatever was given acts, is refused, or draws a warning. It follows fill, so that a component
+// that this program lacks is named before any of that component's own settings.
+func (r *resolver) review(c *Config) error {
+	for _, a := range r.given {
+		if c.Declared().Lookup(a.Key) == nil {
+			return r.catalog.refuseUnknown(a, c.Agent)
 		}
 	}
-	return nil
-}
-
-// inspectEnvironment finds the default preset, and keeps the full names that inspection gives.
-func (r *resolver) inspectEnvironment() error {
-	env := &r.config.Env
-	if err := env.Inspect(r.warn); err != nil {
+	notes, err := r.ede.Review()
+	if err != nil {
 		return err
 	}
-	r.config.familyPreset = familyPreset(r.config.Agent, env)
-	for key, text := range map[string]string{"env": env.Name, "python": env.Python} {
-		if a, ok := r.given[key]; ok {
-			r.given[key] = Assignment{key, text, a.Origin}
-		}
-	}
-	return nil
-}
+	r.notes = append(r.notes, notes...)
 
-// prune puts back the settings that have no effect. They are not stored, so if they did act in some way,
-// a resumed run would differ.
-func (r *resolver) prune() error {
-	for _, s := range r.config.Declared().All() {
+	// A setting without effect is not stored. It is put back, since if it did act in some way, a resumed run would differ.
+	for _, s := range c.Declared().All() {
 		reason := s.Ineffective()
 		if reason == "" {
 			continue
 		}
-		if a, ok := r.given[s.Name]; ok {
-			r.warn(fmt.Sprintf("%s has no effect %s, and is not stored", a.describe(), reason))
+		if r.given.Has(s.Name) {
+			r.warnings = append(r.warnings, r.given.Get(s.Name).Warn("has no effect "+reason+", and is not stored"))
 		}
 		absent, _ := s.AbsentText()
-		if err := s.Assign(cmp.Or(absent, r.config.defaultText(s))); err != nil {
+		if err := s.Assign(cmp.Or(absent, c.defaultText(s))); err != nil {
 			return err
 		}
 	}
+	if text := c.Env.IdleTimeLimit(); text != "" {
+		r.warnings = append(r.warnings, assign.Warning{Text: text, About: r.given.Get("max-episode-steps")})
+	}
 	return nil
+}
+
+// refuseUnknown returns the error for an assignment to a setting that the chosen agent lacks.
+func (k *Catalog) refuseUnknown(a Assignment, chosen agent.Definition) error {
+	if step, ok := migrate.Removed(a.Key); ok {
+		return errors.New(strings.TrimPrefix(a.Origin+": "+step, ": "))
+	}
+	if owners := k.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(a.Key) != nil }); owners != nil {
+		return fmt.Errorf("%s is a setting of --agent %s; it has no meaning for %s, which is %s",
+			a.Describe(), strings.Join(owners, " or "), chosen.Name, chosen.Summary)
+	}
+	unknown := fmt.Sprintf("no setting is called %.60q; %s", a.Key, Suggest(a.Key, k.names, "`dqn help all` lists them"))
+	if slices.Contains(foreign.EDECommonNames, a.Key) {
+		unknown += " (The EDE trainer's flag of that name is read only beside its others, such as --env_name.)"
+	}
+	return errors.New(strings.TrimPrefix(a.Origin+": "+unknown, ": "))
 }

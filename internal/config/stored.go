@@ -6,8 +6,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/dqn/dqn/internal/config/assign"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
@@ -19,7 +19,7 @@ var ErrFinished = errors.New("the run is finished")
 func Assignments(stored map[string]any, origin string) []Assignment {
 	var assignments []Assignment
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		assignments = append(assignments, Assignment{key, setting.Text(stored[key]), origin})
+		assignments = append(assignments, Assignment{Key: key, Text: setting.Text(stored[key]), Origin: origin})
 	}
 	return assignments
 }
@@ -36,50 +36,83 @@ func (c *Config) Printed() map[string]any {
 	return values
 }
 
-// fromManifest resolves the settings of the run in a folder, with changes.
-func (k *Catalog) fromManifest(path string, m rundir.Manifest, changes []Assignment) (*Config, []string, error) {
-	stored := Assignments(m.Config, filepath.Join(path, rundir.ManifestFile))
-	c, warnings, err := k.resolve(append(stored, changes...), true)
-	if _, lacking := errors.AsType[setting.ChoiceError](err); lacking && len(m.Command) > 0 {
-		err = fmt.Errorf("%w; the run needs a component of the program that began it, %s", err, m.Command[0])
-	}
-	return c, warnings, err
+// storedRun is the run in a folder.
+type storedRun struct {
+	manifest rundir.Manifest
+	origin   string // of the assignments that come from the manifest
+
+	// What the manifest resolves to without changes; only [Catalog.open] fills these.
+	config   *Config
+	warnings []assign.Warning
 }
 
-// goOn is fromManifest for a run that continues from where one with the old settings stands. If the changes move its
-// end, the settings that follow the end move too, unless the changes name them.
-func (k *Catalog) goOn(path string, m rundir.Manifest, old *Config, changes []Assignment) (*Config, []string, error) {
-	c, warnings, err := k.fromManifest(path, m, changes)
-	if err != nil || c.Clock().End == old.Clock().End {
-		return c, warnings, err
+func newStoredRun(path string, m rundir.Manifest) *storedRun {
+	return &storedRun{manifest: m, origin: filepath.Join(path, rundir.ManifestFile)}
+}
+
+// open resolves the settings of the run in a folder, as they are.
+func (k *Catalog) open(path string, m rundir.Manifest) (run *storedRun, err error) {
+	run = newStoredRun(path, m)
+	run.config, run.warnings, err = run.resolve(resolver{catalog: k}, nil)
+	return run, err
+}
+
+// resolve has a fresh resolver resolve the run's settings with changes.
+func (run *storedRun) resolve(r resolver, changes []Assignment) (*Config, []assign.Warning, error) {
+	r.stored = true
+	c, err := r.resolve(append(Assignments(run.manifest.Config, run.origin), changes...))
+	if _, lacking := errors.AsType[setting.ChoiceError](err); lacking && len(run.manifest.Command) > 0 {
+		err = fmt.Errorf("%w; the run needs a component of the program that began it, %s", err, run.manifest.Command[0])
 	}
-	var following []Assignment
-	for _, s := range old.Declared().All() {
-		if text, ok := s.Extended(c.Clock().End); ok {
-			following = append(following, Assignment{s.Name, text, filepath.Join(path, rundir.ManifestFile)})
+	if err != nil {
+		return nil, nil, setting.Errorf("%w", err)
+	}
+	return c, r.warnings, nil
+}
+
+// goOn returns the settings of a run that continues from where an opened one stands, and the warnings that
+// the changes cause.
+func (k *Catalog) goOn(run *storedRun, changes []Assignment) (*Config, []string, error) {
+	if len(changes) == 0 {
+		return run.config, nil, nil
+	}
+	c, warnings, err := run.resolve(resolver{catalog: k, continued: run}, changes)
+	var caused []string
+	for _, warning := range warnings {
+		known := slices.ContainsFunc(run.warnings, func(old assign.Warning) bool { return old.Text == warning.Text })
+		if !known && warning.About.Origin != run.origin {
+			caused = append(caused, warning.Text)
 		}
 	}
-	return k.fromManifest(path, m, append(following, changes...))
+	return c, caused, err
+}
+
+// followEnd returns the assignment for a setting that the changes leave alone, while the settings c that continue the
+// run are being filled. It is the same, unless their end is another and the setting is declared to follow it.
+func (run *storedRun) followEnd(c *Config, a Assignment) Assignment {
+	old := run.config.Declared().Lookup(a.Key)
+	if old == nil || old.Extension() == nil || c.Clock().End == run.config.Clock().End {
+		return a
+	}
+	return Assignment{Key: a.Key, Text: old.Extension()(c.Clock().End), Origin: run.origin}
 }
 
 // ForResume returns the settings with which a run goes on. The changes may move its end, and set what
 // never changes a result. Only warnings that they cause are given.
 func (k *Catalog) ForResume(dir *rundir.Dir, changes []Assignment, warn func(string)) (*Config, error) {
-	old, oldWarnings, err := k.fromManifest(dir.Path, dir.Manifest, nil)
+	run, err := k.open(dir.Path, dir.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	c, warnings, err := k.goOn(dir.Path, dir.Manifest, old, changes)
-	switch {
-	case err != nil:
+	c, warnings, err := k.goOn(run, changes)
+	if err != nil {
 		return nil, err
-	case c.Clock().End == old.Clock().End && dir.Manifest.Status == rundir.Finished:
-		return nil, fmt.Errorf("%s: %w, at step %d", dir.Path, ErrFinished, old.Clock().End)
+	}
+	if end := run.config.Clock().End; c.Clock().End == end && dir.Manifest.Status == rundir.Finished {
+		return nil, fmt.Errorf("%s: %w, at step %d", dir.Path, ErrFinished, end)
 	}
 	for _, warning := range warnings {
-		if !slices.Contains(oldWarnings, warning) {
-			warn(warning)
-		}
+		warn(warning)
 	}
 	return c, nil
 }
@@ -94,25 +127,23 @@ type Branching struct{ Parent, Branch *Config }
 
 // ForBranch returns a run's settings, and those with changes and without its folder and its name. Only warnings that
 // the changes cause are given.
-func (k *Catalog) ForBranch(path string, m rundir.Manifest, changes []Assignment, warn func(string)) (both Branching, err error) {
-	var oldWarnings, warnings []string
-	if both.Parent, oldWarnings, err = k.fromManifest(path, m, nil); err != nil {
-		return both, err
+func (k *Catalog) ForBranch(path string, m rundir.Manifest, changes []Assignment, warn func(string)) (Branching, error) {
+	parent, err := k.open(path, m)
+	if err != nil {
+		return Branching{}, err
 	}
 	cleared := []Assignment{{Key: "out"}, {Key: "name"}}
 	otherMethod := func(a Assignment) bool {
-		return a.Key == "reset-method" && setting.Key(a.Text) != both.Parent.Resets.Method
+		return a.Key == "reset-method" && setting.Key(a.Text) != parent.config.Resets.Method
 	}
 	if slices.ContainsFunc(changes, otherMethod) { // which has layers of its own by default
 		cleared = append(cleared, Assignment{Key: "reset-layers"})
 	}
-	both.Branch, warnings, err = k.goOn(path, m, both.Parent, append(cleared, changes...))
+	branch, warnings, err := k.goOn(parent, append(cleared, changes...))
 	for _, warning := range warnings {
-		if inherited := strings.HasPrefix(warning, filepath.Join(path, rundir.ManifestFile)); !inherited && !slices.Contains(oldWarnings, warning) {
-			warn(warning)
-		}
+		warn(warning)
 	}
-	return both, err
+	return Branching{Parent: parent.config, Branch: branch}, err
 }
 
 // ForEvaluations reports whether saved weights may play with another value of a setting: one that decides how they act
@@ -125,21 +156,22 @@ func ForEvaluations(s *setting.Setting) bool {
 }
 
 // ForEvaluation returns the settings with which a run's saved weights play. Those that were chosen for
-// the machine that trained go back to their defaults.
+// the machine that trained go back to their defaults. Only warnings about the changes are given.
 func (k *Catalog) ForEvaluation(path string, m rundir.Manifest, changes []Assignment, warn func(string)) (*Config, error) {
+	run := newStoredRun(path, m)
 	var here []Assignment
 	for _, s := range k.settings() {
 		if s.Uses&setting.Machine != 0 {
-			here = append(here, Assignment{Key: s.Name, Text: s.Default})
+			here = append(here, Assignment{Key: s.Name, Text: s.Default, Origin: run.origin})
 		}
 	}
 	if m.Config["precision"] == "tf32" { // which only a GPU has
-		here = append(here, Assignment{Key: "precision", Text: "auto"})
+		here = append(here, Assignment{Key: "precision", Text: "auto", Origin: run.origin})
 	}
-	c, warnings, err := k.fromManifest(path, m, append(here, changes...))
+	c, warnings, err := run.resolve(resolver{catalog: k}, append(here, changes...))
 	for _, warning := range warnings {
-		if slices.ContainsFunc(changes, func(a Assignment) bool { return strings.HasPrefix(warning, "--"+a.Key+" ") }) {
-			warn(warning)
+		if warning.About.Key != "" && warning.About.Origin != run.origin {
+			warn(warning.Text)
 		}
 	}
 	return c, err

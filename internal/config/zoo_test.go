@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/dqn/dqn/setting"
 )
 
 // zooExample has a section for a Procgen game, which resolves without Python.
@@ -40,7 +42,7 @@ atari:
 func TestTheZoosSettingsForDQNMeanOurs(t *testing.T) {
 	const (
 		plain = "--double=false --dueling=false --multi-step 1 --adam-epsilon 1e-8 --eval-epsilon 0 "
-		maze  = plain + "--env maze --num-envs 1 --learning-rate 0.0015 --batch-size 96 --replay-capacity 40k --warmup-steps 800 " +
+		maze  = plain + "--preset quick --env maze --num-envs 1 --learning-rate 0.0015 --batch-size 96 --replay-capacity 40k --warmup-steps 800 " +
 			"--gamma 0.98 --train-every 4 --target-every 400 --epsilon-end 0.03 "
 	)
 	path := file(t, "dqn.yml", zooExample)
@@ -66,6 +68,19 @@ func TestTheZoosSettingsForDQNMeanOurs(t *testing.T) {
 	}
 	if _, warnings, _ := resolve("--env maze --config " + path); len(warnings) != 1 || !strings.Contains(warnings[0], "net_arch=[128, 128]") {
 		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
+func TestAZooSectionOnProcgenGetsNothingThatItsDQNLacks(t *testing.T) {
+	zoo := "--env maze --config " + file(t, "dqn.yml", zooExample)
+	stored := mustResolve(t, zoo).Stored()
+	for name, want := range map[string]string{"optimizer": "adam", "learning-rate-schedule": "constant", "layer-norm": "false", "output-gain": "0"} {
+		if got := setting.Text(stored[name]); got != want {
+			t.Errorf("--%s is %s, want %s", name, got, want)
+		}
+	}
+	if got := setting.Text(mustResolve(t, zoo+" --preset laptop").Stored()["optimizer"]); got != "muon" {
+		t.Errorf("beside --preset laptop, --optimizer is %s", got)
 	}
 }
 

@@ -45,6 +45,12 @@ func (e *Settings) Inspect(warn func(string)) (err error) {
 	return err
 }
 
+// AdoptInspection stands in for Inspect, with what that found for other settings of the same environment. It comes
+// before the settings are filled, since some defaults depend on what was found.
+func (e *Settings) AdoptInspection(inspected *Settings) {
+	e.spec, e.timeLimit, e.found = inspected.spec, inspected.timeLimit, inspected.found
+}
+
 // InspectThoroughly plays an inspected Gymnasium environment for a few more seconds, and returns what
 // was found. [Settings.RepeatFlaw] then rests on that.
 func (e *Settings) InspectThoroughly() (gym.Report, error) {
@@ -74,6 +80,14 @@ func (e *Settings) LongestEpisode() int {
 	return (cmp.Or(e.MaxEpisodeSteps, e.timeLimit) + e.ActionRepeat - 1) / e.ActionRepeat
 }
 
+// IdleTimeLimit says that the game ends its episodes no later than MaxEpisodeSteps would, or returns "". Prepare drops such a limit.
+func (e *Settings) IdleTimeLimit() string {
+	if e.timeLimit == 0 || e.MaxEpisodeSteps < e.timeLimit {
+		return ""
+	}
+	return fmt.Sprintf("--max-episode-steps %d has no effect: %s ends its episodes after %d steps", e.MaxEpisodeSteps, e.Name, e.timeLimit)
+}
+
 // Prepare checks the settings against each other, and gives equal games equal settings. After it,
 // environments can be opened, and the given number of threads play them. A list of levels is sorted
 // unless its order matters.
@@ -81,8 +95,7 @@ func (e *Settings) Prepare(threads int, orderMatters bool, warn func(string)) er
 	if e.timeLimit == 0 && e.MaxEpisodeSteps == 0 {
 		e.MaxEpisodeSteps = StandardTimeLimit
 	}
-	if e.timeLimit > 0 && e.MaxEpisodeSteps >= e.timeLimit {
-		warn(fmt.Sprintf("--max-episode-steps %d has no effect: %s ends its episodes after %d steps", e.MaxEpisodeSteps, e.Name, e.timeLimit))
+	if e.IdleTimeLimit() != "" {
 		e.MaxEpisodeSteps = 0
 	}
 	if mode := e.atariMode(); mode != nil {

@@ -90,7 +90,7 @@ func (s *Settings) followsEnd(name string) bool {
 	if declared == nil {
 		return false
 	}
-	_, follows := declared.Extended(s.Clock().End)
+	follows := declared.Extension() != nil
 	return follows || name == "steps"
 }
 

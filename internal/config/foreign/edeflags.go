@@ -1,7 +1,6 @@
-package config
+package foreign
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,9 +9,56 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// The rest of the EDE trainer's flags (level_replay/dqn_args.py) are here, so that a whole command line
-// of its launcher can be read. Many have common names, such as --alpha. So none implies that trainer's
-// defaults, and a setting of the same name, as a researcher's component may declare, goes first.
+// The EDE trainer's flags (level_replay/dqn_args.py) all work as aliases, so that its command lines do.
+
+// edeRenames differ from ours in name alone.
+var edeRenames = map[string]string{
+	"env-name": "env", "distribution-mode": "mode", "num-processes": "num-envs", "t-max": "steps",
+	"num-train-seeds": "num-levels", "base-seed": "start-level", "seed-path": "levels-file",
+	"memory-capacity": "replay-capacity", "exp-name": "name",
+	"num-test-seeds": "eval-episodes", "final-num-test-seeds": "final-episodes", "noisy-layers": "noisy",
+	"eps-z-n": "epsilon-z-longest", "eps-z-mu": "epsilon-z-exponent",
+	"diff-eps-schedule-base": "actor-base", "diff-eps-schedule-exp": "actor-exponent",
+	"level-replay-score-transform": "plr-transform", "level-replay-temperature": "plr-temperature",
+	"level-replay-rho": "plr-min-seen", "staleness-coef": "plr-staleness",
+}
+
+// edeVectorSteps count vector steps, where ours count environment steps.
+var edeVectorSteps = map[string]string{
+	"reset-interval": "reset-every", "start-timesteps": "warmup-steps", "train-freq": "train-every",
+	"eval-freq": "eval-every", "eps-decay-period": "epsilon-steps",
+}
+
+// edeChoices are the switches that choose a value of one of our settings.
+var edeChoices = []struct{ alias, name, value string }{
+	{"qrdqn", "head", "qr"}, {"c51", "head", "c51"},
+	{"drq", "augment", "drq"}, {"autodrq", "augment", "auto"},
+	{"eps-z", "explore", "epsilon-z"}, {"thompson-sampling", "explore", "thompson"},
+}
+
+// edePeriods are that trainer's defaults for the flags of [edeVectorSteps].
+var edePeriods = map[string]int{"start-timesteps": 2000, "train-freq": 1, "eval-freq": 1000, "eps-decay-period": 8000}
+
+// edeTargetUpdate is its default for target_update.
+const edeTargetUpdate = 32_000
+
+var (
+	edeAlwaysOn = []string{"log-per-seed-stats", "track-seed-weights", "save-model"}
+	edeOthers   = []string{"algo", "target-update", "n-ensemble", "level-replay-strategy"}
+	edeSwitches = []string{
+		"qrdqn", "double-qrdqn", "c51", "drq", "autodrq", "eps-z", "thompson-sampling", "qrdqn-bootstrap", "diff-epsilon-schedule",
+		"noisy-layers", "log-per-seed-stats", "track-seed-weights", "save-model",
+	}
+	edeScores = map[string]string{
+		"value-l1": "value-l1", "gae": "gae", "positive-value-loss": "positive-value-loss", "one-step-td-error": "td-error",
+	}
+)
+
+// EDENames are the flags that only that trainer has, and which so imply its defaults.
+var EDENames = slices.Concat(slices.Sorted(maps.Keys(edeRenames)), slices.Sorted(maps.Keys(edeVectorSteps)), edeOthers, edeSwitches)
+
+// Many of the flags below have common names, such as --alpha. So none implies that trainer's defaults,
+// and a setting of the same name, as a researcher's component may declare, goes first.
 
 // edeSynonyms mean one of our settings wherever they are given.
 var edeSynonyms = map[string]string{
@@ -20,7 +66,7 @@ var edeSynonyms = map[string]string{
 	"adam-eps": "adam-epsilon", "end-eps": "epsilon-end", "eval-eps": "eval-epsilon",
 }
 
-// edeFlag is a flag that is read only beside one of [edeNames].
+// edeFlag is a flag that is read only beside one of [EDENames].
 type edeFlag struct {
 	initial string // its default there; at that value it asks for nothing
 	ours    string // the setting that another value gives; empty if that value is refused
@@ -61,13 +107,21 @@ var (
 	})
 )
 
-// edeLesserNames returns the names of this file's flags.
-func edeLesserNames() []string {
-	return slices.Concat(slices.Collect(maps.Keys(edeSynonyms)), slices.Collect(maps.Keys(edeFlags)), edeLogging)
+// EDECommonNames are that trainer's flags other than [EDENames].
+var EDECommonNames = slices.Concat(slices.Sorted(maps.Keys(edeSynonyms)), slices.Sorted(maps.Keys(edeFlags)), edeLogging)
+
+// IsEDESwitch reports whether one of that trainer's flags takes True or False.
+func IsEDESwitch(name string) bool {
+	return slices.Contains(edeSwitches, name) || slices.Contains(edeLogSwitches, name) || edeFlags[name].initial == "false"
 }
 
-func isEDESwitch(name string) bool {
-	return slices.Contains(edeSwitches, name) || slices.Contains(edeLogSwitches, name) || edeFlags[name].initial == "false"
+// Key returns a name in its usual spelling, or our own name for a flag of the EDE trainer that differs in nothing else.
+func Key(name string) string {
+	key := setting.Key(name)
+	if ours, ok := edeRenames[key]; ok {
+		return ours
+	}
+	return key
 }
 
 // asksFor reports whether a flag's text differs from its default.
@@ -80,62 +134,4 @@ func (f edeFlag) asksFor(text string) (bool, error) {
 		return err != nil || x != initial, nil
 	}
 	return setting.Fold(text) != f.initial, nil
-}
-
-// synonyms gives our settings the values of [edeSynonyms].
-func (t *translator) synonyms() {
-	if t.fromEDE && t.has("max-grad-norm") && !t.stored {
-		if t.has("norm-clip") {
-			t.warn(t.given["max-grad-norm"].describe() + " is ignored beside --norm_clip, as in the EDE trainer")
-			t.order["max-grad-norm"] = 0
-		} else {
-			t.warn(t.given["max-grad-norm"].describe() + " clips gradients here; the EDE trainer ignores it, and clips at --norm_clip, 10 by default")
-		}
-	}
-	for _, alias := range slices.Sorted(maps.Keys(edeSynonyms)) {
-		if t.isLesserAlias(alias) {
-			t.set(alias, edeSynonyms[alias], t.given[alias].Text)
-			delete(t.given, alias)
-		}
-	}
-}
-
-// isLesserAlias reports whether a flag of this file was given, and is not one of the agent's own settings.
-func (t *translator) isLesserAlias(name string) bool {
-	definition, err := t.catalog.agentFor(t.given)
-	return t.has(name) && err == nil && t.catalog.blank(definition).Declared().Lookup(name) == nil
-}
-
-// launcherFlags translates each of [edeFlags] and [edeLogging] or notes that it is ignored. It refuses,
-// in one message, all those that ask for learning that we lack.
-func (t *translator) launcherFlags() {
-	var ignored, refused []string
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(edeFlags)), edeLogging) {
-		if !t.isLesserAlias(name) {
-			continue
-		}
-		a := t.given[name]
-		flag, learns := edeFlags[name]
-		asks, err := flag.asksFor(a.Text)
-		switch {
-		case err != nil:
-			t.fail(name, "%v", err)
-		case flag.ours != "" && flag.value == "" && (asks || !t.hasEDEDefaults()):
-			t.set(name, flag.ours, a.Text)
-		case flag.ours != "" && asks:
-			t.set(name, flag.ours, flag.value)
-		case learns && asks:
-			refused = append(refused, a.describe())
-		default:
-			ignored = append(ignored, a.describe())
-		}
-		delete(t.given, name)
-	}
-	if ignored != nil {
-		t.notes = append(t.notes, "ignored, since they change nothing that is learnt: "+strings.Join(ignored, ", "))
-	}
-	if refused != nil && t.err == nil {
-		t.err = fmt.Errorf("dqn has the EDE trainer's default for these flags, and cannot learn as they ask: %s; leave them out, or see docs/ede.md",
-			strings.Join(refused, ", "))
-	}
 }

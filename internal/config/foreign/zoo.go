@@ -1,4 +1,4 @@
-package config
+package foreign
 
 import (
 	"cmp"
@@ -11,13 +11,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/config/assign"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
 
-// --config also takes a file of the RL Zoo (DLR-RM/rl-baselines3-zoo), which holds a section of
-// Stable-Baselines3's arguments for each environment. Those of its DQN are converted.
+// A file of the RL Zoo holds a section of Stable-Baselines3's arguments for each environment. Those of its DQN are converted.
 
 // zooKeys maps each argument of that DQN to our setting, and gives the default that it has there.
 var zooKeys = []struct{ theirs, ours, initial string }{
@@ -56,87 +57,88 @@ var zooPolicyFlags = map[string]string{
 	"policy": "--net", "env_kwargs": "--gym-args",
 }
 
-// zooFile is such a file.
-type zooFile struct {
-	path     string
-	sections []yamlfile.Entry // by environment; one without a key if the file holds only arguments
-}
-
-// isZoo reports whether a mapping, or one of its values, has the key that every section of the Zoo has.
-func isZoo(root *yaml.Node) bool {
+// IsZoo reports whether a mapping, or one of its values, has the key that every section of the Zoo has.
+func IsZoo(root *yaml.Node) bool {
 	hasSteps := func(node *yaml.Node) bool {
 		return node.Kind == yaml.MappingNode && slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Value == "n_timesteps" })
 	}
 	return hasSteps(root) || slices.ContainsFunc(root.Content, hasSteps)
 }
 
-func parseZoo(path string, root *yaml.Node) (*zooFile, error) {
+// TranslateZoo returns our settings for one section of a file. The flags beside the file, as they were typed, choose the
+// section, and replace its values in the arithmetic.
+func TranslateZoo(path string, root *yaml.Node, flags []assign.Assignment) (Translation, error) {
+	c := zooConversion{path: path, flags: map[string]string{}, values: map[string]assign.Assignment{}}
+	for _, a := range flags {
+		c.flags[Key(a.Key)] = a.Text
+	}
+	section, err := zooSection(root, c.flags["env"])
+	if err != nil {
+		return Translation{}, err
+	}
+	arguments, err := yamlfile.Entries(section.Value, section.Key, strings.TrimSpace)
+	if err != nil {
+		return Translation{}, err
+	}
+	if !c.isDQN(arguments) {
+		return Translation{}, refuseZoo(section, arguments)
+	}
+	c.origin = fmt.Sprintf("%s:%d", path, section.Line)
+	if err := c.read(arguments); err != nil {
+		return Translation{}, err
+	}
+	// Procgen's default preset has an optimiser, a falling rate and layers that Stable-Baselines3's DQN lacks.
+	flagsChoosePreset := c.flags["preset"] != "" || ReadEDE(flags).used
+	if environment.FamilyOf(setting.Fold(c.flags["env"])) == environment.Procgen && !flagsChoosePreset {
+		c.set("preset", agent.QuickPreset)
+	}
+	c.copyValues()
+	if err := c.convertUpdates(); err != nil {
+		return Translation{}, err
+	}
+	if err := c.convertExploration(); err != nil {
+		return Translation{}, err
+	}
+	var line []string
+	for _, a := range c.Assignments {
+		line = append(line, "--"+a.Key+"="+a.Text)
+	}
+	c.Notes = []string{fmt.Sprintf("%s is for Stable-Baselines3's DQN, and with its defaults means %s", c.origin, strings.Join(line, " "))}
+	return c.Translation, nil
+}
+
+// zooSection finds the arguments for the value of --env, as the Zoo does. A file may also hold only arguments.
+func zooSection(root *yaml.Node, env string) (yamlfile.Entry, error) {
 	sections, err := yamlfile.Entries(root, "the file", strings.TrimSpace)
+	if err != nil {
+		return yamlfile.Entry{}, err
+	}
 	if slices.ContainsFunc(sections, func(e yamlfile.Entry) bool { return e.Key == "n_timesteps" }) {
 		sections = []yamlfile.Entry{{Line: root.Line, Value: root}}
 	}
-	return &zooFile{path, sections}, err
-}
-
-// section finds the arguments for the value of --env, as the Zoo does.
-func (z *zooFile) section(env string) (yamlfile.Entry, error) {
 	wanted := []string{env[strings.LastIndexByte(env, ':')+1:], "default", ""}
 	if environment.FamilyOf(setting.Fold(env)) == environment.Atari {
 		wanted = slices.Insert(wanted, 1, "atari")
 	}
 	var names []string
-	for _, section := range z.sections {
+	for _, section := range sections {
 		names = append(names, section.Key)
 	}
 	for _, name := range wanted {
 		if i := slices.IndexFunc(names, func(key string) bool { return strings.EqualFold(key, name) }); i >= 0 && env != "" {
-			return z.sections[i], nil
+			return sections[i], nil
 		}
 	}
 	return yamlfile.Entry{}, fmt.Errorf("this file of the RL Zoo has settings for %.300s; choose one with --env, as in --env gym:CartPole-v1",
 		cmp.Or(strings.Join(names, ", "), "any environment"))
 }
 
-// convertZoo returns our settings for the section of the file that the flags choose.
-func (r *resolver) convertZoo(z *zooFile, flags []Assignment) ([]Assignment, error) {
-	c := zooConversion{resolver: r, path: z.path, flags: map[string]string{}, values: map[string]Assignment{}}
-	for _, a := range flags {
-		c.flags[a.Key] = a.Text
-	}
-	section, err := z.section(c.flags["env"])
-	if err != nil {
-		return nil, err
-	}
-	arguments, err := yamlfile.Entries(section.Value, section.Key, strings.TrimSpace)
-	if err != nil {
-		return nil, err
-	}
-	if !c.isDQN(arguments) {
-		return nil, refuseZoo(section, arguments)
-	}
-	c.origin = fmt.Sprintf("%s:%d", z.path, section.Line)
-	if err := c.read(arguments); err != nil {
-		return nil, err
-	}
-	c.copyValues()
-	if err := cmp.Or(c.convertUpdates(), c.convertExploration()); err != nil {
-		return nil, err
-	}
-	var line []string
-	for _, a := range c.assignments {
-		line = append(line, "--"+a.Key+"="+a.Text)
-	}
-	r.notes = append(r.notes, fmt.Sprintf("%s is for Stable-Baselines3's DQN, and with its defaults means %s", c.origin, strings.Join(line, " ")))
-	return c.assignments, nil
-}
-
 // zooConversion turns one section into our settings.
 type zooConversion struct {
-	*resolver
+	Translation
 	path, origin string
-	flags        map[string]string     // that were given beside the file
-	values       map[string]Assignment // by their argument's name
-	assignments  []Assignment
+	flags        map[string]string            // that were given beside the file
+	values       map[string]assign.Assignment // by their argument's name
 }
 
 // isDQN goes by --agent, by the file's name, which in the Zoo is the algorithm's, and by the arguments.
@@ -167,36 +169,39 @@ func refuseZoo(section yamlfile.Entry, arguments []yamlfile.Entry) error {
 // read takes the arguments that we have a meaning for, and warns of the rest.
 func (c *zooConversion) read(arguments []yamlfile.Entry) error {
 	for _, key := range zooKeys {
-		c.values[key.theirs] = Assignment{key.theirs, key.initial, c.origin}
+		c.values[key.theirs] = assign.Assignment{Key: key.theirs, Text: key.initial, Origin: c.origin}
 	}
 	var lost []string
 	for _, e := range arguments {
 		_, known := c.values[e.Key]
+		origin := fmt.Sprintf("%s:%d", c.path, e.Line)
 		switch {
 		case known:
 			text, err := yamlfile.Scalar(e)
 			if err != nil {
 				return err
 			}
-			c.values[e.Key] = Assignment{e.Key, text, fmt.Sprintf("%s:%d", c.path, e.Line)}
+			c.values[e.Key] = assign.Assignment{Key: e.Key, Text: text, Origin: origin}
 		case e.Key == "env_kwargs" && e.Value.Kind == yaml.MappingNode:
 			pairs, err := yamlfile.Arguments(e)
 			if err != nil {
 				return err
 			}
-			c.assignments = append(c.assignments, FromFile(c.path, e.Line, "env-arg", pairs)...)
+			for _, pair := range pairs {
+				c.Assignments = append(c.Assignments, assign.Assignment{Key: "env-arg", Text: pair, Origin: origin})
+			}
 		case e.Key != "policy" && e.Key != "optimize_memory_usage": // the observation decides the first; the second changes no result
 			value, _ := yaml.Marshal(e.Value) // it has just come from YAML
 			lost = append(lost, fmt.Sprintf("%s (%.100s)", e.Key, strings.Join(strings.Fields(string(value)), " ")))
 		}
 	}
 	lost = append(lost, "the network's layers and first weights, which --net and --mlp-width choose")
-	c.warn(fmt.Sprintf("%s: not carried over from Stable-Baselines3: %s", c.origin, strings.Join(lost, "; ")))
+	c.Warnings = []assign.Warning{{Text: fmt.Sprintf("%s: not carried over from Stable-Baselines3: %s", c.origin, strings.Join(lost, "; "))}}
 	return nil
 }
 
 func (c *zooConversion) set(name string, value any) {
-	c.assignments = append(c.assignments, Assignment{name, setting.Text(value), c.origin})
+	c.Assignments = append(c.Assignments, assign.Assignment{Key: name, Text: setting.Text(value), Origin: c.origin})
 }
 
 // copyValues converts the arguments that differ from our settings in name alone.
@@ -210,8 +215,9 @@ func (c *zooConversion) copyValues() {
 			a.Text = rate
 			c.set("learning-rate-schedule", "linear")
 		}
-		if a.Key = key.ours; a.Key != "" && a.Text != "" {
-			c.assignments = append(c.assignments, a)
+		a.Key = key.ours
+		if a.Key != "" && a.Text != "" {
+			c.Assignments = append(c.Assignments, a)
 		}
 	}
 }
@@ -226,11 +232,12 @@ func (c *zooConversion) numbers(names ...string) ([]float64, error) {
 				text = c.flags[key.ours]
 			}
 		}
-		count, err := setting.ParseCount(text, -1, setting.MaxCount)
-		if list[i] = float64(count); err != nil {
-			if list[i], err = strconv.ParseFloat(text, 64); err != nil {
-				return nil, fmt.Errorf("%s %.40q is not a number", name, text)
-			}
+		if count, err := setting.ParseCount(text, -1, setting.MaxCount); err == nil {
+			list[i] = float64(count)
+		} else if x, err := strconv.ParseFloat(text, 64); err == nil {
+			list[i] = x
+		} else {
+			return nil, fmt.Errorf("%s %.40q is not a number", name, text)
 		}
 	}
 	return list, nil

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/internal/config/assign"
+	"github.com/dqn/dqn/internal/config/foreign"
+	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/text/yamlfile"
+	"github.com/dqn/dqn/setting"
+)
+
+// gather finds the last word on each setting, among the file's and then the flags.
+func (r *resolver) gather(assignments []Assignment) error {
+	var paths, flags []Assignment
+	for _, a := range assignments {
+		if setting.Key(a.Key) == "config" {
+			paths = append(paths, a)
+		} else {
+			flags = append(flags, a)
+		}
+	}
+	file, err := r.readLast(paths, flags)
+	if err != nil {
+		return err
+	}
+	r.ede = foreign.ReadEDE(slices.Concat(file, flags))
+	fromFile, fromFlags := renamed(file), renamed(flags)
+	family := environment.FamilyOf(setting.Fold(slices.Concat(fromFile, fromFlags).Get("env").Text))
+
+	if err := r.give(fromFile, family); err != nil {
+		return err
+	}
+	// A range of levels in the flags replaces a list in the file, and the other way round.
+	if fromFlags.Has("num-levels") || fromFlags.Has("start-level") {
+		r.given.Delete("levels")
+	}
+	if fromFlags.Has("levels") || fromFlags.Has("levels-file") {
+		r.given.Delete("num-levels", "start-level")
+	}
+	if err := r.give(fromFlags, family); err != nil {
+		return err
+	}
+	r.given, err = r.ede.Imply(r.given)
+	return err
+}
+
+// renamed returns assignments with their usual keys.
+func renamed(typed []Assignment) assign.List {
+	list := slices.Clone(typed)
+	for i, a := range list {
+		list[i].Key = foreign.Key(a.Key)
+	}
+	return list
+}
+
+// readLast reads the last of the settings files that are named, if any is.
+func (r *resolver) readLast(paths, flags []Assignment) ([]Assignment, error) {
+	if paths == nil {
+		return nil, nil
+	}
+	last := paths[len(paths)-1]
+	for _, a := range paths[:len(paths)-1] {
+		if a.Origin == "" { // in a spec, a variant's file is meant to replace the base's
+			r.warn(fmt.Sprintf("%s is not read, since --config %s replaces it", a.Text, last.Text))
+		}
+	}
+	if last.Text == "" {
+		return nil, fmt.Errorf("%s names no file", last.Describe())
+	}
+	file, err := readFile(last.Text, flags)
+	if err != nil {
+		return nil, err
+	}
+	r.stored = r.stored || file.stored
+	if preset := renamed(flags).Get("preset"); preset.Key != "" && file.stored {
+		r.warnings = append(r.warnings, preset.Warn("changes none of the values that "+last.Text+" holds"))
+	}
+	if file.branch {
+		r.warn(last.Text + " is a branch's, and this run has its settings from step 0; `dqn branch` repeats a branch")
+	}
+	r.notes = append(r.notes, file.Notes...)
+	r.warnings = append(r.warnings, file.Warnings...)
+	return file.Assignments, nil
+}
+
+// give adds assignments to those that are given, and replaces a setting that stands for another. The family of the
+// environment decides what --env-arg means.
+func (r *resolver) give(assignments []Assignment, family environment.Family) (err error) {
+	for _, a := range assignments {
+		switch {
+		case a.Key == "config":
+			err = fmt.Errorf("%s: one settings file cannot name another", a.Origin)
+		case a.Key == "levels-file":
+			a, err = readLevels(a)
+		case a.Key == "env-arg" && family == environment.Gymnasium:
+			a, err = r.addGymArg(a)
+		case a.Key == "env-arg":
+			a, err = r.catalog.gameOption(a)
+		case a.Key == "gym-args":
+			a, err = r.mergeGymArgs(a)
+		}
+		if err != nil {
+			return err
+		}
+		r.given.Set(a)
+	}
+	return nil
+}
+
+func readLevels(a Assignment) (Assignment, error) {
+	levels, err := environment.ReadLevels(a.Text)
+	return Assignment{Key: "levels", Text: setting.Text(levels), Origin: a.Text}, err
+}
+
+// gameOption makes KEY=VALUE a setting of Procgen or Atari.
+func (k *Catalog) gameOption(a Assignment) (Assignment, error) {
+	key, text, ok := strings.Cut(a.Text, "=")
+	if !ok || !slices.Contains(k.gameOptions, setting.Key(key)) {
+		return a, fmt.Errorf("%s must be KEY=VALUE, with a key among %s", a.Describe(), strings.Join(k.gameOptions, ", "))
+	}
+	return Assignment{Key: setting.Key(key), Text: strings.Trim(text, `"`), Origin: a.Origin}, nil // the setting has its own type
+}
+
+// addGymArg adds KEY=VALUE to --gym-args.
+func (r *resolver) addGymArg(a Assignment) (Assignment, error) {
+	key, text, ok := strings.Cut(a.Text, "=")
+	if !ok {
+		return a, fmt.Errorf("%s must be KEY=VALUE", a.Describe())
+	}
+	literal, err := yamlfile.Literal(text)
+	if err != nil {
+		return a, fmt.Errorf("%s %w", a.Describe(), err)
+	}
+	if strings.IndexAny(text, "[{('") == 0 && strings.HasPrefix(literal, `"`) {
+		r.warnings = append(r.warnings, a.Warn(`is not JSON, so it reaches Python as text; write a list as [3, 4] or ["a", "b"]`))
+	}
+	object, err := json.Marshal(map[string]any{strings.TrimSpace(key): json.RawMessage(literal)})
+	if err != nil {
+		return a, err
+	}
+	return r.mergeGymArgs(Assignment{Key: "gym-args", Text: string(object), Origin: a.Origin})
+}
+
+// mergeGymArgs keeps the earlier arguments that the assignment does not name.
+func (r *resolver) mergeGymArgs(a Assignment) (Assignment, error) {
+	args, err := environment.ParseGymArgs(a.Text)
+	if err != nil {
+		return a, fmt.Errorf("%s %w", a.Describe(), err)
+	}
+	merged, _ := environment.ParseGymArgs(cmp.Or(r.given.Get(a.Key).Text, "{}")) // it has been through here
+	maps.Copy(merged, args)
+	text, err := json.Marshal(merged)
+	a.Text = string(text)
+	return a, err
+}
