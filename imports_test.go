@@ -14,10 +14,11 @@ var standalone = []string{"replay", "levelsampler", "normalize", "envwrap", "log
 
 // layers lists every package, with its subpackages. One may import only those before it. So the loop
 // (internal/train) can import no concrete agent (internal/agents), nor the package that resolves its settings.
+// A built-in agent imports only public packages, so that a researcher can copy it.
 var layers = slices.Concat([]string{"internal/stats", "internal/text/yamlfile"}, standalone, []string{
-	"internal/text", "internal/seed", "internal/augment", "internal/host", "internal/report/published", "envwrap/procgen", "envwrap/gym",
-	"setting", "internal/migrate", "internal/environment",
-	"tensor", "internal/torch", "nn", "learner", "agent", "agent/kit", "internal/plasticity",
+	"internal/text", "internal/seed", "internal/host", "internal/report/published", "envwrap/procgen", "envwrap/gym",
+	"setting", "internal/environment",
+	"tensor", "internal/torch", "nn", "learner", "agent", "agent/kit", "internal/migrate", "internal/plasticity",
 	"internal/rundir", "internal/evaluate", "internal/train", "internal/config", "internal/report", "internal/sweep",
 	"internal/agents", "internal/cli", "cli", "cmd/dqn",
 })
@@ -45,6 +46,7 @@ func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
 			switch {
 			case strings.Contains(path, "gotch") && (pkg != "internal/torch" || !strings.HasSuffix(path, "/libtch")),
 				ours && layerOf(imported) > layerOf(pkg),
+				ours && strings.HasPrefix(pkg, "internal/agents/") && strings.HasPrefix(imported, "internal/"),
 				ours && slices.Contains(standalone, pkg) && imported != "internal/stats" && imported != "internal/text/yamlfile":
 				t.Errorf("%s imports %s", pkg, path)
 			}

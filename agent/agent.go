@@ -3,7 +3,7 @@
 // The loop owns the games, the levels, the replay buffer, evaluation and checkpoints. An [Agent] owns
 // acting and learning. Its [Definition] declares its settings, presets and log fields. The built-in
 // agents use this package exactly as a researcher's own does, which reaches the commands through
-// [Extensions].
+// [Extensions]. Package agent/kit has the parts that they are built from.
 //
 // Whatever is written against this package keeps dqn's guarantees by two rules. Draw random numbers only
 // from [Run.Rand] or [Actor.Rand], and save all that lasts from one vector step to the next.
@@ -66,15 +66,6 @@ type Actor struct {
 	Memory []float32
 }
 
-// Observations returns each actor's observation.
-func Observations(actors []Actor) [][]byte {
-	observations := make([][]byte, len(actors))
-	for i, actor := range actors {
-		observations[i] = actor.Observation
-	}
-	return observations
-}
-
 // Decision is an actor's action, with the agent's estimate of the observation's value. Level replay's
 // scores and the value gaps come from those estimates.
 type Decision struct {
@@ -107,9 +98,8 @@ type Replay interface {
 	Sample(rng *rand.Rand, ids []replay.ID)
 	Weights(ids []replay.ID, beta float64, weights []float32)
 	SetPriority(id replay.ID, priority float32)
-	// Read and ReadWindow count, in its level's record, as learning once from the transition.
+	SetHorizon(n int, gamma float64)
+	// Read counts, in its level's record, as learning once from the transition.
 	Read(id replay.ID, observation, next []byte) replay.Transition
-	ReadWindow(id replay.ID, n int, gamma float64, observation, next []byte) replay.Transition
 	Ahead(id replay.ID, k int, next []byte) (replay.Step, bool)
-	Vector(id replay.ID) []float32
 }

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/learner"
+	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
 )
@@ -45,3 +47,16 @@ type SequenceStep struct {
 // Measurement is a column of values, whose mean is logged. Where the column Counts is 0 a value is left
 // out. If Counts is nil, every value counts.
 type Measurement struct{ Values, Counts tensor.Tensor }
+
+// ActionSize returns the length of an action as a network reads it: one-hot, or the vector itself.
+func ActionSize(spec envwrap.Spec) int { return spec.Actions + spec.ActionDims }
+
+// Auxiliaries are an agent's auxiliary losses, as the loop needs them. Package kit implements them.
+type Auxiliaries interface {
+	// Report adds their fields to a train row, and clears the meter behind those.
+	Report(row *logging.Train)
+	// PredictEnds returns whether each actor's action is more likely than not to be terminal. It is called only
+	// if the plan's PredictsEnds is set.
+	PredictEnds(model learner.Model, actors []Actor, decisions []Decision) ([]bool, error)
+	Stateful
+}

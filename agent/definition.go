@@ -75,6 +75,8 @@ type Run struct {
 	Spec      envwrap.Spec
 	Low, High []float32 // the bounds of continuous actions
 	Actors    int
+	// Players is the most episodes that an evaluation plays side by side. It is never below Actors.
+	Players int
 	Clock
 	Gamma float64
 	// LongestEpisode is the most actions in an episode.
@@ -84,12 +86,33 @@ type Run struct {
 	// ResetGap is the fewest steps that follow a reset of whole layers, until the next or the end.
 	// It is 0 if there is no such reset.
 	ResetGap int
-	// Normalize and Injectable say what the loop needs of the network. [NetworkSettings.Config] passes them on.
+	// Normalize and Injectable say what the loop needs of the network. Package kit passes them on.
 	Normalize, Injectable bool
 	Learner               learner.Options
 	// Rand returns the random stream of a name at a place, such as ("replay", updates). Equal arguments
 	// give equal streams, so there is no generator to save, and no consumer can disturb another.
 	Rand func(name string, at ...int) *rand.Rand
+}
+
+// RandomDecision returns an action that is uniform among the legal ones, or within the bounds.
+func (r Run) RandomDecision(actor Actor) (d Decision) {
+	var legal []int
+	for action, allowed := range r.Spec.Legal(actor.Observation) {
+		if allowed {
+			legal = append(legal, action)
+		}
+	}
+	switch {
+	case r.Spec.ActionDims > 0:
+		for i, low := range r.Low {
+			d.Vector = append(d.Vector, float32(float64(low)+actor.Rand.Float64()*(float64(r.High[i])-float64(low))))
+		}
+	case legal != nil:
+		d.Action = legal[actor.Rand.IntN(len(legal))]
+	default:
+		d.Action = actor.Rand.IntN(r.Spec.Actions)
+	}
+	return d
 }
 
 // Clock counts environment steps. A boundary is a count that a whole number of vector steps reaches.
@@ -118,9 +141,6 @@ func (c Clock) Multiple(boundary, period int) int { return ((boundary-c.Stride)/
 // Estimates says what an agent's decisions hold beside the action.
 type Estimates struct{ Values, Policy bool }
 
-// FewestPlayers is a [Plan.Players] that spares an agent of few actors from evaluating one episode after another.
-const FewestPlayers = 16
-
 // Plan is an agent whose settings have been checked, and which is ready to open.
 type Plan struct {
 	Network *nn.Network
@@ -130,14 +150,13 @@ type Plan struct {
 	// Rollout is how many actions of each actor an on-policy agent learns from at a time, if that is fixed.
 	Rollout int
 	// Stack replaces the number of frames in the environment's observations, unless it is 0.
-	Stack int
-	// Players is how many episodes an evaluation plays side by side, if that is more than there are actors.
-	Players   int
+	Stack     int
 	Estimates Estimates
 	HasTarget bool // it keeps a target network
 	// ActsByTarget says that the target network chooses the actions, so that saved weights must include it.
 	ActsByTarget bool
-	Auxiliaries  *Auxiliaries // may be nil
+	Auxiliaries  Auxiliaries // nil if there are none
+	PredictsEnds bool        // one of those is an [EndPredictor]
 
 	Warnings []string // about settings that are allowed, but unlikely to be meant
 	Open     func() (Agent, error)

@@ -23,8 +23,12 @@ type Extensions struct {
 // With returns these choices followed by some more.
 func (e Extensions) With(more Extensions) Extensions {
 	return Extensions{
-		slices.Concat(e.Agents, more.Agents), slices.Concat(e.Trunks, more.Trunks), slices.Concat(e.Heads, more.Heads),
-		slices.Concat(e.Losses, more.Losses), slices.Concat(e.LevelScores, more.LevelScores), slices.Concat(e.Hooks, more.Hooks),
+		Agents:      slices.Concat(e.Agents, more.Agents),
+		Trunks:      slices.Concat(e.Trunks, more.Trunks),
+		Heads:       slices.Concat(e.Heads, more.Heads),
+		Losses:      slices.Concat(e.Losses, more.Losses),
+		LevelScores: slices.Concat(e.LevelScores, more.LevelScores),
+		Hooks:       slices.Concat(e.Hooks, more.Hooks),
 	}
 }
 
@@ -75,7 +79,7 @@ type Component[T any] struct {
 
 // Plain returns a component that has no settings and no state.
 func Plain[T any](name string, value T) Component[T] {
-	return Component[T]{name, func(*setting.Set) func(Run) (T, error) {
+	return Component[T]{Name: name, Declare: func(*setting.Set) func(Run) (T, error) {
 		return func(Run) (T, error) { return value, nil }
 	}}
 }

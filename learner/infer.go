@@ -11,7 +11,8 @@ import (
 
 // Forward is what an agent computes from observations in order to act.
 type Forward struct {
-	Actors int // how many observations it usually gets at a time
+	// Actors and Players are how many observations it gets at a time: in training, and at most in an evaluation.
+	Actors, Players int
 	// Compute returns a row of Results numbers for each observation. It gets Draws further numbers
 	// for each as well, such as random ones or a recurrent memory, or nil if it needs none.
 	Compute        func(s tensor.Scope, online nn.Model, observations, draws tensor.Tensor) tensor.Tensor
@@ -33,7 +34,7 @@ func evenlySpaced(_ int, values []float32) {
 // actingShard is how many observations a CPU worker takes at a time, unless the options say otherwise.
 const actingShard = 16
 
-// inference is a Forward with its buffers. They have a slot for each shard of the actors, so that all can be
+// inference is a Forward with its buffers. They have a slot for each shard of the observations, so that all can be
 // computed at once.
 type inference struct {
 	Forward
@@ -44,11 +45,12 @@ type inference struct {
 }
 
 func (l *Learner) newInference(w torch.Worker, forward Forward) inference {
-	a := inference{Forward: forward, shardSize: forward.Actors}
+	most := max(forward.Actors, forward.Players)
+	a := inference{Forward: forward, shardSize: most}
 	if !l.config.Unsharded {
-		a.shardSize = min(forward.Actors, cmp.Or(l.config.ActingShardSize, actingShard))
+		a.shardSize = min(most, cmp.Or(l.config.ActingShardSize, actingShard))
 	}
-	a.slots = (forward.Actors + a.shardSize - 1) / a.shardSize
+	a.slots = (most + a.shardSize - 1) / a.shardSize
 	var inputs Inputs
 	a.observations = inputs.Observations()
 	if forward.Draws > 0 {
@@ -86,7 +88,7 @@ func (l *Learner) Infer(observations [][]byte, noise nn.Noise, draw Draw) ([][]f
 	return l.infer(&l.acting, observations, noise, draw)
 }
 
-// Predict returns the results of Config.Prediction for each observation.
+// Predict implements [Model].
 func (l *Learner) Predict(observations [][]byte, draw Draw) ([][]float32, error) {
 	return l.infer(&l.predicting, observations, nil, draw)
 }
@@ -94,6 +96,7 @@ func (l *Learner) Predict(observations [][]byte, draw Draw) ([][]float32, error)
 func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, draw Draw) ([][]float32, error) {
 	type actingGraph struct {
 		of              *inference
+		observations    int
 		noisy, injected bool
 	}
 	if err := l.Wait(); err != nil {
@@ -114,9 +117,9 @@ func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, dra
 		shards := slices.Collect(slices.Chunk(observations[round:], a.shardSize))
 		err := l.pool.Each(min(len(shards), a.slots), func(w torch.Worker, slot int) {
 			first, n := round+slot*a.shardSize, len(shards[slot])
-			var graph any // only a full shard comes often enough to be recorded
-			if n == a.shardSize {
-				graph = actingGraph{a, noise != nil, model.Injected}
+			var graph any // only these sizes come often enough to be recorded
+			if n == a.shardSize || n == a.Actors {
+				graph = actingGraph{of: a, observations: n, noisy: noise != nil, injected: model.Injected}
 			}
 			a.load(slot, shards[slot], first, draw)
 			results := w.Narrow(a.results, 0, slot*a.shardSize*width, n*width)

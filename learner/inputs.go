@@ -1,6 +1,9 @@
 package learner
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/nn"
@@ -8,7 +11,7 @@ import (
 )
 
 // Inputs lists what an update is told about each of its samples. An agent adds its tables before
-// [Open], which allocates them. Then Batch.Fill writes their rows, and the loss reads them as tensors.
+// [Open], which allocates them. Before each update it writes their rows, and the loss reads them as tensors.
 type Inputs struct {
 	allocations []func(w torch.Worker, spec envwrap.Spec, rows int)
 	tables      []stagedTable
@@ -37,6 +40,12 @@ type Table[T byte | int64 | float32] struct {
 
 // Row returns the i-th sample's row, to fill.
 func (t *Table[T]) Row(i int) []T { return t.input.Data()[i*t.width:][:t.width] }
+
+// All returns every row, one after another. The memory stays the same until the learner is closed.
+func (t *Table[T]) All() []T { return t.input.Data() }
+
+// Rows returns the same memory, cut into rows.
+func (t *Table[T]) Rows() [][]T { return slices.Collect(slices.Chunk(t.All(), t.width)) }
 
 // Of returns a shard's rows as a tensor.
 func (t *Table[T]) Of(shard Shard) tensor.Tensor {
@@ -89,6 +98,22 @@ func (in *Inputs) Observations() *Table[byte] {
 	})
 	in.tables = append(in.tables, t)
 	return t
+}
+
+// Fill calls a function for each of an update's samples, for it to write that row of the tables. The CPU's threads
+// share the calls, so several run at once.
+func (l *Learner) Fill(row func(i int)) {
+	var filling sync.WaitGroup
+	samples := l.config.Objective.samples()
+	threads := min(l.config.Workers(), samples)
+	for thread := range threads {
+		filling.Go(func() {
+			for i := thread * samples / threads; i < (thread+1)*samples/threads; i++ {
+				row(i)
+			}
+		})
+	}
+	filling.Wait()
 }
 
 // drawNoise draws new noise for the noisy layers, if the network has any. An input may be nil.

@@ -43,6 +43,10 @@ type Model interface {
 	// Activations shows visit every hidden layer's activations for the observations, a few at a
 	// time and in order, with the units varying fastest.
 	Activations(observations [][]byte, visit func(layer int, activations []float32)) error
+	// Predict returns the results of Config.Prediction for each observation.
+	Predict(observations [][]byte, draw Draw) ([][]float32, error)
+	// Wait finishes an update that has been left running.
+	Wait() error
 	// Device names where it runs, as "cpu" or "cuda:0 (tf32)".
 	Device() string
 	Close()

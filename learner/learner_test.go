@@ -56,7 +56,7 @@ func twoBatches(t *testing.T, unsharded bool) func(variant int) []float32 {
 	observations, factors := inputs.Observations(), inputs.Floats(1)
 	l := open(t, func(b *nn.Builder) { b.Dense("linear", 1, nn.Uniform) }, learner.Objective{
 		Batches: 2, BatchSize: 3, Inputs: inputs,
-		Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, []tensor.Tensor) {
+		Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
 			output := nets.Trained.Features(s, observations.Of(shard))
 			if shard.Variant == throughTheHead {
 				output = s.Reshape(nets.Trained.Head(s, 0, output), -1, 1)
@@ -70,9 +70,8 @@ func twoBatches(t *testing.T, unsharded bool) func(variant int) []float32 {
 	start := must(l.State())
 	return func(variant int) []float32 {
 		check(l.Restore(start))
-		must(l.Update(learner.Samples{Variant: variant, Fill: func(i int) {
-			observations.Row(i)[i/3], factors.Row(i)[0] = 255, float32(i+1)
-		}}))
+		l.Fill(func(i int) { observations.Row(i)[i/3], factors.Row(i)[0] = 255, float32(i+1) })
+		must(l.Update(learner.Samples{Variant: variant}))
 		// After one step, Adam's mean is a tenth of the gradient.
 		gradient := must(l.State()).Means
 		for i := range gradient {

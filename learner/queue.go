@@ -1,10 +1,6 @@
 package learner
 
-import (
-	"sync"
-
-	"github.com/dqn/dqn/internal/torch"
-)
+import "github.com/dqn/dqn/internal/torch"
 
 // stages is how many copies of the inputs the device has for queued updates: one is read while the other is written.
 const stages = 2
@@ -27,10 +23,9 @@ func (l *Learner) Overlaps() bool {
 	return l.config.Unsharded && !l.config.Serial && l.checker == nil && l.remedies.units == nil
 }
 
-// Stage fills the inputs of the next [Learner.Queue], whose samples then need no Fill. It does not wait for an
-// unfinished update.
-func (l *Learner) Stage(fill func(i int)) error {
-	l.fillAll(fill)
+// Stage sends the tables' rows to the device for the next [Learner.Queue], which otherwise does that itself. It does
+// not wait for an unfinished update.
+func (l *Learner) Stage() error {
 	if !l.Overlaps() {
 		return nil
 	}
@@ -55,26 +50,8 @@ func (l *Learner) allocateStages(w torch.Worker) {
 	w.Read(w.Zeros(1), make([]float32, 1))
 }
 
-// fillAll shares the filling among the CPU's threads, since a GPU has only one worker. Fill may be nil.
-func (l *Learner) fillAll(fill func(i int)) {
-	if fill == nil {
-		return
-	}
-	var filling sync.WaitGroup
-	threads := l.config.Workers()
-	for first := range threads {
-		filling.Go(func() {
-			for i := first; i < l.config.Objective.samples(); i += threads {
-				fill(i)
-			}
-		})
-	}
-	filling.Wait()
-}
-
 // Queue is [Learner.Update] for a caller that can go on without the results. Those go to done, in the order of the
 // updates and by the next [Learner.Wait] at the latest. The call during which done runs returns its error.
-// Samples without a Fill are those of the last Stage or Queue.
 func (l *Learner) Queue(samples Samples, done func(Update) error) error {
 	if !l.Overlaps() {
 		update, err := l.Update(samples)
@@ -83,8 +60,8 @@ func (l *Learner) Queue(samples Samples, done func(Update) error) error {
 		}
 		return done(update)
 	}
-	if samples.Fill != nil || l.queue.staged == 0 {
-		if err := l.Stage(samples.Fill); err != nil {
+	if l.queue.staged == l.queue.inUse {
+		if err := l.Stage(); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,6 @@
 package learner
 
 import (
-	"slices"
-
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
@@ -16,21 +14,22 @@ type Objective struct {
 	// Sequence is how many neighbouring samples depend on each other, so that no shard may part them.
 	Sequence int
 
-	// Loss returns each sample's loss, and Reports further numbers for each sample, which are only read
-	// back. It is called for several shards at once, and must depend on nothing but the shard and the nets.
-	Loss    func(s tensor.Scope, nets Nets, shard Shard) (losses tensor.Tensor, reports []tensor.Tensor)
-	Reports int
+	// Loss returns each sample's loss, and some of the Reports. It is called for several shards at once, and must
+	// depend on nothing but the shard and the nets.
+	Loss func(s tensor.Scope, nets Nets, shard Shard) (losses tensor.Tensor, reports Reports)
+	// Reports names all that Loss may report. What a shard leaves out is zeros.
+	Reports []string
 	// Trains says which layers a shard's loss depends on. If it is nil, that is all of them.
 	Trains func(shard Shard, layer nn.Layer) bool
 }
 
 func (o Objective) samples() int { return o.Batches * o.BatchSize }
 
-// Samples are those of one update: BatchSize for each batch, one batch after another.
+// Reports are, by name, columns of further numbers for each sample, which are only read back.
+type Reports map[string]tensor.Tensor
+
+// Samples describe those of one update, whose rows are in the tables: BatchSize for each batch, one batch after another.
 type Samples struct {
-	// Fill writes the i-th row of every table of the inputs. It is called from several goroutines at once.
-	// If it is nil, the last update's samples serve again.
-	Fill func(i int)
 	// Noise is called for the online network, and then for the target. Without noisy layers it is unused.
 	Noise nn.Noise
 	// Variant chooses among a few forms of the loss, such as which member of an ensemble trains the trunk.
@@ -61,7 +60,7 @@ type task struct {
 	added   chan struct{} // closed once its gradient is in the sum
 }
 
-// Update takes one step of the optimiser.
+// Update takes one step of the optimiser, on the rows that the tables hold.
 func (l *Learner) Update(samples Samples) (Update, error) {
 	if err := l.Wait(); err != nil {
 		return Update{}, err
@@ -85,7 +84,8 @@ func (l *Learner) update(samples Samples) (Update, error) {
 	}
 	tasks, idle := l.plan(samples)
 	err := run(samples, tasks, idle)
-	if l.nets.Alike = false; err != nil {
+	l.nets.Alike = false
+	if err != nil {
 		return Update{}, err
 	}
 	update := l.results.summarize()
@@ -151,9 +151,6 @@ func (l *Learner) updateInParallel(samples Samples, tasks []task, idle []int) er
 	}
 	err := l.pool.Each(len(tasks), func(w torch.Worker, i int) {
 		defer close(tasks[i].added)
-		for sample := 0; sample < tasks[i].n && samples.Fill != nil; sample++ {
-			samples.Fill(tasks[i].from + sample)
-		}
 		gradients := l.differentiate(w, tasks[i])
 		if i > 0 {
 			<-tasks[i-1].added
@@ -176,7 +173,6 @@ func (l *Learner) updateInParallel(samples Samples, tasks []task, idle []int) er
 
 // updateInOneJob waits for the device only once, at the end.
 func (l *Learner) updateInOneJob(samples Samples, tasks []task, idle []int) error {
-	l.fillAll(samples.Fill)
 	return l.pool.Do(func(w torch.Worker) {
 		l.updateWithoutWaiting(w, samples, tasks, idle)
 		l.results.read(w)
@@ -213,7 +209,7 @@ func (l *Learner) differentiate(w torch.Worker, t task) []tensor.Tensor {
 	nets := l.nets
 	nets.Trained.Probe = l.watchUnits(w, t)
 	losses, reports := l.config.Objective.Loss(w, nets, t.Shard)
-	l.results.record(w, t.Shard, slices.Insert(reports, 0, losses))
+	l.results.record(w, t.Shard, losses, reports)
 	leaves := make([]tensor.Tensor, len(t.tensors))
 	for k, i := range t.tensors {
 		leaves[k] = l.nets.Trained.Parameters[i]

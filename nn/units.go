@@ -69,3 +69,17 @@ func (l Layer) startingVariance() float64 {
 	}
 	return 2 / (fanIn + float64(l.fanOut))
 }
+
+// MeanMagnitude returns the mean absolute value over the chosen tensors of every layer.
+func (n *Network) MeanMagnitude(weights []float32, chosen func(Layer) []int) float64 {
+	var total, count float64
+	for _, layer := range n.Layers {
+		for _, t := range chosen(layer) {
+			for _, w := range n.Tensors[t].Of(weights) {
+				total += math.Abs(float64(w))
+				count++
+			}
+		}
+	}
+	return total / count
+}

@@ -26,6 +26,3 @@ func (b *Buffer) Ahead(id ID, k int, next []byte) (step Step, ok bool) {
 	}
 	return Step{Action: int(r.action), Vector: a.vector(id.number + k), Reward: r.reward, Terminal: r.terminal, End: r.end}, true
 }
-
-// Vector returns the continuous action that a transition began with. The caller must not change it.
-func (b *Buffer) Vector(id ID) []float32 { return b.actors[id.actor].vector(id.number) }

@@ -70,7 +70,8 @@ func TestTheStepsAheadAreThoseThatWerePlayed(t *testing.T) {
 				}
 			}
 			now, next, wanted := []byte{0}, []byte{0}, []byte{0}
-			if got, want := buffer.ReadWindow(id, 2, 0.5, now, next), shorter.Read(id, now, wanted); got != want || next[0] != wanted[0] {
+			buffer.SetHorizon(2, 0.5)
+			if got, want := buffer.Read(id, now, next), shorter.Read(id, now, wanted); !reflect.DeepEqual(got, want) || next[0] != wanted[0] {
 				t.Fatalf("seed %d: a window of 2 gives %v, want %v", seed, got, want)
 			}
 		}
@@ -96,7 +97,7 @@ func TestARefittedStateKeepsEachTransitionsPriority(t *testing.T) {
 			if !had {
 				want = float32(1 + buffer.Ready())
 			}
-			if priority != want || had && !reflect.DeepEqual(other.Vector(other.At(i)), buffer.Vector(other.At(i))) {
+			if priority != want || had && !reflect.DeepEqual(other.Read(other.At(i), []byte{0}, nil).Vector, buffer.Read(other.At(i), []byte{0}, nil).Vector) {
 				t.Fatalf("seed %d: transition %d has the priority %v, want %v", seed, i, priority, want)
 			}
 		}

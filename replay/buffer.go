@@ -45,6 +45,8 @@ type Step struct {
 // at once with each other, but not with those three or with SetPriority.
 type Buffer struct {
 	config  Config
+	n       int // the most steps in a return; see SetHorizon
+	gamma   float64
 	actors  []actorBuffer
 	scratch sync.Pool // of *[]byte, one frame each
 }
@@ -60,7 +62,7 @@ func New(config Config) (*Buffer, error) {
 	if !(config.Gamma >= 0 && config.Gamma <= 1) {
 		return nil, fmt.Errorf("replay: a discount of %v is outside 0 to 1", config.Gamma)
 	}
-	b := &Buffer{config: config, actors: make([]actorBuffer, config.Actors)}
+	b := &Buffer{config: config, n: config.Window, gamma: config.Gamma, actors: make([]actorBuffer, config.Actors)}
 	for actor := range b.actors {
 		a := &b.actors[actor]
 		a.capacity = config.share(actor)

@@ -9,6 +9,7 @@ type ID struct{ actor, number int }
 // Return + Discount × the value of the next observation.
 type Transition struct {
 	Action   int
+	Vector   []float32 // a continuous action, which the caller must not change
 	Return   float32
 	Discount float32
 }
@@ -43,18 +44,19 @@ func (b *Buffer) Level(id ID) int {
 	return a.episodes.at(a.records.at(id.number).episode).level
 }
 
+// SetHorizon gives the returns that Read computes from now on another n, from 1 to Config.Window, and another
+// discount. It must not run at once with Read.
+func (b *Buffer) SetHorizon(n int, gamma float64) {
+	if n < 1 || n > b.config.Window {
+		panic("replay: a horizon of more steps than Config.Window, or of none")
+	}
+	b.n, b.gamma = n, gamma
+}
+
 // Read returns a transition and decodes the observations at both ends of its window, each into
 // Stack × FrameBytes bytes. An observation is its frames, oldest first; the episode's first frame
 // stands in for any before it. After a terminal step, next is zeros. It may be nil if not wanted.
 func (b *Buffer) Read(id ID, observation, next []byte) Transition {
-	return b.ReadWindow(id, b.config.Window, b.config.Gamma, observation, next)
-}
-
-// ReadWindow is Read with another n, from 1 to Config.Window, and another discount.
-func (b *Buffer) ReadWindow(id ID, n int, gamma float64, observation, next []byte) Transition {
-	if n < 1 || n > b.config.Window {
-		panic("replay: ReadWindow of more steps than Config.Window, or of none")
-	}
 	a := &b.actors[id.actor]
 	if id.number < a.oldest {
 		panic("replay: Read of a transition that has left the buffer")
@@ -62,10 +64,10 @@ func (b *Buffer) ReadWindow(id ID, n int, gamma float64, observation, next []byt
 	total, discount := 0.0, 1.0
 	k := 0           // steps in the window
 	var last *record // the window's last step
-	for k < n {
+	for k < b.n {
 		last = a.records.at(id.number + k)
 		total += discount * float64(last.reward)
-		discount *= gamma
+		discount *= b.gamma
 		k++
 		if last.terminal || last.end {
 			break
@@ -84,5 +86,5 @@ func (b *Buffer) ReadWindow(id ID, n int, gamma float64, observation, next []byt
 	} else if next != nil {
 		a.readStack(e, t+k, next[:size], *scratch)
 	}
-	return Transition{Action: int(a.records.at(id.number).action), Return: float32(total), Discount: float32(discount)}
+	return Transition{Action: int(a.records.at(id.number).action), Vector: a.vector(id.number), Return: float32(total), Discount: float32(discount)}
 }

@@ -95,7 +95,7 @@ func (w *twin) samples() []sample {
 				if k+1 < w.config.Window && !m.Terminal && !m.End {
 					continue
 				}
-				s := sample{replay.Transition{Action: first.Action, Return: float32(total)}, first.level, w.stack(first.frames), nil}
+				s := sample{replay.Transition{Action: first.Action, Vector: first.Vector, Return: float32(total)}, first.level, w.stack(first.frames), nil}
 				if s.Next = make([]byte, len(s.Observation)); !m.Terminal {
 					s.Discount = float32(math.Pow(w.config.Gamma, float64(k+1)))
 					s.Next = w.stack(append(slices.Clone(m.frames), m.Frame))

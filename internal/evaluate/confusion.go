@@ -32,11 +32,6 @@ func (c confusion) row(split, trigger string) *logging.Confusion {
 	}
 }
 
-// predictsEnds reports whether the agent has a world model.
-func (e *Evaluator) predictsEnds() bool {
-	return e.Plan.Auxiliaries != nil && e.Plan.Auxiliaries.PredictsEnds()
-}
-
 func confusionOf(trials []*trial) (counts confusion) {
 	for _, t := range trials {
 		for step, predicted := range t.predictedEnds {

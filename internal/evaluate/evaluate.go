@@ -99,7 +99,7 @@ func (e *Evaluator) evaluate(ctx context.Context, request Request, decide decide
 			row.GeneralizationGap = logging.Num(trainMean - row.ReturnMean.Float())
 		}
 		result.Episodes, result.Splits = append(result.Episodes, episodes...), append(result.Splits, row)
-		if e.predictsEnds() {
+		if e.Plan.PredictsEnds {
 			result.Confusions = append(result.Confusions, confusionOf(bySplit[i]).row(split, request.Trigger))
 		}
 	}

@@ -87,7 +87,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		decisions[i].Vector = e.Action(decisions[i]).Vector
 	}
 	var ends []bool
-	if e.predictsEnds() {
+	if e.Plan.PredictsEnds {
 		if ends, err = e.Plan.Auxiliaries.PredictEnds(e.Agent.Model(), actors, decisions); err != nil {
 			return err
 		}

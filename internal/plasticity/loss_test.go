@@ -37,7 +37,7 @@ func fitChangingTargets(runSeed seed.Seed, remedies learner.Remedies, reset bool
 		Options: learner.Options{Device: "cpu", Threads: 1, ShardSize: points, Remedies: remedies, Rand: runSeed.Stream},
 		Network: net, Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 0.03}}, Epsilon: 1e-8}, Forward: learner.Forward{Actors: 1, Results: 1},
 		Objective: learner.Objective{Batches: 1, BatchSize: points, Inputs: inputs,
-			Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, []tensor.Tensor) {
+			Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
 				outputs := nets.Trained.Head(s, 0, nets.Trained.Features(s, observations.Of(shard)))
 				miss := s.Sub(s.Reshape(outputs, -1, 1), targets.Of(shard))
 				return s.Mul(miss, miss), nil

@@ -118,7 +118,7 @@ func Measure(net *nn.Network, weights []float32, activity *Activity) (all []Meas
 		matrix := net.Tensors[last.Weight]
 		m := Measures{DormantRatio: math.NaN(), DeadFraction: math.NaN(), FeatureRank: math.NaN()}
 		m.WeightRank = effectiveRank(matrix.Of(weights), matrix.Size/last.Units)
-		m.WeightMagnitude = meanMagnitude(net, weights, func(layer nn.Layer) []int {
+		m.WeightMagnitude = net.MeanMagnitude(weights, func(layer nn.Layer) []int {
 			if !within(layer) {
 				return nil
 			}
@@ -182,25 +182,6 @@ func (a *Activity) only(within func(nn.Layer) bool) *Activity {
 		}
 	}
 	return own
-}
-
-// NoiseMagnitude returns the mean |σ| of the noisy layers.
-func NoiseMagnitude(net *nn.Network, weights []float32) float64 {
-	return meanMagnitude(net, weights, nn.Layer.Sigmas)
-}
-
-// meanMagnitude returns the mean absolute value over the chosen tensors of every layer.
-func meanMagnitude(net *nn.Network, weights []float32, chosen func(nn.Layer) []int) float64 {
-	var total, count float64
-	for _, layer := range net.Layers {
-		for _, t := range chosen(layer) {
-			for _, w := range net.Tensors[t].Of(weights) {
-				total += math.Abs(float64(w))
-				count++
-			}
-		}
-	}
-	return total / count
 }
 
 // effectiveRank returns the fewest singular values that reach 99% of their sum (Kumar et al. 2021).

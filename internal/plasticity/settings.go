@@ -114,7 +114,7 @@ func (r *Settings) Gap(clock agent.Clock) (least int) {
 // Prepare fills in the default layers, and checks the settings against the agent's network.
 func (r *Settings) Prepare(plan agent.Plan, run agent.Run, warn func(string)) error {
 	if r.InjectAt > 0 && !plan.Network.Injectable {
-		return errors.New("--inject-at needs a network that agent.NetworkSettings laid out, and this agent's is another")
+		return errors.New("--inject-at needs a network that kit.NetworkSettings laid out, and this agent's is another")
 	}
 	for flag, steps := range map[string][]int{"reset-at": r.At, "inject-at": {r.InjectAt}} {
 		if last := slices.Max(append([]int{0}, steps...)); run.Boundary(last) >= run.End {

@@ -51,7 +51,7 @@ type saved struct {
 // components returns what else has files in a checkpoint, by the prefix of their names.
 func (r *run) components() map[string]agent.Stateful {
 	components := map[string]agent.Stateful{agentPrefix: r.agent}
-	if r.needs.Auxiliaries.Any() {
+	if r.needs.Auxiliaries != nil {
 		components[auxiliaryPrefix] = r.needs.Auxiliaries
 	}
 	for name, hook := range r.hooks {

@@ -29,12 +29,8 @@ func (r *run) prefetch() error {
 
 // finishUpdates waits for an update that the agent has left running, whose results its meters still lack.
 func (r *run) finishUpdates() error {
-	model, ok := r.agent.Model().(interface{ Wait() error })
-	if !ok {
-		return nil
-	}
 	defer r.perf.learn.time()()
-	return model.Wait()
+	return r.agent.Model().Wait()
 }
 
 // lentReplay is the replay as an agent gets it. It times the sampling, and counts what is read by level.
@@ -53,20 +49,10 @@ func (l *lentReplay) Sample(rng *rand.Rand, ids []replay.ID) {
 
 func (l *lentReplay) Read(id replay.ID, observation, next []byte) replay.Transition {
 	defer l.timer.time()()
-	l.count(id)
-	return l.Buffer.Read(id, observation, next)
-}
-
-func (l *lentReplay) ReadWindow(id replay.ID, n int, gamma float64, observation, next []byte) replay.Transition {
-	defer l.timer.time()()
-	l.count(id)
-	return l.Buffer.ReadWindow(id, n, gamma, observation, next)
-}
-
-func (l *lentReplay) count(id replay.ID) {
 	if l.samples != nil {
 		l.mutex.Lock()
 		l.samples[l.Level(id)]++
 		l.mutex.Unlock()
 	}
+	return l.Buffer.Read(id, observation, next)
 }

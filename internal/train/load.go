@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
@@ -35,10 +36,8 @@ func (p *policy) loadPolicy(c rundir.Checkpoint) error {
 // unless another run wrote the checkpoint.
 func (r *run) loadCheckpoint(c rundir.Checkpoint, parent *policy) ([]replay.State, error) {
 	files := agent.Files(c.Content)
-	if c.Format == 1 {
-		if err := migrateFormat1(files); err != nil {
-			return nil, err
-		}
+	if err := migrate.Checkpoint(files, c.Format, r.settings.Agent.Name); err != nil {
+		return nil, err
 	}
 	var s saved
 	if err := cmp.Or(files.GetJSON(loopFile, loopVersion, &s), json.Unmarshal(files[scalerFile], r.scaler)); err != nil {

@@ -59,7 +59,9 @@ func (r *run) logTraining() error {
 			return fmt.Errorf("the agent reports %q, which is not among its definition's Fields", name)
 		}
 	}
-	r.needs.Auxiliaries.Report(row)
+	if r.needs.Auxiliaries != nil {
+		r.needs.Auxiliaries.Report(row)
+	}
 	return r.write(row, r.perfRow())
 }
 

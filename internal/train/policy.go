@@ -32,7 +32,7 @@ type policy struct {
 
 func openPolicy(host Host, s *Settings) (_ *policy, err error) {
 	p := &policy{host: host, settings: s, seed: seed.Seed(s.Seed), scaler: normalize.NewRewardScaler(s.Env.Actors, cmp.Or(s.ScaleGamma, s.Gamma))}
-	if p.players, err = p.openVector(s.players); err != nil {
+	if p.players, err = p.openVector(s.players()); err != nil {
 		return nil, err
 	}
 	if err = p.planAgent(); err == nil {

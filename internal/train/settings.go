@@ -42,7 +42,6 @@ type Settings struct {
 	set       *setting.Set
 	planAgent func(agent.Run) (agent.Plan, error)
 	stack     int // the agent's own number of frames in an observation, if it has one
-	players   int
 	newHook   agent.Constructors[agent.Hook]
 }
 
@@ -126,7 +125,7 @@ func (s *Settings) Prepare(warn func(string)) error {
 	if err != nil {
 		return err
 	}
-	s.stack, s.players, run.Estimates = plan.Stack, max(plan.Players, s.Env.Actors), plan.Estimates
+	s.stack, run.Estimates = plan.Stack, plan.Estimates
 	for _, warning := range plan.Warnings {
 		warn(warning)
 	}
@@ -165,7 +164,7 @@ func (s *Settings) checkNetwork(net *nn.Network, warn func(string)) error {
 			"--net grid sees all of a small frame, and impala of a large one", net.Name, unseen.Rows, unseen.Columns, net.Input.Height, net.Input.Width))
 	}
 	if s.NormalizeObservations && !net.Normalize {
-		return errors.New("--normalize-observations needs a network that agent.NetworkSettings laid out, and this agent's is another")
+		return errors.New("--normalize-observations needs a network that kit.NetworkSettings laid out, and this agent's is another")
 	}
 	return nil
 }
@@ -177,12 +176,15 @@ func (s *Settings) Clock() agent.Clock {
 	return clock
 }
 
+// players returns how many episodes an evaluation plays side by side. A run of few actors still gets 16.
+func (s *Settings) players() int { return max(s.Env.Actors, 16) }
+
 // run returns what the components are told of the run.
 func (s *Settings) run(spec envwrap.Spec, warn func(string)) agent.Run {
 	options := s.Learner
 	options.Warn, options.Rand = warn, seed.Seed(s.Seed).Stream
 	return agent.Run{
-		Spec: spec, Actors: s.Env.Actors, Clock: s.Clock(), Gamma: s.Gamma, ResetGap: s.Resets.Gap(s.Clock()),
+		Spec: spec, Actors: s.Env.Actors, Players: s.players(), Clock: s.Clock(), Gamma: s.Gamma, ResetGap: s.Resets.Gap(s.Clock()),
 		LongestEpisode: s.Env.LongestEpisode(), Learner: options, Rand: options.Rand,
 		Normalize: s.NormalizeObservations, Injectable: s.Resets.InjectAt > 0,
 	}

@@ -1,13 +1,14 @@
 package train_test
 
 import (
+	"errors"
 	"hash/crc32"
 	"math"
 	"slices"
 
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agents/dqn"
-	"github.com/dqn/dqn/internal/agents/explore"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 )
@@ -94,6 +95,7 @@ func varied() *toy {
 type mixer struct {
 	config dqn.Config
 	state  learner.State
+	batch  *dqn.Batch
 	nanAt  int // the update whose loss is NaN; 0 for none
 }
 
@@ -114,10 +116,10 @@ func (m *mixer) noise(draw nn.Noise) float32 {
 	return mix(0, noise...)
 }
 
-func (m *mixer) Values(observations [][]byte, noise nn.Noise, _ learner.Draw) ([]explore.Estimate, error) {
+func (m *mixer) Values(observations [][]byte, noise nn.Noise, _ learner.Draw) ([]kit.QValues, error) {
 	online := m.state.Online
 	mood := mix(online[0], online[len(online)-1], m.noise(noise))
-	estimates := make([]explore.Estimate, len(observations))
+	estimates := make([]kit.QValues, len(observations))
 	for i, observation := range observations {
 		for action := range toyActions {
 			q := mix(mood, digest(observation), float32(action))
@@ -144,19 +146,37 @@ func (m *mixer) Activations(observations [][]byte, visit func(int, []float32)) e
 	return nil
 }
 
-func (m *mixer) Update(batch dqn.Batch) (dqn.Update, error) {
-	s, size := &m.state, m.Network().Input.ObservationBytes()
-	last := len(s.Online) - 1
-	sum := mix(s.Online[0], s.Target[0], s.Means[last], s.Squares[last], float32(s.Steps[len(s.Steps)-1]), m.noise(batch.Noise), float32(batch.TrunkMember))
-	u := dqn.Update{Update: learner.Update{GradientNorm: 1}}
-	for i, weight := range batch.Weights {
-		observation, next := make([]byte, size), make([]byte, size)
-		t := batch.Read(i, observation, next)
-		batch.Augment(i)(m.config.Views-1, observation)
-		sum = mix(sum, digest(observation), digest(next), float32(t.Action), t.Return, t.Discount, weight)
-		if m.config.Prioritized {
-			u.Errors = append(u.Errors, 4*sum*sum)
+func (m *mixer) Batch() *dqn.Batch {
+	if m.batch == nil {
+		n := m.Network().Members * m.config.BatchSize
+		views := func() (all [][][]byte) {
+			for size := m.Network().Input.ObservationBytes(); len(all) < m.config.Views; {
+				all = append(all, slices.Collect(slices.Chunk(make([]byte, n*size), size)))
+			}
+			return all
 		}
+		m.batch = &dqn.Batch{
+			Observations: views(), Next: views(),
+			Actions: make([]int64, n), Returns: make([]float32, n), Discounts: make([]float32, n), Weights: make([]float32, n),
+		}
+	}
+	return m.batch
+}
+
+func (m *mixer) Fill(sample func(int)) {
+	for i := range m.Batch().Actions {
+		sample(i)
+	}
+}
+
+func (m *mixer) Update(samples learner.Samples) (learner.Update, error) {
+	s, b := &m.state, m.Batch()
+	last := len(s.Online) - 1
+	sum := mix(s.Online[0], s.Target[0], s.Means[last], s.Squares[last], float32(s.Steps[len(s.Steps)-1]), m.noise(samples.Noise), float32(samples.Variant))
+	u := learner.Update{GradientNorm: 1, Reports: map[string][]float32{dqn.ReportQ: {0}}}
+	for i, weight := range b.Weights {
+		sum = mix(sum, digest(b.Observations[m.config.Views-1][i]), digest(b.Next[0][i]), float32(b.Actions[i]), b.Returns[i], b.Discounts[i], weight)
+		u.Reports[dqn.ReportErrors] = append(u.Reports[dqn.ReportErrors], 4*sum*sum)
 	}
 	s.Online[0], s.Means[last], s.Squares[last] = sum, sum/2, sum*sum
 	for i := range s.Steps {
@@ -193,6 +213,12 @@ func (m *mixer) SetBuffer(t int, values []float32) error {
 }
 
 func (m *mixer) Network() *nn.Network { return m.config.Network }
+
+func (m *mixer) Predict([][]byte, learner.Draw) ([][]float32, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (m *mixer) Wait() error { return nil }
 
 func (m *mixer) Device() string { return "cpu" }
 

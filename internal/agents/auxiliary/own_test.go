@@ -4,16 +4,13 @@ package auxiliary_test
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/agents/dqn"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/nn"
-	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/tensor"
 )
 
@@ -42,19 +39,12 @@ func withLoss(loss ownLoss) reference {
 // updateOnce learns from the whole replay, and returns the loss's field.
 func (r reference) updateOnce(t *testing.T) (seen float64, err error) {
 	l, losses := r.open(t, learner.Options{Device: "cpu"})
-	buffer := r.replay(t, l.Network().Input)
-	update, err := l.Update(dqn.Batch{
-		Read: func(i int, observation, next []byte) replay.Transition {
-			return buffer.Read(buffer.At(i), observation, next)
-		},
-		Sequel:  func(i int, _ func([]byte)) { losses.Fill(i, buffer, buffer.At(i), nil) },
-		Weights: slices.Repeat([]float32{1}, transitions),
-	})
+	update, err := learnFromAll(l, losses, r.replay(t, l.Network().Input))
 	if err != nil {
 		return 0, err
 	}
 	var row logging.Train
-	losses.Measure(l.Network(), update.Update, transitions)
+	losses.Measure(l.Network(), update, transitions)
 	losses.Report(&row)
 	return row.Extra["seen"].Float(), nil
 }

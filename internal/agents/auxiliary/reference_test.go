@@ -7,10 +7,10 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agents/auxiliary"
 	"github.com/dqn/dqn/internal/agents/dqn"
@@ -55,7 +55,7 @@ type threeQuarters struct{}
 
 func (threeQuarters) Uint64() uint64 { return 3 << 51 }
 
-func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *agent.Auxiliaries) {
+func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *kit.Auxiliaries) {
 	layout := nn.Config{
 		Name: r.Name, Trunk: nn.MLP(8), Input: envwrap.Spec{Height: 1, Width: 1, Channels: 7, Stack: 1, Actions: 3, Float: true},
 		HeadWidth: 8, HeadInit: nn.Uniform, Atoms: 1, Members: 1, Rescale: r.Rescale, Normalize: r.Normalize, Injectable: r.InjectAt > 0,
@@ -66,19 +66,20 @@ func (r reference) open(t *testing.T, options learner.Options) (dqn.Learner, *ag
 	if r.Masked {
 		layout.Input.MaskChannels = 3
 	}
-	var settings agent.AuxiliarySettings
+	var settings kit.AuxiliarySettings
 	set := setting.NewSet(new(int))
 	settings.Declare(set, agent.Extensions{Losses: append(auxiliary.Losses(), r.own...)})
 	set.SetDefaults(map[string]string{"auxiliary": r.Auxiliary, "spr-steps": "3"})
 	for _, s := range set.All() {
 		check(s.Assign(s.Default))
 	}
-	losses := must(settings.New(agent.Run{Spec: layout.Input}, &layout))
+	var plan agent.Plan
+	losses := must(settings.Plan(agent.Run{Spec: layout.Input}, layout, &plan))
 
 	options.Threads, options.ShardSize, options.Remedies = 2, 5, r.Remedies
 	options.Rand = func(string, ...int) *rand.Rand { return rand.New(threeQuarters{}) }
 	l := must(dqn.OpenLearner(dqn.Config{
-		Options: options, Network: must(nn.New(layout)), Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 1e-3}}, Epsilon: 1e-5},
+		Options: options, Network: plan.Network, Optimizer: learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 1e-3}}, Epsilon: 1e-5},
 		Actors: 1, Head: cmp.Or[agent.Head](r.head, agent.ScalarHead{}), Auxiliaries: losses, BatchSize: transitions, Views: 1,
 	}))
 	t.Cleanup(l.Close)
@@ -109,6 +110,17 @@ func (r reference) replay(t *testing.T, spec envwrap.Spec) *replay.Buffer {
 	return buffer
 }
 
+// learnFromAll makes an update on all of a replay.
+func learnFromAll(l dqn.Learner, losses *kit.Auxiliaries, buffer *replay.Buffer) (learner.Update, error) {
+	b := l.Batch()
+	for i := range transitions {
+		t := buffer.Read(buffer.At(i), b.Observations[0][i], b.Next[0][i])
+		b.Actions[i], b.Returns[i], b.Discounts[i], b.Weights[i] = int64(t.Action), t.Return, t.Discount, 1
+		losses.Fill(i, buffer, buffer.At(i), kit.Transforms{})
+	}
+	return l.Update(learner.Samples{})
+}
+
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
 	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
 }
@@ -132,15 +144,9 @@ func agreeWith(t *testing.T, references []reference, options learner.Options) {
 					plasticity.Inject(net, state, start)
 					check(l.Restore(state))
 				}
-				update := must(l.Update(dqn.Batch{
-					Read: func(i int, observation, next []byte) replay.Transition {
-						return buffer.Read(buffer.At(i), observation, next)
-					},
-					Sequel:  func(i int, _ func([]byte)) { losses.Fill(i, buffer, buffer.At(i), nil) },
-					Weights: slices.Repeat([]float32{1}, transitions),
-				}))
+				update := must(learnFromAll(l, losses, buffer))
 				if number == 0 {
-					r.firstUpdateAgrees(t, l, losses, update.Update)
+					r.firstUpdateAgrees(t, l, losses, update)
 				}
 			}
 			r.EndAgrees(t, net, start, must(l.State()).Online)
@@ -148,7 +154,7 @@ func agreeWith(t *testing.T, references []reference, options learner.Options) {
 	}
 }
 
-func (r reference) firstUpdateAgrees(t *testing.T, l dqn.Learner, losses *agent.Auxiliaries, update learner.Update) {
+func (r reference) firstUpdateAgrees(t *testing.T, l dqn.Learner, losses *kit.Auxiliaries, update learner.Update) {
 	row := &logging.Train{Extra: logging.Fields{"loss": logging.Num(update.Loss)}}
 	losses.Measure(l.Network(), update, transitions)
 	losses.Report(row)

@@ -37,13 +37,11 @@ func BenchmarkUpdate(b *testing.B) {
 	}{{"small", 128, 32}, {"small", 128, 64}, {"nature", 128, 32}, {"nature", 128, 64}, {"impala", 512, 16}, {"impala", 512, 32}} {
 		b.Run(fmt.Sprintf("%s/batch=%d/shard=%d", c.net, c.batch, c.shard), func(b *testing.B) {
 			l, frame := benchmarkLearner(b, c.net, c.batch, c.shard)
-			batch := dqn.Batch{Weights: slices.Repeat([]float32{1}, c.batch), Read: func(i int, observation, next []byte) replay.Transition {
-				copy(observation, frame)
-				copy(next, frame)
-				return replay.Transition{Action: i % 15, Return: float32(i % 2), Discount: 0.9}
-			}}
+			for i := range c.batch {
+				put(l, i, frame, frame, replay.Transition{Action: i % 15, Return: float32(i % 2), Discount: 0.9})
+			}
 			for b.Loop() {
-				_, err := l.Update(batch)
+				_, err := l.Update(learner.Samples{})
 				if err != nil {
 					b.Fatal(err)
 				}

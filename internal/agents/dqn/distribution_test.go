@@ -39,14 +39,15 @@ func fitTwoPoints(t *testing.T, head agent.Head) (dqn.Learner, []byte) {
 	t.Cleanup(l.Close)
 	check(l.Restore(learner.NewState(net, seed.Seed(1).Stream)))
 	frame := slices.Repeat([]byte{200}, spec.FrameBytes())
-	read := func(i int, observation, _ []byte) replay.Transition {
-		copy(observation, frame)
-		return replay.Transition{Return: []float32{1, 1, 8, 1}[i]}
+	for i, g := range []float32{1, 1, 8, 1} {
+		put(l, i, frame, frame, replay.Transition{Return: g})
 	}
 	for step := range updates {
 		// The samples share their fractions, so that each quantile sees both returns in their true proportion.
-		shared := func(_ int, values []float32) { fractions(fmt.Sprint(step))(0, values) }
-		must(l.Update(dqn.Batch{Read: read, Weights: []float32{1, 1, 1, 1}, Fractions: shared, Step: step}))
+		for _, row := range l.Batch().Fractions {
+			fractions(fmt.Sprint(step))(0, row)
+		}
+		must(l.Update(learner.Samples{Step: step}))
 	}
 	return l, frame
 }

@@ -40,7 +40,7 @@ func TestGPUGraphsChangeNoResult(t *testing.T) {
 				}
 				name := fmt.Sprint("acting", step)
 				estimates := must(l.Values(pytorch.Images(name, 2, net.Input.ObservationBytes()), []nn.Noise{noise(name), nil}[step%2], fractions(name)))
-				seen[i] = append(seen[i], estimates, must(l.Update(r.batch(net, step))).Loss)
+				seen[i] = append(seen[i], estimates, must(l.Update(r.fill(l, step))).Loss)
 				check(l.MoveTarget(0.5))
 			}
 			seen[i] = append(seen[i], must(l.State()))

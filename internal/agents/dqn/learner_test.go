@@ -10,19 +10,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dqn/dqn/learner/testdata/pytorch"
-
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/internal/agents/dqn"
-	"github.com/dqn/dqn/internal/agents/explore"
 	"github.com/dqn/dqn/internal/plasticity"
 	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/learner"
-	"github.com/dqn/dqn/replay"
+	"github.com/dqn/dqn/learner/testdata/pytorch"
 )
 
 const tolerance = pytorch.Tolerance
 
-func flatten(estimates []explore.Estimate) (q, sigma []float32) {
+func flatten(estimates []kit.QValues) (q, sigma []float32) {
 	for _, e := range estimates {
 		q, sigma = append(q, e.Q...), append(sigma, e.Sigma...)
 	}
@@ -41,7 +39,7 @@ func TestAFreshCopyOfTheTargetGivesTheSameUpdates(t *testing.T) {
 		if !r.Double {
 			continue
 		}
-		knowing, net := r.open(t, 2)
+		knowing, _ := r.open(t, 2)
 		restored, _ := r.open(t, 2)
 		for _, l := range []dqn.Learner{knowing, restored} {
 			check(l.MoveTarget(1))
@@ -49,7 +47,7 @@ func TestAFreshCopyOfTheTargetGivesTheSameUpdates(t *testing.T) {
 				if l == restored {
 					check(l.Restore(must(l.State())))
 				}
-				must(l.Update(r.batch(net, step)))
+				must(l.Update(r.fill(l, step)))
 			}
 		}
 		if !slices.Equal(must(knowing.State()).Online, must(restored.State()).Online) {
@@ -60,8 +58,8 @@ func TestAFreshCopyOfTheTargetGivesTheSameUpdates(t *testing.T) {
 
 func TestBFloat16IsCloseToFloat32ButNotIt(t *testing.T) {
 	r := references(t)[0]
-	l, net := r.open(t, 2, func(c *dqn.Config) { c.Precision = "bf16" })
-	u := must(l.Update(r.batch(net, 0)))
+	l, _ := r.open(t, 2, func(c *dqn.Config) { c.Precision = "bf16" })
+	u := must(l.Update(r.fill(l, 0)))
 	pytorch.Agree(t, "the loss and the gradient's norm", []float64{u.Loss, u.GradientNorm}, slices.Concat(r.Loss, r.Norm), 0.05)
 	if math.Abs(u.GradientNorm/r.Norm[0]-1) < 1e-5 || l.Device() != "cpu (bf16)" {
 		t.Errorf("%s gave a norm of %v", l.Device(), u.GradientNorm)
@@ -91,15 +89,15 @@ func agreeWith(t *testing.T, references []reference, changes ...func(*dqn.Config
 			q, _ = flatten(must(l.Values(observations, nil, fractions("acting"))))
 			valuesAgree("Q", q, r.Q)
 
-			start, update := must(l.State()), must(l.Update(r.batch(net, 0)))
+			start, update := must(l.State()), must(l.Update(r.fill(l, 0)))
 			valuesAgree("loss", []float32{float32(update.Loss)}, r.Loss)
-			valuesAgree("errors", update.Errors, r.Errors)
+			valuesAgree("errors", update.Reports[dqn.ReportErrors], r.Errors)
 			valuesAgree("gradient norm", []float32{float32(update.GradientNorm)}, r.Norm)
 			// After one step, the optimiser's mean is a tenth of the clipped gradient.
 			tensorsAgree("gradient", must(l.State()).Means, 10, r.Gradients, tolerance)
 
 			for step := 1; step < 10; step++ {
-				must(l.Update(r.batch(net, step)))
+				must(l.Update(r.fill(l, step)))
 			}
 			end := must(l.State())
 			tensorsAgree("final value", end.Online, 1, r.Weights, tolerance)
@@ -122,9 +120,9 @@ func TestThreadsNeverChangeAResult(t *testing.T) {
 	for _, r := range slices.Concat(references(t)[2:5], references(t)[10:12]) {
 		var states []learner.State
 		for _, threads := range []int{1, 5} {
-			l, net := r.open(t, threads)
+			l, _ := r.open(t, threads)
 			for step := range 3 {
-				must(l.Update(r.batch(net, step)))
+				must(l.Update(r.fill(l, step)))
 			}
 			states = append(states, must(l.State()))
 		}
@@ -137,23 +135,15 @@ func TestThreadsNeverChangeAResult(t *testing.T) {
 // With the first sample's weight at zero, the loss is that of the others alone.
 func TestChangingOneSampleChangesOnlyItsOwnLoss(t *testing.T) {
 	for _, r := range references(t)[3:] {
-		l, net := r.open(t, 2)
+		l, _ := r.open(t, 2)
 		start := must(l.State())
 		update := func(extraReturn, weightScale float32) (loss float64, errors []float32) {
 			check(l.Restore(start))
-			batch := r.batch(net, 0)
-			read := batch.Read
-			batch.Read = func(i int, observation, next []byte) replay.Transition {
-				transition := read(i, observation, next)
-				if i == 0 {
-					transition.Return = extraReturn
-				}
-				return transition
-			}
-			batch.Weights[0] = 0
+			samples, batch := r.fill(l, 0), l.Batch()
+			batch.Returns[0], batch.Weights[0] = extraReturn, 0
 			batch.Weights[1] *= weightScale
-			u := must(l.Update(batch))
-			return u.Loss, slices.Clone(u.Errors)
+			u := must(l.Update(samples))
+			return u.Loss, slices.Clone(u.Reports[dqn.ReportErrors])
 		}
 		loss, errors := update(0, 1)
 		otherLoss, otherErrors := update(3, 1)
@@ -186,12 +176,12 @@ func TestAResetLayerTakesAFirstStepOfAdam(t *testing.T) {
 	r := references(t)[0]
 	l, net := r.open(t, 1)
 	for step := range 3 {
-		must(l.Update(r.batch(net, step)))
+		must(l.Update(r.fill(l, step)))
 	}
 	state := must(l.State())
 	plasticity.Reset{Network: net, Layers: must(net.Match([]string{"head.value"}))}.ShrinkAndPerturb(state, seed.Seed(1).Stream("reset"))
 	check(l.Restore(state))
-	must(l.Update(r.batch(net, 3)))
+	must(l.Update(r.fill(l, 3)))
 	after, bias := must(l.State()), net.Tensors[net.Layers[must(net.Match([]string{"head.value"}))[0]].Bias].Offset
 	g := 10 * float64(after.Means[bias])
 	pytorch.Agree(t, "the step", []float32{state.Online[bias] - after.Online[bias]}, []float64{2.5e-4 * g / (math.Abs(g) + 1.5e-4)}, tolerance)
@@ -229,13 +219,13 @@ func TestActivationsBelongToTheirUnits(t *testing.T) {
 
 func TestALibtorchErrorIsOneLine(t *testing.T) {
 	r := references(t)[0]
-	l, net := r.open(t, 2)
-	batch := r.batch(net, 0)
-	batch.Read = func(int, []byte, []byte) replay.Transition { return replay.Transition{Action: 99} }
-	if _, err := l.Update(batch); err == nil || !strings.Contains(err.Error(), "out of bounds") || strings.Contains(err.Error(), "\n") {
+	l, _ := r.open(t, 2)
+	samples := r.fill(l, 0)
+	l.Batch().Actions[0] = 99
+	if _, err := l.Update(samples); err == nil || !strings.Contains(err.Error(), "out of bounds") || strings.Contains(err.Error(), "\n") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := l.Update(r.batch(net, 0)); err != nil {
+	if _, err := l.Update(r.fill(l, 0)); err != nil {
 		t.Errorf("the next update failed too: %v", err)
 	}
 }

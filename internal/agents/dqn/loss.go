@@ -7,11 +7,80 @@ import (
 	"github.com/dqn/dqn/tensor"
 )
 
+// tdLoss returns each sample's L(Q(s, a), y), from the network's outputs for s. The head defines L and what a
+// Q is; with the scalar head, L is the Huber loss of Q(s, a) − y.
+func (t transitions) tdLoss(s tensor.Scope, outputs, y tensor.Tensor) tensor.Tensor {
+	q := pick(s, outputs, t.actions)
+	losses := s.KeepOnly(func() tensor.Tensor { return t.head.Loss(s, q, y) })
+	tensor.RequireColumn(losses, q.Shape()[0], "the head's Loss")
+	return losses
+}
+
+// tdTarget returns y = R + d·Q_target(s′, a*), where R is the n-step return and d is γⁿ, or 0 at the episode's end.
+// a* is the target network's best legal action in s′, or under double DQN (van Hasselt et al. 2016) the online one's.
+func (t transitions) tdTarget(s tensor.Scope, next tensor.Tensor) tensor.Tensor {
+	features := t.Target.Features(s, next)
+	qTarget := outputs(s, t.Target, t.member, features, t.targetFractions)
+	qChooser := qTarget
+	if t.double {
+		qChooser = t.run(s, t.Online, next, t.actingFractions)
+	} else if t.actingFractions != nil { // an implicit head chooses by other fractions than it learns from
+		qChooser = outputs(s, t.Target, t.member, features, t.actingFractions)
+	}
+	best := s.Argmax(nn.Penalize(s, t.head.Value(s, qChooser), t.Target.Penalties(s, next)), 1)
+	return t.head.Target(s, t.head.Bootstrap(s, pick(s, qTarget, best)), t.returns, t.discounts)
+}
+
+// loss is tdLoss with the options around it. It returns each sample's weighted loss, summed over its views, and
+// reports on the first view.
+func (l *qLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
+	t := l.transitions(s, nets, shard)
+	features, predictions := t.predict(s)
+	if m := l.config.Munchausen; m.On {
+		t.returns = s.Add(t.returns, m.bonus(s, t, predictions[0]))
+	}
+	y := l.meanTarget(s, t)
+	losses := t.tdLoss(s, predictions[0], y)
+	for _, view := range predictions[1:] {
+		losses = s.Add(losses, t.tdLoss(s, view, y))
+	}
+
+	q := pick(s, s.Detach(predictions[0]), t.actions)
+	reports := learner.Reports{ReportQ: t.head.Value(s, q)}
+	if l.config.Prioritized {
+		reports[ReportErrors] = t.head.Error(s, q, y)
+		tensor.RequireColumn(reports[ReportErrors], q.Shape()[0], "the head's Error")
+	}
+	if t.trainsTrunk {
+		losses = l.config.Auxiliaries.Loss(s, nets, shard, t.observations[0], features[0], losses, reports)
+	}
+	return s.Mul(t.weights, losses), reports
+}
+
+// meanTarget returns the mean of the views' targets, to which DrQ fits every view (Kostrikov, Yarats and Fergus 2021).
+func (l *qLearner) meanTarget(s tensor.Scope, t transitions) tensor.Tensor {
+	target := func(next tensor.Tensor) tensor.Tensor {
+		return s.KeepOnly(func() tensor.Tensor {
+			if m := l.config.Munchausen; m.On {
+				return m.target(s, t, next)
+			}
+			return t.tdTarget(s, next)
+		})
+	}
+	sum := target(t.next[0])
+	for _, next := range t.next[1:] {
+		sum = s.Add(sum, target(next))
+	}
+	return s.DivScalar(sum, float64(len(t.next)))
+}
+
 // transitions is a shard of one member's batch, with the networks and the head that judge it.
 type transitions struct {
 	learner.Nets
-	head   agent.Head
-	member int
+	head        agent.Head
+	member      int
+	trainsTrunk bool // in an ensemble, one member does in each update
+	double      bool // the online network chooses a*, and may differ from the target
 
 	observations, next                   []tensor.Tensor // by view
 	actions, returns, discounts, weights tensor.Tensor   // columns
@@ -21,7 +90,7 @@ type transitions struct {
 
 func (l *qLearner) transitions(s tensor.Scope, nets learner.Nets, shard learner.Shard) transitions {
 	t := transitions{
-		Nets: nets, head: l.config.Head, member: shard.Batch,
+		Nets: nets, head: l.config.Head, member: shard.Batch, trainsTrunk: shard.Batch == shard.Variant, double: l.config.Double && !nets.Alike,
 		actions: l.actions.Of(shard), returns: l.returns.Of(shard), discounts: l.discounts.Of(shard), weights: l.weights.Of(shard),
 	}
 	for view := range l.config.Views {
@@ -37,79 +106,22 @@ func (l *qLearner) transitions(s tensor.Scope, nets learner.Nets, shard learner.
 	return t
 }
 
+// predict returns, by view, the features of the observations and the member's outputs, which are trained.
+func (t transitions) predict(s tensor.Scope) (features, predictions []tensor.Tensor) {
+	trunk := t.Online
+	if t.trainsTrunk {
+		trunk = t.Trained
+	}
+	for view, observations := range t.observations {
+		features = append(features, trunk.Features(s, observations))
+		predictions = append(predictions, outputs(s, t.Trained, t.member, features[view], t.onlineFractions))
+	}
+	return features, predictions
+}
+
 // run returns the member's outputs for some observations, by one of the networks.
 func (t transitions) run(s tensor.Scope, m nn.Model, observations, fractions tensor.Tensor) tensor.Tensor {
 	return outputs(s, m, t.member, m.Features(s, observations), fractions)
-}
-
-// loss returns each sample's weighted loss, summed over its views. It reports Q(s, a) and the unweighted
-// error of the first view. Every view is fitted to the mean of the views' targets, as in DrQ
-// (Kostrikov, Yarats and Fergus 2021).
-func (l *qLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (losses tensor.Tensor, reports []tensor.Tensor) {
-	t := l.transitions(s, nets, shard)
-	trunk := t.Online
-	if t.member == shard.Variant {
-		trunk = t.Trained
-	}
-	features, predictions := make([]tensor.Tensor, len(t.observations)), make([]tensor.Tensor, len(t.observations))
-	predict := func(view int) tensor.Tensor {
-		if predictions[view] == nil {
-			features[view] = trunk.Features(s, t.observations[view])
-			predictions[view] = outputs(s, t.Trained, t.member, features[view], t.onlineFractions)
-		}
-		return predictions[view]
-	}
-	if m := l.config.Munchausen; m.On {
-		t.returns = s.Add(t.returns, m.bonus(s, t, func() tensor.Tensor { return s.Detach(predict(0)) }))
-	}
-
-	target := l.target(s, t, t.next[0])
-	for _, next := range t.next[1:] {
-		target = s.Add(target, l.target(s, t, next))
-	}
-	target = s.DivScalar(target, float64(len(t.next)))
-
-	for view := range t.observations {
-		taken := pick(s, predict(view), t.actions)
-		loss := s.KeepOnly(func() tensor.Tensor { return t.head.Loss(s, taken, target) })
-		samples := taken.Shape()[0]
-		tensor.RequireColumn(loss, samples, "the head's Loss")
-		if view > 0 {
-			losses = s.Add(losses, loss)
-			continue
-		}
-		q, tdErrors := t.head.Value(s, s.Detach(taken)), loss
-		if l.config.Prioritized {
-			tdErrors = t.head.Error(s, s.Detach(taken), target)
-			tensor.RequireColumn(tdErrors, samples, "the head's Error")
-		}
-		losses, reports = loss, []tensor.Tensor{q, tdErrors}
-	}
-	if t.member != shard.Variant {
-		features[0] = nil
-	}
-	losses, reports = l.config.Auxiliaries.Loss(s, nets, shard, t.observations[0], features[0], losses, reports)
-	return s.Mul(t.weights, losses), reports
-}
-
-// target bootstraps from the target network's outputs for a*. That is its own best legal action, or under
-// double DQN (van Hasselt et al. 2016) the online network's.
-func (l *qLearner) target(s tensor.Scope, t transitions, next tensor.Tensor) tensor.Tensor {
-	return s.KeepOnly(func() tensor.Tensor {
-		features, penalties := t.Target.Features(s, next), t.Target.Penalties(s, next)
-		judged := outputs(s, t.Target, t.member, features, t.targetFractions)
-		chosen := judged
-		switch {
-		case l.config.Munchausen.On:
-			return l.config.Munchausen.target(s, t, judged, penalties)
-		case l.config.Double && !t.Alike:
-			chosen = t.run(s, t.Online, next, t.actingFractions)
-		case l.implicit != nil:
-			chosen = outputs(s, t.Target, t.member, features, t.actingFractions)
-		}
-		best := s.Argmax(nn.Penalize(s, t.head.Value(s, chosen), penalties), 1)
-		return t.head.Target(s, t.head.Bootstrap(s, pick(s, judged, best)), t.returns, t.discounts)
-	})
 }
 
 // pick takes one action's atoms from each sample's actions × atoms.

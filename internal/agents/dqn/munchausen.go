@@ -29,11 +29,9 @@ func (m *Munchausen) declare(set *setting.Set) {
 }
 
 // bonus returns the column that is added to the returns. It applies to the window's first action alone.
-func (m Munchausen) bonus(s tensor.Scope, t transitions, onlineOutputs func() tensor.Tensor) tensor.Tensor {
-	var outputs tensor.Tensor
-	if m.BonusNetwork == "online" {
-		outputs = onlineOutputs()
-	} else {
+func (m Munchausen) bonus(s tensor.Scope, t transitions, onlineOutputs tensor.Tensor) tensor.Tensor {
+	outputs := s.Detach(onlineOutputs)
+	if m.BonusNetwork != "online" {
 		outputs = t.run(s, t.Target, t.observations[0], t.actingFractions)
 	}
 	q := actionValues(s, t, outputs, t.Target.Penalties(s, t.observations[0]))
@@ -45,8 +43,9 @@ func (m Munchausen) bonus(s tensor.Scope, t transitions, onlineOutputs func() te
 }
 
 // target averages the target network's outputs for the next state over π, and adds π's entropy to the return.
-func (m Munchausen) target(s tensor.Scope, t transitions, next, penalties tensor.Tensor) tensor.Tensor {
-	q := actionValues(s, t, next, penalties)
+func (m Munchausen) target(s tensor.Scope, t transitions, observations tensor.Tensor) tensor.Tensor {
+	next := t.run(s, t.Target, observations, t.targetFractions)
+	q := actionValues(s, t, next, t.Target.Penalties(s, observations))
 	if m.Temperature == 0 {
 		return t.head.Target(s, t.head.Bootstrap(s, pick(s, next, s.Argmax(q, 1))), t.returns, t.discounts)
 	}

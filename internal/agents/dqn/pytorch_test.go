@@ -33,7 +33,7 @@ func TestPyTorchLoadsExportedWeights(t *testing.T) {
 		}
 		l, net := r.open(t, 2)
 		check(l.Restore(learner.NewState(net, seed.Seed(7).Stream)))
-		must(l.Update(r.batch(net, 0)))
+		must(l.Update(r.fill(l, 0)))
 		var weights bytes.Buffer
 		check(net.Export(&weights, must(l.State()).Online))
 		observations, dir := pytorch.Images("frames", 4, net.Input.ObservationBytes()), t.TempDir()

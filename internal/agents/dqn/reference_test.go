@@ -108,28 +108,20 @@ func (r reference) open(t *testing.T, threads int, changes ...func(*dqn.Config))
 	return l, net
 }
 
-func (r reference) batch(net *nn.Network, step int) dqn.Batch {
-	n, size := referenceBatch*r.Members, net.Input.ObservationBytes()
+// fill puts a step's transitions into the learner's batch.
+func (r reference) fill(l dqn.Learner, step int) learner.Samples {
+	n, size := referenceBatch*r.Members, l.Network().Input.ObservationBytes()
 	name := func(what string) string { return fmt.Sprint(what, step) }
 	observations, next := pytorch.Images(name("observations"), n, size), pytorch.Images(name("next"), n, size)
 	actions, returns, discounts := pytorch.Uniform(name("actions"), n), pytorch.Uniform(name("returns"), n), pytorch.Uniform(name("discounts"), n)
-	batch := dqn.Batch{Noise: noise(name("noise")+"-0", name("noise")+"-1"), Fractions: fractions(name("fractions")), TrunkMember: step % r.Members, Step: step}
-	for _, w := range pytorch.Uniform(name("weights"), n) {
-		batch.Weights = append(batch.Weights, float32(w))
+	for i, weight := range pytorch.Uniform(name("weights"), n) {
+		put(l, i, observations[i], next[i], replay.Transition{Action: int(actions[i] * 15), Return: float32(int(returns[i]*16) - 4), Discount: float32(int(discounts[i]*4)) / 4})
+		l.Batch().Weights[i] = float32(weight)
 	}
-	batch.Read = func(i int, observationRoom, nextRoom []byte) replay.Transition {
-		copy(observationRoom, observations[i])
-		copy(nextRoom, next[i])
-		return replay.Transition{Action: int(actions[i] * 15), Return: float32(int(returns[i]*16) - 4), Discount: float32(int(discounts[i]*4)) / 4}
+	for i, row := range l.Batch().Fractions {
+		fractions(name("fractions"))(i, row)
 	}
-	batch.Augment = func(int) func(int, []byte) {
-		return func(view int, observation []byte) {
-			for i := range observation {
-				observation[i] ^= byte(255 * view)
-			}
-		}
-	}
-	return batch
+	return learner.Samples{Noise: noise(name("noise")+"-0", name("noise")+"-1"), Variant: step % r.Members, Step: step}
 }
 
 func references(t *testing.T) []reference { return pytorch.Recorded[reference](t) }

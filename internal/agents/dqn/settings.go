@@ -6,14 +6,12 @@
 package dqn
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/agents/explore"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
-	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -27,7 +25,7 @@ func Definition(open func(Config) (Learner, error)) agent.Definition {
 			s.declareNetwork(set.Topic("Network and loss"), parts)
 			s.auxiliary.Declare(set.Topic("Auxiliary losses"), parts)
 			s.DeclarePriorities(set.Topic("Prioritized replay"))
-			s.exploration.Declare(set.Topic("Exploration"), explore.Abilities{Uncertainty: true, Noisy: func() bool { return s.noisy }})
+			s.exploration.Declare(set.Topic("Exploration"), kit.ExplorationOptions{Uncertainty: true, Noisy: func() bool { return s.noisy }})
 			set.Topic("Exploration").Bool(&s.actByTarget, "act-by-target", "false", "the target network chooses the actions, in evaluations too")
 			return func(run agent.Run) (agent.Plan, error) { return s.plan(run, open) }
 		},
@@ -36,20 +34,20 @@ func Definition(open func(Config) (Learner, error)) agent.Definition {
 
 // settings are DQN's own.
 type settings struct {
-	agent.ReplaySettings
+	kit.ReplaySettings
 	optimizer learner.Optimizer
 	annealing annealing
 
-	network          agent.NetworkSettings
+	network          kit.NetworkSettings
 	head             agent.Choice[agent.Head]
 	double, noisy    bool
 	noisySigma       float64
 	munchausen       Munchausen
 	ensemble, window int
-	augmentation     agent.Augmentation
-	auxiliary        agent.AuxiliarySettings
+	augmentation     kit.Augmentation
+	auxiliary        kit.AuxiliarySettings
 
-	exploration explore.Settings
+	exploration kit.Exploration
 	actByTarget bool
 }
 
@@ -78,11 +76,14 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 // plan checks the settings against each other and against the run, and lays out the network.
 func (s *settings) plan(run agent.Run, open func(Config) (Learner, error)) (agent.Plan, error) {
 	plan, err := s.Plan(run, s.annealing.window(s.MultiStep))
-	if err = cmp.Or(err, s.check(run)); err != nil {
+	if err != nil {
+		return plan, err
+	}
+	if err := s.check(run); err != nil {
 		return plan, err
 	}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
-	config, err := s.learnerConfig(run)
+	config, err := s.learnerConfig(run, &plan)
 	if err != nil {
 		return plan, err
 	}
@@ -90,7 +91,7 @@ func (s *settings) plan(run agent.Run, open func(Config) (Learner, error)) (agen
 		plan.Stack = s.window
 	}
 	run.Spec = config.Network.Input
-	plan.Network, plan.Auxiliaries, plan.ActsByTarget, plan.Estimates.Values = config.Network, config.Auxiliaries, s.actByTarget, true
+	plan.ActsByTarget, plan.Estimates.Values = s.actByTarget, true
 	plan.Open = func() (agent.Agent, error) {
 		l, err := open(config)
 		if err != nil {
@@ -113,7 +114,8 @@ func (s *settings) check(run agent.Run) error {
 	return s.augmentation.Check(run)
 }
 
-func (s *settings) learnerConfig(run agent.Run) (Config, error) {
+// learnerConfig also puts the network into the plan.
+func (s *settings) learnerConfig(run agent.Run, plan *agent.Plan) (Config, error) {
 	head, err := s.head.New(run)
 	if err != nil {
 		return Config{}, err
@@ -129,14 +131,10 @@ func (s *settings) learnerConfig(run agent.Run) (Config, error) {
 	if implicit, ok := head.(ImplicitHead); ok {
 		layout.Implicit, layout.FirstCosine = true, implicit.FirstCosine
 	}
-	auxiliaries, err := s.auxiliary.New(run, &layout)
-	if err != nil {
-		return Config{}, err
-	}
-	net, err := nn.New(layout)
+	auxiliaries, err := s.auxiliary.Plan(run, layout, plan)
 	return Config{
-		Options: run.Learner, Network: net, Optimizer: s.optimizer, Actors: run.Actors,
+		Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Actors: run.Actors, Players: run.Players,
 		Head: head, Double: s.double, Munchausen: s.munchausen, ActByTarget: s.actByTarget, Auxiliaries: auxiliaries,
-		BatchSize: s.BatchSize, Views: s.augmentation.Views(), Augmented: s.augmentation.On(), Prioritized: s.Prioritized,
+		BatchSize: s.BatchSize, Views: s.augmentation.Views(), Prioritized: s.Prioritized,
 	}, err
 }

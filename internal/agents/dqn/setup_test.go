@@ -9,6 +9,7 @@ import (
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/agents/dqn"
 	"github.com/dqn/dqn/learner"
+	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -38,4 +39,15 @@ func newHead(name string, flags map[string]any) agent.Head {
 
 func adam(rate, epsilon float64) learner.Optimizer {
 	return learner.Optimizer{Name: learner.Adam, Rate: learner.Rate{Schedule: learner.Schedule{Start: rate}}, Epsilon: epsilon}
+}
+
+// put writes a transition of weight 1 into a learner's batch. Any further view of an image is its negative.
+func put(l dqn.Learner, i int, observation, next []byte, t replay.Transition) {
+	b := l.Batch()
+	b.Actions[i], b.Returns[i], b.Discounts[i], b.Weights[i] = int64(t.Action), t.Return, t.Discount, 1
+	for view := range b.Observations {
+		for k := range observation {
+			b.Observations[view][i][k], b.Next[view][i][k] = observation[k]^byte(255*view), next[k]^byte(255*view)
+		}
+	}
 }

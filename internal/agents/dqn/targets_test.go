@@ -56,12 +56,9 @@ func munchausenTarget(t *testing.T, m dqn.Munchausen, discount float32) []float3
 	}))
 	t.Cleanup(l.Close)
 	check(l.Restore(state))
+	put(l, 0, []byte{255, 0}, []byte{0, 255}, replay.Transition{Action: 1, Return: 1, Discount: discount})
 	// Since the online Q is zero, the error is y itself.
-	return must(l.Update(dqn.Batch{Weights: []float32{1}, Read: func(_ int, observation, next []byte) replay.Transition {
-		copy(observation, []byte{255, 0})
-		copy(next, []byte{0, 255})
-		return replay.Transition{Action: 1, Return: 1, Discount: discount}
-	}})).Errors
+	return must(l.Update(learner.Samples{})).Reports[dqn.ReportErrors]
 }
 
 func TestMunchausenTargets(t *testing.T) {

@@ -6,18 +6,20 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dqn/dqn/agent/kit"
 )
 
 func TestAdvantagesOfTheWorkedExamples(t *testing.T) {
 	for name, c := range map[string]struct {
-		second transition
+		second kit.Transition
 		want   []float64
 	}{
-		"one episode": {transition{Value: 1}, []float64{2.84432, 2.006, 2.3}},
-		"terminal":    {transition{Value: 1, Terminal: true, Ended: true}, []float64{0.68, -1, 2.3}},
-		"time-out":    {transition{Value: 1, Ended: true, Cut: true, NextValue: 3}, []float64{2.624, 1.7, 2.3}},
+		"one episode": {kit.Transition{Value: 1}, []float64{2.84432, 2.006, 2.3}},
+		"terminal":    {kit.Transition{Value: 1, Terminal: true, Ended: true}, []float64{0.68, -1, 2.3}},
+		"time-out":    {kit.Transition{Value: 1, Ended: true, Cut: true, NextValue: 3}, []float64{2.624, 1.7, 2.3}},
 	} {
-		got := advantages([]transition{{Reward: 1, Value: 0.5}, c.second, {Reward: 2, Value: 1.5, Cut: true, NextValue: 2}}, 0.9, 0.8)
+		got := advantages([]kit.Transition{{Reward: 1, Value: 0.5}, c.second, {Reward: 2, Value: 1.5, Cut: true, NextValue: 2}}, 0.9, 0.8)
 		if !floats.EqualApprox(got, c.want, 1e-12) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
@@ -31,7 +33,7 @@ func TestWithoutACriticAdvantagesAreReturns(t *testing.T) {
 }
 
 // naiveAdvantage sums (γλ)ᵏ·δₖ forwards from the first transition, to the first that is terminal or cut.
-func naiveAdvantage(transitions []transition, gamma, lambda float64) (sum float64) {
+func naiveAdvantage(transitions []kit.Transition, gamma, lambda float64) (sum float64) {
 	for k, now := range transitions {
 		delta := float64(now.Reward) - float64(now.Value)
 		if now.Cut {

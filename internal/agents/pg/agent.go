@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/augment"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 )
 
@@ -28,25 +28,22 @@ type schedule interface {
 
 // state is what a checkpoint holds of the agent, beside its network.
 type state struct {
-	Updates   int             `json:"updates"`
-	Rollouts  int             `json:"rollouts"`
-	Collected collection      `json:"collected"`
-	Bandit    *augment.Bandit `json:"bandit"`
-	Meter     agent.Meter     `json:"meter"`
+	Updates   int           `json:"updates"`
+	Rollouts  int           `json:"rollouts"`
+	Collected collection    `json:"collected"`
+	Augmenter kit.Augmenter `json:"bandit"`
+	Meter     kit.Meter     `json:"meter"`
 }
 
 const stateFile, stateVersion = "policy-gradient", 1
 
 // collection is the on-policy memory: all that has been played since the agent last learnt. Each field is by actor.
 type collection struct {
-	Transitions [][]transition `json:"transitions"` // nil before the first action
-	Memories    [][]float32    `json:"memories"`    // of a recurrent network, before the first action
+	Transitions kit.Rollout `json:"transitions"` // nil before the first action
+	Memories    [][]float32 `json:"memories"`    // of a recurrent network, before the first action
 	// Midway says that the actor was then in the middle of an episode, which an older policy began.
 	Midway []bool `json:"midway"`
 }
-
-// length returns how many transitions each actor has.
-func (c *collection) length() int { return len(c.Transitions[0]) }
 
 func (a *policyAgent) Model() learner.Model { return a.learner }
 
@@ -55,19 +52,23 @@ func (a *policyAgent) Updates() int { return a.state.Updates }
 func (a *policyAgent) Act(_ int, actors []agent.Actor) ([]agent.Decision, error) {
 	c := &a.state.Collected
 	if c.Transitions == nil {
-		c.Transitions = make([][]transition, len(actors))
 		for _, actor := range actors {
 			c.Memories = append(c.Memories, slices.Clone(actor.Memory))
 		}
 	}
 	decisions, estimates, err := a.decide(actors, false)
+	if err != nil {
+		return nil, err
+	}
+	transitions := make([]kit.Transition, len(actors))
 	for i, e := range estimates {
-		c.Transitions[i] = append(c.Transitions[i], transition{LogProbability: e.logProbability(decisions[i]), Value: e.value, Vector: decisions[i].Vector})
+		transitions[i] = kit.Transition{LogProbability: e.logProbability(decisions[i]), Value: e.value, Vector: decisions[i].Vector}
 		for _, logDeviation := range e.logDeviations {
 			a.state.Meter.Add("action_deviation", math.Exp(float64(logDeviation)))
 		}
 	}
-	return decisions, err
+	c.Transitions.Begin(transitions)
+	return decisions, nil
 }
 
 func (a *policyAgent) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
@@ -81,7 +82,7 @@ func (a *policyAgent) decide(actors []agent.Actor, greedy bool) ([]agent.Decisio
 	for i, actor := range actors {
 		memories[i] = actor.Memory
 	}
-	estimates, err := a.learner.estimate(agent.Observations(actors), memories)
+	estimates, err := a.learner.estimate(kit.Observations(actors), memories)
 	decisions := make([]agent.Decision, len(estimates))
 	for i, e := range estimates {
 		decisions[i] = e.decide(actors[i].Rand, greedy)
@@ -95,17 +96,14 @@ func (*policyAgent) Learn(int, agent.Replay) error { return nil }
 
 // Observe completes each actor's latest transition, and learns if that completes the collection.
 func (a *policyAgent) Observe(step int, outcomes []agent.Outcome, buffer agent.Replay) error {
-	a.augmentation.Observe(a.state.Bandit, a.run, step, a.state.Updates, outcomes)
+	a.state.Augmenter.Observe(step, a.state.Updates, outcomes)
 	c := &a.state.Collected
-	for i, outcome := range outcomes {
-		t := &c.Transitions[i][c.length()-1]
-		t.Reward, t.Terminal, t.Ended = outcome.Reward, outcome.Terminal, outcome.Ended != nil
-	}
+	c.Transitions.Observe(outcomes)
 	due := a.schedule.due(c)
 	if err := a.bootstrap(outcomes, due); err != nil || !due {
 		return err
 	}
-	if err := a.schedule.learn(a, step-c.length()*a.run.Stride, buffer); err != nil {
+	if err := a.schedule.learn(a, step-c.Transitions.Len()*a.run.Stride, buffer); err != nil {
 		return err
 	}
 	a.state.Rollouts++
@@ -119,18 +117,16 @@ func (a *policyAgent) Observe(step int, outcomes []agent.Outcome, buffer agent.R
 // bootstrap values the observations that follow the latest transitions, where no transition will: after a
 // time-out, and for every actor at the collection's end.
 func (a *policyAgent) bootstrap(outcomes []agent.Outcome, atEnd bool) error {
-	c := &a.state.Collected
-	var cut []*transition
+	rollout := a.state.Collected.Transitions
+	cut := rollout.Cut(atEnd)
 	var observations [][]byte
 	var memories [][]float32
-	for i, outcome := range outcomes {
-		if t := &c.Transitions[i][c.length()-1]; !t.Terminal && (t.Ended || atEnd) {
-			cut, observations, memories = append(cut, t), append(observations, outcome.Next), append(memories, outcome.Memory)
-		}
+	for _, actor := range cut {
+		observations, memories = append(observations, outcomes[actor].Next), append(memories, outcomes[actor].Memory)
 	}
 	estimates, err := a.learner.estimate(observations, memories)
 	for i, e := range estimates {
-		cut[i].Cut, cut[i].NextValue = true, e.value
+		rollout.Latest(cut[i]).NextValue = e.value
 	}
 	return err
 }
@@ -156,22 +152,30 @@ func (a *policyAgent) samples(buffer agent.Replay) [][]sample {
 // update learns from a batch, or from a part of one, and adds what that measured to the meter. The parts
 // before it hold the given number of samples.
 func (a *policyAgent) update(part learner.Samples, samples []sample, before int, buffer agent.Replay) (learner.Update, error) {
-	augment := a.augmentation.For(a.state.Bandit, a.run, a.state.Updates)
-	update, err := a.learner.update(batch{
-		Samples: part, samples: samples,
-		read:    func(index int, observation []byte) int { return buffer.Read(buffer.At(index), observation, nil).Action },
-		sequel:  func(i, index int) { a.learner.config.Auxiliaries.Fill(i, buffer, buffer.At(index), nil) },
-		augment: func(i int) func(int, []byte) { return augment(before + i) },
+	l := a.learner
+	l.Fill(func(i int) {
+		id := buffer.At(samples[i].index)
+		t := buffer.Read(id, l.observations.Row(i), nil)
+		l.put(i, t.Action, samples[i])
+		if l.augmented != nil {
+			copy(l.augmented.Row(i), l.observations.Row(i))
+			a.state.Augmenter.Transforms(a.state.Updates, before+i).Apply(1, l.augmented.Row(i))
+		}
+		l.config.Auxiliaries.Fill(i, buffer, id, kit.Transforms{})
 	})
+	update, err := l.Update(part)
 	if err != nil {
 		return update, err
 	}
-	a.measureSamples(update, samples)
+	if err := update.Err(); err != nil {
+		return update, err
+	}
 	unpadded := len(samples)
 	for samples[unpadded-1].weight == 0 {
 		unpadded--
 	}
-	a.learner.config.Auxiliaries.Measure(a.learner.Network(), update, unpadded)
+	a.measureSamples(update, unpadded)
+	l.config.Auxiliaries.Measure(l.Network(), update, unpadded)
 	if !part.Partial {
 		a.state.Updates++
 		a.measureGradient(update)
@@ -187,7 +191,5 @@ func (a *policyAgent) Save(files agent.Files) error {
 }
 
 func (a *policyAgent) Load(files agent.Files) error {
-	err := files.GetJSON(stateFile, stateVersion, &a.state)
-	a.state.Bandit = a.augmentation.Resume(a.state.Bandit)
-	return err
+	return files.GetJSON(stateFile, stateVersion, &a.state)
 }

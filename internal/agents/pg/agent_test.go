@@ -2,25 +2,24 @@ package pg
 
 import (
 	"errors"
-	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/replay"
 )
 
 // play returns a transition of reward 1 for each character. T ends an episode, and O ends it by a time-out.
 // L loses a life, which is terminal but ends nothing, and C is cut by the collection's end.
-func play(steps string) []transition {
-	var transitions []transition
+func play(steps string) []kit.Transition {
+	var transitions []kit.Transition
 	for _, c := range steps {
-		transitions = append(transitions, transition{Reward: 1, Terminal: c == 'T' || c == 'L', Ended: c == 'T' || c == 'O', Cut: c == 'O' || c == 'C'})
+		transitions = append(transitions, kit.Transition{Reward: 1, Terminal: c == 'T' || c == 'L', Ended: c == 'T' || c == 'O', Cut: c == 'O' || c == 'C'})
 	}
 	return transitions
 }
 
-func collectionOf(actors ...[]transition) collection {
+func collectionOf(actors ...[]kit.Transition) collection {
 	return collection{Transitions: actors, Memories: make([][]float32, len(actors))}
 }
 
@@ -61,24 +60,6 @@ func TestSamplesAreTheLatestOfEachActorInTheBuffer(t *testing.T) {
 				if got != want || s.startEpisode != starts[actor][i] {
 					t.Errorf("%+v: actor %d's sample %d is %+v, and reads action %d, want %d", c, actor, i, s, got, want)
 				}
-			}
-		}
-	}
-}
-
-func TestDrawFollowsTheProbabilities(t *testing.T) {
-	const n = 50_000
-	for _, c := range []struct{ given, want []float64 }{
-		{[]float64{0, 0.1, 0.6, 0, 0.3, 0}, []float64{0, 0.1, 0.6, 0, 0.3, 0}},
-		{[]float64{0.2, 0.5, 0.1}, []float64{0.2, 0.7, 0.1}}, // the likeliest gets what is missing
-	} {
-		rng, counts := rand.New(rand.NewPCG(3, 4)), make([]float64, len(c.given))
-		for range n {
-			counts[agent.Draw(c.given, rng)]++
-		}
-		for i, p := range c.want {
-			if math.Abs(counts[i]/n-p) > 4*math.Sqrt(p*(1-p)/n) {
-				t.Errorf("of %v, index %d has a share of %v", c.given, i, counts[i]/n)
 			}
 		}
 	}

@@ -2,11 +2,11 @@ package pg
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/nn"
@@ -48,42 +48,37 @@ func (a *policyAgent) measureBatch(samples []sample) {
 	}
 	m := a.state.Meter
 	m.Add("rollout_size", float64(len(samples)))
-	m.Add("advantage_return_correlation", stats.Correlation(advantages, returns))
+	if slices.Min(advantages) < slices.Max(advantages) && slices.Min(returns) < slices.Max(returns) {
+		m.Add("advantage_return_correlation", stat.Correlation(advantages, returns, nil))
+	}
 	if a.critic != nn.NoCritic {
-		m.Add("value_mean", stats.Mean(values))
+		m.Add("value_mean", stat.Mean(values, nil))
 		m.Add("explained_variance", 1-stat.Variance(advantages, nil)/stat.Variance(returns, nil))
 	}
 }
 
-// measureSamples measures what the loss reported of each sample that has any weight.
-func (a *policyAgent) measureSamples(update learner.Update, samples []sample) {
-	measure := func(field string, report int, f func(float64) float64) {
-		running := a.state.Meter[field]
-		for i, x := range update.Reports[report] {
-			if samples[i].weight > 0 {
-				running.Add(f(float64(x)))
-			}
-		}
-		a.state.Meter[field] = running
-	}
-	itself := func(x float64) float64 { return x }
-	measure("entropy", reportEntropy, itself)
-	measure("policy_loss", reportPolicyLoss, itself)
+// measureSamples measures what the loss reported of the first so many samples.
+func (a *policyAgent) measureSamples(update learner.Update, samples int) {
+	m := a.state.Meter
+	m.AddEach("entropy", update.Reports["entropy"][:samples])
+	m.AddEach("policy_loss", update.Reports["policy_loss"][:samples])
 	if a.critic != nn.NoCritic {
-		measure("value_loss", reportValueLoss, itself)
+		m.AddEach("value_loss", update.Reports["value_loss"][:samples])
 	}
 	if a.augmentation.On() {
-		measure("augmentation_loss", reportAugmentationLoss, itself)
+		m.AddEach("augmentation_loss", update.Reports["augmentation_loss"][:samples])
 	}
-	if clip := a.loss.Clip; clip > 0 {
-		measure("approx_kl", reportLogRatio, approximateKL)
-		measure("approx_kl_squared", reportLogRatio, func(logRatio float64) float64 { return logRatio * logRatio / 2 })
-		measure("clip_fraction", reportLogRatio, func(logRatio float64) float64 {
-			if math.Abs(math.Expm1(logRatio)) > clip {
-				return 1
-			}
-			return 0
-		})
+	if a.loss.Clip == 0 {
+		return
+	}
+	for _, reported := range update.Reports["log_ratio"][:samples] {
+		logRatio, clipped := float64(reported), 0.0
+		if math.Abs(math.Expm1(logRatio)) > a.loss.Clip {
+			clipped = 1
+		}
+		m.Add("approx_kl", approximateKL(logRatio))
+		m.Add("approx_kl_squared", logRatio*logRatio/2)
+		m.Add("clip_fraction", clipped)
 	}
 }
 
@@ -109,7 +104,7 @@ func (a *policyAgent) measureGradient(update learner.Update) {
 
 func (a *policyAgent) Report(_ int, row *logging.Train) error {
 	m, c := a.state.Meter, a.loss
-	a.state.Meter = agent.Meter{}
+	defer clear(m)
 	m.Report(row, fields)
 	if c.Clip > 0 {
 		m.Report(row, ratioFields)
@@ -118,7 +113,7 @@ func (a *policyAgent) Report(_ int, row *logging.Train) error {
 	// The centre of a term that the loss lacks is 0.
 	row.Loss = logging.Num(m["policy_loss"].Mean() - c.EntropyWeight*m["entropy"].Center +
 		c.ValueWeight*m["value_loss"].Center + c.AugmentWeight*m["augmentation_loss"].Center)
-	row.GradNorm = logging.Num(m["grad_norm"].Mean())
-	a.augmentation.Report(a.state.Bandit, row)
+	row.GradNorm = m.Mean("grad_norm")
+	a.state.Augmenter.Report(row)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
@@ -49,7 +50,7 @@ func (l *policyLearner) estimate(observations [][]byte, memories [][]float32) ([
 			return nil, fmt.Errorf("the policy or its value is not finite: %w", learner.ErrDiverged)
 		}
 		rest := row[actions+2*dims:]
-		estimates[i] = estimate{row[:actions], row[:dims], row[dims : 2*dims], rest[0], rest[1:]}
+		estimates[i] = estimate{logProbabilities: row[:actions], means: row[:dims], logDeviations: row[dims : 2*dims], value: rest[0], memory: rest[1:]}
 	}
 	return estimates, err
 }
@@ -59,7 +60,10 @@ func (e estimate) decide(rng *rand.Rand, greedy bool) agent.Decision {
 	d := agent.Decision{Value: float64(e.value)}
 	if len(e.means) > 0 {
 		d.Vector = slices.Clone(e.means)
-		for i := 0; i < len(d.Vector) && !greedy; i++ {
+		if greedy {
+			return d
+		}
+		for i := range d.Vector {
 			d.Vector[i] += float32(math.Exp(float64(e.logDeviations[i])) * rng.NormFloat64())
 		}
 		return d
@@ -67,8 +71,10 @@ func (e estimate) decide(rng *rand.Rand, greedy bool) agent.Decision {
 	for _, logProbability := range e.logProbabilities {
 		d.Policy = append(d.Policy, math.Exp(float64(logProbability)))
 	}
-	if d.Action = slices.Index(d.Policy, slices.Max(d.Policy)); !greedy {
-		d.Action = agent.Draw(d.Policy, rng)
+	if greedy {
+		d.Action = slices.Index(d.Policy, slices.Max(d.Policy))
+	} else {
+		d.Action = kit.Draw(d.Policy, rng)
 	}
 	return d
 }

@@ -1,7 +1,7 @@
 package pg
 
 import (
-	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 )
@@ -9,14 +9,14 @@ import (
 // learnerConfig describes a policyLearner.
 type learnerConfig struct {
 	learner.Options
-	Network     *nn.Network
-	Optimizer   learner.Optimizer
-	Loss        lossSettings
-	Auxiliaries *agent.Auxiliaries // may be nil
-	Actors      int
-	BatchSize   int
-	Sequence    int // the samples of one actor that a recurrent network reads in order; otherwise 1
-	Augmented   bool
+	Network         *nn.Network
+	Optimizer       learner.Optimizer
+	Loss            lossSettings
+	Auxiliaries     *kit.Auxiliaries // may be nil
+	Actors, Players int
+	BatchSize       int
+	Sequence        int // the samples of one actor that a recurrent network reads in order; otherwise 1
+	Augmented       bool
 }
 
 // policyLearner is a policy network with its loss.
@@ -45,8 +45,14 @@ func openLearner(config learnerConfig) (_ *policyLearner, err error) {
 	}
 	whole := learner.Config{
 		Options: config.Options, Network: net, Optimizer: config.Optimizer,
-		Forward:   learner.Forward{Actors: config.Actors, Compute: forward, Results: net.Input.Actions + 2*net.Input.ActionDims + 1 + net.MemorySize, Draws: net.MemorySize},
-		Objective: learner.Objective{Batches: 1, BatchSize: config.BatchSize, Sequence: config.Sequence, Inputs: inputs, Loss: l.loss, Reports: reportCount},
+		Forward: learner.Forward{
+			Actors: config.Actors, Players: config.Players, Compute: forward,
+			Results: net.Input.Actions + 2*net.Input.ActionDims + 1 + net.MemorySize, Draws: net.MemorySize,
+		},
+		Objective: learner.Objective{
+			Batches: 1, BatchSize: config.BatchSize, Sequence: config.Sequence, Inputs: inputs, Loss: l.loss,
+			Reports: []string{"log_ratio", "entropy", "policy_loss", "value_loss", "augmentation_loss"},
+		},
 	}
 	config.Auxiliaries.Attach(&whole)
 	l.Learner, err = learner.Open(whole)
@@ -66,45 +72,20 @@ type sample struct {
 	startEpisode bool
 }
 
-// batch is the samples of one update, or of one part of an update.
-type batch struct {
-	learner.Samples // but for Fill
-	samples         []sample
-	// read decodes the observation at an index of the buffer, and returns the action taken there.
-	read func(index int, observation []byte) (action int)
-	// sequel fills the auxiliary losses' i-th rows from such an index. Without those it is unused.
-	sequel  func(i, index int)
-	augment func(i int) func(view int, observation []byte)
-}
-
-func (l *policyLearner) update(b batch) (learner.Update, error) {
-	b.Fill = func(i int) {
-		sample := b.samples[i]
-		l.actions.Row(i)[0] = int64(b.read(sample.index, l.observations.Row(i)))
-		numbers := l.numbers.Row(i)
-		numbers[columnLogProbability], numbers[columnValue], numbers[columnWeight] = sample.logProbability, sample.value, sample.weight
-		numbers[columnAdvantage], numbers[columnReturn] = float32(sample.advantage), float32(sample.valueTarget)
-		numbers[columnContinues] = 1
-		if sample.startEpisode {
-			numbers[columnContinues] = 0
-		}
-		if l.vectors != nil {
-			copy(l.vectors.Row(i), sample.vector)
-		}
-		if l.config.Auxiliaries.Any() {
-			b.sequel(i, sample.index)
-		}
-		if l.memories != nil {
-			copy(l.memories.Row(i), sample.memory)
-		}
-		if l.augmented != nil {
-			copy(l.augmented.Row(i), l.observations.Row(i))
-			b.augment(i)(1, l.augmented.Row(i))
-		}
+// put writes the i-th row of every table but those of the observations.
+func (l *policyLearner) put(i, action int, s sample) {
+	l.actions.Row(i)[0] = int64(action)
+	numbers := l.numbers.Row(i)
+	numbers[columnLogProbability], numbers[columnValue], numbers[columnWeight] = s.logProbability, s.value, s.weight
+	numbers[columnAdvantage], numbers[columnReturn] = float32(s.advantage), float32(s.valueTarget)
+	numbers[columnContinues] = 1
+	if s.startEpisode {
+		numbers[columnContinues] = 0
 	}
-	update, err := l.Update(b.Samples)
-	if err != nil {
-		return update, err
+	if l.vectors != nil {
+		copy(l.vectors.Row(i), s.vector)
 	}
-	return update, update.Err()
+	if l.memories != nil {
+		copy(l.memories.Row(i), s.memory)
+	}
 }

@@ -92,11 +92,10 @@ func wantMean(t *testing.T, a *policyAgent, field string, want float64) {
 
 func TestPPOsWorkedExample(t *testing.T) {
 	a, ratios := uniformAgent(t, "ppo", nn.SharedCritic), []float64{0.7, 1, 1.3}
-	var samples []sample
 	for i, advantage := range []float64{-1, 1, 2} {
-		samples = append(samples, sample{logProbability: float32(-math.Log(15 * ratios[i])), advantage: advantage, weight: 1})
+		a.learner.put(i, 0, sample{logProbability: float32(-math.Log(15 * ratios[i])), advantage: advantage, weight: 1})
 	}
-	a.measureSamples(must(a.learner.update(batch{samples: samples, read: func(int, []byte) int { return 0 }})), samples)
+	a.measureSamples(must(a.learner.Update(learner.Samples{})), 3)
 	wantMean(t, a, "policy_loss", -0.866667)
 	wantMean(t, a, "approx_kl", 0.031437)
 	wantMean(t, a, "clip_fraction", 2.0/3)

@@ -16,16 +16,6 @@ type lossSettings struct {
 	ValueWeight, EntropyWeight, AugmentWeight float64
 }
 
-// The loss reports these for each sample.
-const (
-	reportLogRatio = iota // ln ρ, where ρ is the action's probability now over that when it was chosen
-	reportEntropy
-	reportPolicyLoss
-	reportValueLoss
-	reportAugmentationLoss
-	reportCount
-)
-
 // The columns of the table of numbers.
 const (
 	columnLogProbability = iota
@@ -37,7 +27,8 @@ const (
 	columnCount
 )
 
-func (l *policyLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, []tensor.Tensor) {
+// loss reports its terms and ln ρ, where ρ is the action's probability now over that when it was chosen.
+func (l *policyLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
 	c, numbers := l.config.Loss, l.numbers.Of(shard)
 	column := func(i int) tensor.Tensor { return s.Narrow(numbers, 1, i, 1) }
 	sequences := nn.Sequences{Length: l.config.Sequence, Continues: column(columnContinues)}
@@ -52,21 +43,19 @@ func (l *policyLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Sh
 	policy := distributionOf(s, out)
 	taken := policy.logProbability(s, actions)
 
-	zeros := s.MulScalar(column(columnWeight), 0)
-	reports := []tensor.Tensor{reportValueLoss: zeros, reportAugmentationLoss: zeros}
-	reports[reportLogRatio] = s.Sub(taken, column(columnLogProbability))
-	reports[reportEntropy] = policy.entropy(s)
-	reports[reportPolicyLoss] = c.policyLoss(s, taken, reports[reportLogRatio], column(columnAdvantage))
-	total := s.Sub(reports[reportPolicyLoss], s.MulScalar(reports[reportEntropy], c.EntropyWeight))
+	logRatios, entropy := s.Sub(taken, column(columnLogProbability)), policy.entropy(s)
+	policyLoss := c.policyLoss(s, taken, logRatios, column(columnAdvantage))
+	total := s.Sub(policyLoss, s.MulScalar(entropy, c.EntropyWeight))
+	reports := learner.Reports{"log_ratio": logRatios, "entropy": entropy, "policy_loss": policyLoss}
 	if out.Values != nil {
-		reports[reportValueLoss] = c.valueLoss(s, out.Values, column(columnValue), column(columnReturn))
-		total = s.Add(total, s.MulScalar(reports[reportValueLoss], c.ValueWeight))
+		reports["value_loss"] = c.valueLoss(s, out.Values, column(columnValue), column(columnReturn))
+		total = s.Add(total, s.MulScalar(reports["value_loss"], c.ValueWeight))
 	}
 	if l.augmented != nil {
-		reports[reportAugmentationLoss] = augmentationLoss(s, out, nets.Trained.Policy(s, l.augmented.Of(shard), sequences))
-		total = s.Add(total, s.MulScalar(reports[reportAugmentationLoss], c.AugmentWeight))
+		reports["augmentation_loss"] = augmentationLoss(s, out, nets.Trained.Policy(s, l.augmented.Of(shard), sequences))
+		total = s.Add(total, s.MulScalar(reports["augmentation_loss"], c.AugmentWeight))
 	}
-	total, reports = l.config.Auxiliaries.Loss(s, nets, shard, observations, out.Features, total, reports)
+	total = l.config.Auxiliaries.Loss(s, nets, shard, observations, out.Features, total, reports)
 	return s.Mul(total, column(columnWeight)), reports
 }
 

@@ -2,12 +2,11 @@ package pg
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
@@ -23,7 +22,7 @@ const (
 // rollouts is the schedule of PPO and A2C. Every actor plays a fixed number of actions, and the agent makes
 // some passes over those in shuffled minibatches.
 type rollouts struct {
-	agent.RolloutSettings
+	kit.RolloutSettings
 	standardize string
 	klLimit     float64
 }
@@ -51,7 +50,7 @@ func A2C() agent.Definition {
 		Name: "a2c", Summary: "one step of the policy gradient on each short rollout", Defaults: a2cDefaults, Presets: a2cPresets,
 		Actions: agent.AnyActions, Fields: slices.Concat(fields, agent.SpreadFields()),
 		Declare: func(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
-			r := &rollouts{RolloutSettings: agent.RolloutSettings{Epochs: 1, Minibatches: 1}}
+			r := &rollouts{RolloutSettings: kit.RolloutSettings{Epochs: 1, Minibatches: 1}}
 			r.DeclareLength(set.Topic("Learning"), "5")
 			return r.declare(&settings{}, set, parts, "1", never)
 		},
@@ -86,7 +85,7 @@ func (r *rollouts) declare(s *settings, set *setting.Set, parts agent.Extensions
 	}
 }
 
-func (r *rollouts) due(collected *collection) bool { return collected.length() == r.Length }
+func (r *rollouts) due(collected *collection) bool { return collected.Transitions.Len() == r.Length }
 
 // learn keeps the advantages and the returns fixed through all epochs.
 func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
@@ -96,8 +95,12 @@ func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
 		standardize(samples)
 	}
 	for epoch := range r.Epochs {
-		var kl stats.Running
-		for minibatch := range r.shuffle(a, samples, epoch) {
+		var kl kit.Summary
+		for _, indices := range r.Shuffle(a.run, a.state.Rollouts, epoch, a.learner.config.Sequence) {
+			minibatch := make([]sample, len(indices))
+			for i, index := range indices {
+				minibatch[i] = samples[index]
+			}
 			if r.standardize == byMinibatch {
 				standardize(minibatch)
 			}
@@ -105,7 +108,7 @@ func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
 			if err != nil {
 				return err
 			}
-			for _, logRatio := range update.Reports[reportLogRatio] {
+			for _, logRatio := range update.Reports["log_ratio"] {
 				kl.Add(approximateKL(float64(logRatio)))
 			}
 		}
@@ -117,19 +120,9 @@ func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
 	return nil
 }
 
-// shuffle yields copies of one epoch's minibatches. For a recurrent network it moves each actor's whole sequence.
-func (r *rollouts) shuffle(a *policyAgent, samples []sample, epoch int) iter.Seq[[]sample] {
-	sequence := a.learner.config.Sequence
-	shuffled := make([]sample, 0, len(samples))
-	for _, i := range a.run.Rand("minibatches", a.state.Rollouts, epoch).Perm(len(samples) / sequence) {
-		shuffled = append(shuffled, samples[i*sequence:][:sequence]...)
-	}
-	return slices.Chunk(shuffled, r.BatchSize(a.run))
-}
-
 // standardize subtracts the advantages' mean, and divides by their population deviation plus 1e-8.
 func standardize(samples []sample) {
-	var all stats.Running
+	var all kit.Summary
 	for _, s := range samples {
 		all.Add(s.advantage)
 	}

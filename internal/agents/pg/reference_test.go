@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/learner/testdata/pytorch"
@@ -75,7 +76,7 @@ func (r reference) open(t *testing.T, options learner.Options, optimizer learner
 		Options: options, Network: net, Optimizer: optimizer, Loss: s.loss, Actors: 2, BatchSize: batchSize, Sequence: r.Sequence, Augmented: r.Augmented,
 	}))
 	t.Cleanup(l.Close)
-	return &policyAgent{settings: s, run: agent.Run{Actors: 1, Gamma: 0.9}, learner: l, state: state{Meter: agent.Meter{}}}
+	return &policyAgent{settings: s, run: agent.Run{Actors: 1, Gamma: 0.9}, learner: l, state: state{Meter: kit.Meter{}}}
 }
 
 // memories returns a memory for each of n sequences.
@@ -115,22 +116,17 @@ func (r reference) update(a *policyAgent, step int) map[string][]float32 {
 	for i, memory := range memories(name("memories"), r.Batch/r.Sequence, net) {
 		samples[i*r.Sequence].memory = memory
 	}
-	u := must(a.learner.update(batch{samples: samples, augment: invert, read: func(i int, observation []byte) int {
-		copy(observation, observations[i])
-		return actions[i]
-	}}))
-	return map[string][]float32{
-		"loss": {float32(u.Loss)}, "grad_norm": {float32(u.GradientNorm)}, "log_ratio": u.Reports[reportLogRatio], "entropy": u.Reports[reportEntropy],
-		"policy_loss": u.Reports[reportPolicyLoss], "value_loss": u.Reports[reportValueLoss], "augmentation_loss": u.Reports[reportAugmentationLoss],
-	}
-}
-
-func invert(int) func(int, []byte) {
-	return func(_ int, observation []byte) {
-		for i := range observation {
-			observation[i] = 255 - observation[i]
+	l := a.learner
+	for i, observation := range observations {
+		copy(l.observations.Row(i), observation)
+		l.put(i, actions[i], samples[i])
+		for k := 0; k < len(observation) && r.Augmented; k++ {
+			l.augmented.Row(i)[k] = 255 - observation[k]
 		}
 	}
+	u := must(l.Update(learner.Samples{}))
+	u.Reports["loss"], u.Reports["grad_norm"] = []float32{float32(u.Loss)}, []float32{float32(u.GradientNorm)}
+	return u.Reports
 }
 
 // reinforce cuts the steps into episodes of 30, and learns from them as the agent does: in parts, the last padded.
@@ -138,16 +134,16 @@ func reinforce(a *policyAgent, observations [][]byte, actions []int, rewards []f
 	const length = 30
 	buffer := must(replay.New(replay.Config{Capacity: len(actions), Actors: 1, FrameBytes: len(observations[0]), Stack: 1, Window: 1}))
 	defer buffer.Close()
-	var transitions []transition
+	var transitions []kit.Transition
 	for i, action := range actions {
 		if i%length == 0 {
 			check(buffer.Start(0, 0, observations[i]))
 		}
 		last := (i+1)%length == 0
 		check(buffer.Add(0, replay.Step{Action: action, Terminal: last, End: last, Frame: observations[(i+1)%len(actions)]}))
-		transitions = append(transitions, transition{Reward: rewards[i], Terminal: last, Ended: last})
+		transitions = append(transitions, kit.Transition{Reward: rewards[i], Terminal: last, Ended: last})
 	}
-	a.state.Collected, a.state.Meter = collectionOf(transitions), agent.Meter{}
+	a.state.Collected, a.state.Meter = collectionOf(transitions), kit.Meter{}
 	check((&episodes{count: len(actions) / length, baseline: meanBaseline}).learn(a, 0, buffer))
 	means := map[string][]float32{}
 	for field, running := range a.state.Meter {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
@@ -76,7 +76,7 @@ func (e *episodes) span(collected *collection, actor int) (from, to int, complet
 }
 
 func (e *episodes) due(collected *collection) bool {
-	justEnded := func(transitions []transition) bool { return transitions[len(transitions)-1].Ended }
+	justEnded := func(transitions []kit.Transition) bool { return transitions[len(transitions)-1].Ended }
 	if !slices.ContainsFunc(collected.Transitions, justEnded) {
 		return false
 	}
@@ -102,7 +102,8 @@ func (e *episodes) learn(a *policyAgent, began int, buffer agent.Replay) error {
 	// The learner takes the mean over a part, so these weights make the sum over the parts the batch's mean.
 	t := 0
 	for i := range samples {
-		if t++; samples[i].startEpisode {
+		t++
+		if samples[i].startEpisode {
 			t = 0
 		}
 		if e.discountSteps {
@@ -127,7 +128,7 @@ func (e *episodes) subtractBaseline(samples []sample) {
 	if e.baseline != meanBaseline {
 		return
 	}
-	var returns stats.Running
+	var returns kit.Summary
 	for _, s := range samples {
 		returns.Add(s.advantage)
 	}

@@ -7,6 +7,7 @@ package pg
 
 import (
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
@@ -17,10 +18,10 @@ type settings struct {
 	loss         lossSettings
 	lambda       float64
 	optimizer    learner.Optimizer
-	network      agent.NetworkSettings
+	network      kit.NetworkSettings
 	critic       nn.Critic
-	augmentation agent.Augmentation
-	auxiliary    agent.AuxiliarySettings
+	augmentation kit.Augmentation
+	auxiliary    kit.AuxiliarySettings
 	evalGreedy   bool
 }
 
@@ -49,19 +50,16 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 		return plan, err
 	}
 	layout.Critic, layout.PolicyOutputs, layout.FreeDeviations = s.critic, run.Spec.ActionDims, run.Spec.ActionDims > 0
-	if plan.Auxiliaries, err = s.auxiliary.New(run, &layout); err != nil {
-		return plan, err
-	}
-	plan.Network, err = nn.New(layout)
-	plan.Players = max(run.Actors, agent.FewestPlayers)
+	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
 	plan.Estimates = agent.Estimates{Values: s.critic != nn.NoCritic, Policy: run.Spec.Actions > 0}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(0, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(learnerConfig{
-			Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Loss: s.loss, Auxiliaries: plan.Auxiliaries,
-			Actors: plan.Players, BatchSize: batchSize, Sequence: sequence, Augmented: s.augmentation.On(),
+			Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Loss: s.loss, Auxiliaries: auxiliaries,
+			Actors: run.Actors, Players: run.Players, BatchSize: batchSize, Sequence: sequence, Augmented: s.augmentation.On(),
 		})
-		return &policyAgent{settings: s, run: run, schedule: when, learner: l, state: state{Bandit: s.augmentation.NewBandit(), Meter: agent.Meter{}}}, err
+		start := state{Augmenter: kit.NewAugmenter(s.augmentation, run), Meter: kit.Meter{}}
+		return &policyAgent{settings: s, run: run, schedule: when, learner: l, state: start}, err
 	}
 	return plan, err
 }

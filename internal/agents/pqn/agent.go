@@ -4,8 +4,7 @@ import (
 	"errors"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/agents/explore"
-	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/logging"
 )
@@ -15,48 +14,39 @@ type pqnAgent struct {
 	*settings
 	run      agent.Run
 	learner  *qLearner
-	explorer *explore.Explorer
+	explorer *kit.Explorer
 	state    state
 }
 
 // state is what a checkpoint holds of the agent, beside its network and its explorer.
 type state struct {
-	Updates  int            `json:"updates"`
-	Rollouts int            `json:"rollouts"`
-	Rollout  [][]transition `json:"rollout"` // the one in progress, by actor; nil before its first action
-	Meter    meter          `json:"meter"`
+	Updates  int         `json:"updates"`
+	Rollouts int         `json:"rollouts"`
+	Rollout  kit.Rollout `json:"rollout"` // the one in progress
+	Meter    kit.Meter   `json:"meter"`
 }
 
-const stateFile, stateVersion = "pqn", 1
-
-// meter sums up the updates since the last train row.
-type meter struct {
-	Loss         stats.Running `json:"loss"`
-	GradientNorm stats.Running `json:"gradient_norm"`
-	Q            stats.Running `json:"q"`
-	Return       stats.Running `json:"return"`
-}
+const stateFile, stateVersion = "pqn", 2
 
 func (a *pqnAgent) Model() learner.Model { return a.learner }
 
 func (a *pqnAgent) Updates() int { return a.state.Updates }
 
 func (a *pqnAgent) Act(step int, actors []agent.Actor) ([]agent.Decision, error) {
-	estimates, err := a.learner.estimate(agent.Observations(actors))
+	estimates, err := a.learner.estimate(kit.Observations(actors))
 	if err != nil {
 		return nil, err
 	}
-	if a.state.Rollout == nil {
-		a.state.Rollout = make([][]transition, len(actors))
-	}
+	transitions := make([]kit.Transition, len(actors))
 	for i, estimate := range estimates {
-		a.state.Rollout[i] = append(a.state.Rollout[i], transition{Max: estimate.Max()})
+		transitions[i].Value = estimate.Max()
 	}
+	a.state.Rollout.Begin(transitions)
 	return a.explorer.Act(step, actors, estimates)
 }
 
 func (a *pqnAgent) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
-	estimates, err := a.learner.estimate(agent.Observations(actors))
+	estimates, err := a.learner.estimate(kit.Observations(actors))
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +59,22 @@ func (*pqnAgent) Learn(int, agent.Replay) error { return nil }
 // Observe completes each actor's latest transition, and learns if that fills the rollout.
 func (a *pqnAgent) Observe(step int, outcomes []agent.Outcome, buffer agent.Replay) error {
 	a.explorer.Observe(outcomes)
-	length := len(a.state.Rollout[0])
-	var cut []*transition
+	rollout := a.state.Rollout
+	rollout.Observe(outcomes)
+	full := rollout.Len() == a.Length
+	cut := rollout.Cut(full)
 	var following [][]byte
-	for i, outcome := range outcomes {
-		t := &a.state.Rollout[i][length-1]
-		t.Reward, t.Terminal = outcome.Reward, outcome.Terminal
-		if !t.Terminal && (outcome.Ended != nil || length == a.Length) {
-			cut, following = append(cut, t), append(following, outcome.Next)
-		}
+	for _, actor := range cut {
+		following = append(following, outcomes[actor].Next)
 	}
 	estimates, err := a.learner.estimate(following)
 	if err != nil {
 		return err
 	}
-	for i, t := range cut {
-		t.Cut, t.NextMax = true, estimates[i].Max()
+	for i, actor := range cut {
+		rollout.Latest(actor).NextValue = estimates[i].Max()
 	}
-	if length < a.Length {
+	if !full {
 		return nil
 	}
 	return a.learnRollout(step-a.Length*a.run.Stride, buffer)
@@ -98,17 +86,17 @@ func (a *pqnAgent) learnRollout(began int, buffer agent.Replay) error {
 	for _, transitions := range a.state.Rollout {
 		returns = append(returns, lambdaReturns(transitions, a.run.Gamma, a.lambda)...)
 	}
-	for _, g := range returns {
-		a.state.Meter.Return.Add(float64(g))
-	}
+	a.state.Meter.AddEach("return", returns)
+	l := a.learner
 	for epoch := range a.Epochs {
-		for minibatch := range a.Shuffle(a.run, a.state.Rollouts, epoch) {
-			samples := a.learner.samples(began, func(i int, observation []byte) (int, float32) {
+		for _, minibatch := range a.Shuffle(a.run, a.state.Rollouts, epoch, 1) {
+			l.Fill(func(i int) {
 				id := buffer.At(minibatch[i])
-				a.learner.auxiliaries.Fill(i, buffer, id, nil)
-				return buffer.Read(id, observation, nil).Action, returns[minibatch[i]]
+				t := buffer.Read(id, l.observations.Row(i), nil)
+				l.actions.Row(i)[0], l.returns.Row(i)[0] = int64(t.Action), returns[minibatch[i]]
+				l.auxiliaries.Fill(i, buffer, id, kit.Transforms{})
 			})
-			if err := a.learner.Queue(samples, a.measure); err != nil {
+			if err := l.Queue(learner.Samples{Step: began}, a.measure); err != nil {
 				return err
 			}
 			a.state.Updates++
@@ -124,13 +112,10 @@ func (a *pqnAgent) measure(update learner.Update) error {
 	if err := update.Err(); err != nil {
 		return err
 	}
-	m, qValues := &a.state.Meter, update.Reports[0]
-	a.learner.auxiliaries.Measure(a.learner.Network(), update, len(qValues))
-	m.Loss.Add(update.Loss)
-	m.GradientNorm.Add(update.GradientNorm)
-	for _, q := range qValues {
-		m.Q.Add(float64(q))
-	}
+	a.state.Meter.Add("loss", update.Loss)
+	a.state.Meter.Add("gradient_norm", update.GradientNorm)
+	a.state.Meter.AddEach("q", update.Reports["q"])
+	a.learner.auxiliaries.Measure(a.learner.Network(), update, a.BatchSize(a.run))
 	return nil
 }
 
@@ -142,10 +127,10 @@ func (a *pqnAgent) Restart(int) {
 
 func (a *pqnAgent) Report(step int, row *logging.Train) error {
 	m := a.state.Meter
-	a.state.Meter = meter{}
+	defer clear(m)
 	a.explorer.Report(step, row)
-	row.Loss, row.GradNorm, row.QMean = logging.Num(m.Loss.Mean()), logging.Num(m.GradientNorm.Mean()), logging.Num(m.Q.Mean())
-	row.Extra = logging.Fields{"rollouts": logging.Num(float64(a.state.Rollouts)), "lambda_return_mean": logging.Num(m.Return.Mean())}
+	row.Loss, row.GradNorm, row.QMean = m.Mean("loss"), m.Mean("gradient_norm"), m.Mean("q")
+	row.Extra = logging.Fields{"rollouts": logging.Num(float64(a.state.Rollouts)), "lambda_return_mean": m.Mean("return")}
 	return nil
 }
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dqn/dqn/learner/testdata/pytorch"
-
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/learner"
+	"github.com/dqn/dqn/learner/testdata/pytorch"
 	"github.com/dqn/dqn/nn"
 )
 
@@ -48,7 +48,7 @@ func (r reference) open(t *testing.T, options learner.Options) *qLearner {
 	}))
 	rate := learner.Schedule{Shape: r.Schedule, Start: r.Rate, End: 0.2 * r.Rate, Steps: 8}
 	options.Threads, options.ShardSize = 1, 2
-	l := must(openLearner(options, net, learner.Optimizer{Name: r.Optimizer, Rate: learner.Rate{Schedule: rate}, Epsilon: r.Epsilon, MaxGradientNorm: r.Clip}, nil, 2, referenceBatch))
+	l := must(openLearner(agent.Run{Learner: options, Actors: 2}, net, learner.Optimizer{Name: r.Optimizer, Rate: learner.Rate{Schedule: rate}, Epsilon: r.Epsilon, MaxGradientNorm: r.Clip}, nil, referenceBatch))
 	t.Cleanup(l.Close)
 	check(l.Restore(learner.StateOf(net, pytorch.Weights(net, r.Shapes, "online"))))
 	return l
@@ -62,11 +62,12 @@ func (reference) update(l *qLearner, step int) (learner.Update, []float32) {
 	for _, u := range pytorch.Uniform(name("returns"), referenceBatch) {
 		returns = append(returns, float32(int(u*16)-4))
 	}
-	update := must(l.Update(l.samples(step, func(i int, observation []byte) (int, float32) {
-		copy(observation, observations[i])
-		return int(actions[i] * 15), returns[i]
-	})))
-	for i, q := range update.Reports[0] {
+	for i, observation := range observations {
+		copy(l.observations.Row(i), observation)
+		l.actions.Row(i)[0], l.returns.Row(i)[0] = int64(actions[i]*15), returns[i]
+	}
+	update := must(l.Update(learner.Samples{Step: step}))
+	for i, q := range update.Reports["q"] {
 		errors = append(errors, q-returns[i])
 	}
 	return update, errors

@@ -5,20 +5,22 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/dqn/dqn/agent/kit"
 )
 
 func TestLambdaReturnsOfThreeSteps(t *testing.T) {
 	// The rewards are 1, 0 and 2, and the largest Q-values after them 4, 2 and 6.
 	for name, c := range map[string]struct {
-		middle transition
+		middle kit.Transition
 		want   []float32
 	}{
-		"one episode": {transition{Max: 4}, []float32{2.4375, 1.75, 5}},
-		"a terminal":  {transition{Max: 4, Terminal: true}, []float32{2, 0, 5}},
+		"one episode": {kit.Transition{Value: 4}, []float32{2.4375, 1.75, 5}},
+		"a terminal":  {kit.Transition{Value: 4, Terminal: true}, []float32{2, 0, 5}},
 		// After a time-out the value is that of the episode's last observation, and not of the next one's first.
-		"a time-out": {transition{Max: 4, Cut: true, NextMax: 8}, []float32{3, 4, 5}},
+		"a time-out": {kit.Transition{Value: 4, Cut: true, NextValue: 8}, []float32{3, 4, 5}},
 	} {
-		rollout := []transition{{Max: 100, Reward: 1}, c.middle, {Max: 2, Reward: 2, Cut: true, NextMax: 6}}
+		rollout := []kit.Transition{{Value: 100, Reward: 1}, c.middle, {Value: 2, Reward: 2, Cut: true, NextValue: 6}}
 		if got := lambdaReturns(rollout, 0.5, 0.5); !slices.Equal(got, c.want) {
 			t.Errorf("with %s the returns are %v, want %v", name, got, c.want)
 		}
@@ -27,7 +29,7 @@ func TestLambdaReturnsOfThreeSteps(t *testing.T) {
 
 // naiveLambdaReturn is the first transition's λ-return by its definition: the n-step returns have the
 // weights (1 − λ)·λⁿ⁻¹, and the longest has all the weight that is left.
-func naiveLambdaReturn(rollout []transition, gamma, lambda float64) float64 {
+func naiveLambdaReturn(rollout []kit.Transition, gamma, lambda float64) float64 {
 	var rewards, mean float64
 	for i, now := range rollout {
 		rewards += math.Pow(gamma, float64(i)) * float64(now.Reward)
@@ -36,9 +38,9 @@ func naiveLambdaReturn(rollout []transition, gamma, lambda float64) float64 {
 			return mean + weight*rewards
 		}
 		if now.Cut {
-			return mean + weight*(rewards+discount*float64(now.NextMax))
+			return mean + weight*(rewards+discount*float64(now.NextValue))
 		}
-		mean += (1 - lambda) * weight * (rewards + discount*float64(rollout[i+1].Max))
+		mean += (1 - lambda) * weight * (rewards + discount*float64(rollout[i+1].Value))
 	}
 	panic("the rollout has no end")
 }
@@ -46,11 +48,11 @@ func naiveLambdaReturn(rollout []transition, gamma, lambda float64) float64 {
 func TestLambdaReturnsAreTheWeightedMeanOfMultiStepReturns(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, lambda := range []float64{0, 0.65, 1} {
-		rollout := make([]transition, 200)
+		rollout := make([]kit.Transition, 200)
 		for i := range rollout {
-			now := transition{Max: rng.Float32(), Reward: rng.Float32(), Terminal: rng.IntN(10) == 0}
+			now := kit.Transition{Value: rng.Float32(), Reward: rng.Float32(), Terminal: rng.IntN(10) == 0}
 			if !now.Terminal && (rng.IntN(10) == 0 || i == len(rollout)-1) {
-				now.Cut, now.NextMax = true, rng.Float32()
+				now.Cut, now.NextValue = true, rng.Float32()
 			}
 			rollout[i] = now
 		}

@@ -4,9 +4,8 @@ package pqn
 
 import (
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/agents/explore"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
-	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -43,12 +42,12 @@ var presets = map[string]agent.Preset{
 }
 
 type settings struct {
-	agent.RolloutSettings
+	kit.RolloutSettings
 	lambda      float64
 	optimizer   learner.Optimizer
-	network     agent.NetworkSettings
-	auxiliary   agent.AuxiliarySettings
-	exploration explore.Settings
+	network     kit.NetworkSettings
+	auxiliary   kit.AuxiliarySettings
+	exploration kit.Exploration
 }
 
 func declare(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
@@ -59,7 +58,7 @@ func declare(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Pl
 	s.network.Declare(set.Topic("Network and loss"), parts)
 	s.network.DeclareDueling(set.Topic("Network and loss"))
 	s.auxiliary.Declare(set.Topic("Auxiliary losses"), parts)
-	s.exploration.Declare(set.Topic("Exploration"), explore.Abilities{})
+	s.exploration.Declare(set.Topic("Exploration"), kit.ExplorationOptions{})
 	return s.plan
 }
 
@@ -72,14 +71,12 @@ func (s *settings) plan(run agent.Run) (agent.Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	if plan.Auxiliaries, err = s.auxiliary.New(run, &layout); err != nil {
-		return plan, err
-	}
-	plan.Network, err = nn.New(layout)
+	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
 	plan.Estimates.Values, plan.Warnings = true, append(plan.Warnings, s.optimizer.Rate.Plan(0, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
-		l, err := openLearner(run.Learner, plan.Network, s.optimizer, plan.Auxiliaries, run.Actors, s.BatchSize(run))
-		return &pqnAgent{settings: s, run: run, learner: l, explorer: explore.New(&s.exploration, run.Actors)}, err
+		l, err := openLearner(run, plan.Network, s.optimizer, auxiliaries, s.BatchSize(run))
+		explorer := kit.NewExplorer(&s.exploration, run.Actors, 0)
+		return &pqnAgent{settings: s, run: run, learner: l, explorer: explorer, state: state{Meter: kit.Meter{}}}, err
 	}
 	return plan, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/replay"
 )
@@ -20,10 +21,10 @@ type actorCritic struct {
 
 // state is what a checkpoint holds of the agent, beside its networks.
 type state struct {
-	Updates      int         `json:"updates"` // of the critics
-	TargetCopies int         `json:"target_copies"`
-	LearnFrom    int         `json:"learn_from"` // the step at which updates begin
-	Meter        agent.Meter `json:"meter"`
+	Updates      int       `json:"updates"` // of the critics
+	TargetCopies int       `json:"target_copies"`
+	LearnFrom    int       `json:"learn_from"` // the step at which updates begin
+	Meter        kit.Meter `json:"meter"`
 }
 
 const stateFile, stateVersion = "actor-critic", 1
@@ -47,7 +48,7 @@ func (a *actorCritic) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
 }
 
 func (a *actorCritic) decide(actors []agent.Actor, greedy bool) ([]agent.Decision, error) {
-	rows, err := a.learner.Infer(agent.Observations(actors), nil, func(i int, noise []float32) {
+	rows, err := a.learner.Infer(kit.Observations(actors), nil, func(i int, noise []float32) {
 		if clear(noise); !greedy {
 			drawNormal(actors[i].Rand, noise)
 		}
@@ -66,7 +67,7 @@ func (a *actorCritic) decide(actors []agent.Actor, greedy bool) ([]agent.Decisio
 			d.Policy = append(d.Policy, float64(probability))
 		}
 		if d.Action = slices.Index(d.Policy, slices.Max(d.Policy)); !greedy {
-			d.Action = agent.Draw(d.Policy, actors[i].Rand)
+			d.Action = kit.Draw(d.Policy, actors[i].Rand)
 		}
 	}
 	return decisions, err
@@ -78,11 +79,22 @@ func drawNormal(rng *rand.Rand, values []float32) {
 	}
 }
 
-func (a *actorCritic) Learn(step int, buffer agent.Replay) error {
+func (a *actorCritic) Learn(step int, buffer agent.Replay) (err error) {
 	if step < a.state.LearnFrom || buffer.Ready() < a.BatchSize {
 		return nil
 	}
-	return a.LearnWithin(a.run, step, func() error { return a.update(step-a.Warmup, buffer) }, a.moveTarget)
+	for _, task := range a.Tasks(a.run, step) {
+		switch task {
+		case kit.Update:
+			err = a.update(step, buffer)
+		case kit.MoveTarget:
+			err = a.moveTarget()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *actorCritic) actorIsDue() bool { return a.state.Updates%a.actorEvery == 0 }
@@ -95,31 +107,32 @@ func (a *actorCritic) moveTarget() error {
 	return a.learner.MoveTarget(a.TargetTau)
 }
 
-func (a *actorCritic) update(sinceWarmup int, buffer agent.Replay) error {
-	ids, weights := a.Sample(a.run, buffer, 1, a.state.Updates, sinceWarmup)
+func (a *actorCritic) update(step int, buffer agent.Replay) error {
+	ids, weights := a.Sample(a.run, buffer, 1, a.state.Updates, step)
 	noise := make([]float32, 2*a.run.Spec.ActionDims*len(ids))
 	drawNormal(a.run.Rand("update noise", a.state.Updates), noise)
-	return a.learnFrom(sinceWarmup, buffer, ids, weights, noise)
+	return a.learnFrom(step, buffer, ids, weights, noise)
 }
 
 // learnFrom fits the critics to a batch. If the actor is due, it then improves that on the same batch, by the new critics.
-func (a *actorCritic) learnFrom(sinceWarmup int, buffer agent.Replay, ids []replay.ID, weights, noise []float32) error {
+func (a *actorCritic) learnFrom(step int, buffer agent.Replay, ids []replay.ID, weights, noise []float32) error {
 	each := len(noise) / len(ids)
-	update, err := a.learner.update(learner.Samples{Variant: ofCritics, Step: a.Warmup + sinceWarmup, Fill: func(i int) {
-		a.learner.fill(i, buffer, ids[i], weights[i], noise[i*each:][:each])
-	}})
+	a.learner.Fill(func(i int) { a.learner.fill(i, buffer, ids[i], weights[i], noise[i*each:][:each]) })
+	update, err := a.learner.update(learner.Samples{Variant: ofCritics, Step: step})
 	if err != nil {
 		return err
 	}
-	a.SetPriorities(buffer, ids, update.Reports[reportError])
+	a.SetPriorities(buffer, ids, update.Reports["errors"])
 	a.measureCritics(update, weights)
-	if a.state.Updates++; !a.actorIsDue() {
+	a.state.Updates++
+	if !a.actorIsDue() {
 		return nil
 	}
-	if update, err = a.learner.update(learner.Samples{Variant: ofActor, Step: a.Warmup + sinceWarmup}); err == nil {
-		a.measureActor(update)
+	if update, err = a.learner.update(learner.Samples{Variant: ofActor, Step: step}); err != nil {
+		return err
 	}
-	return err
+	a.measureActor(update)
+	return nil
 }
 
 func (*actorCritic) Observe(int, []agent.Outcome, agent.Replay) error { return nil }

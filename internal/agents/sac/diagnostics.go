@@ -32,8 +32,8 @@ func criticFields() []agent.Field { return slices.Concat(ownFields, agent.Spread
 
 func (a *actorCritic) measureCritics(update learner.Update, weights []float32) {
 	m := a.state.Meter
-	for field, report := range map[string]int{"q1_mean": reportQ1, "q2_mean": reportQ2, "q1_loss": reportLoss1, "q2_loss": reportLoss2} {
-		m.AddMean(field, update.Reports[report])
+	for _, field := range []string{"q1_mean", "q2_mean", "q1_loss", "q2_loss"} {
+		m.AddMean(field, update.Reports[field])
 	}
 	m.AddMean("weight", weights)
 	m.Add("grad_norm", update.GradientNorm)
@@ -41,11 +41,11 @@ func (a *actorCritic) measureCritics(update learner.Update, weights []float32) {
 
 func (a *actorCritic) measureActor(update learner.Update) {
 	m := a.state.Meter
-	m.AddMean("actor_loss", update.Reports[reportActorLoss])
-	m.AddMean("entropy", update.Reports[reportEntropy])
-	m.AddMean("alpha", update.Reports[reportAlpha])
+	m.AddMean("actor_loss", update.Reports["actor_loss"])
+	m.AddMean("entropy", update.Reports["entropy"])
+	m.AddMean("alpha", update.Reports["alpha"])
 	if a.temperature.tuned {
-		m.AddMean("alpha_loss", update.Reports[reportAlphaLoss])
+		m.AddMean("alpha_loss", update.Reports["alpha_loss"])
 	}
 	net, norm := a.learner.Network(), 0.0
 	for i, t := range net.Tensors {
@@ -59,15 +59,15 @@ func (a *actorCritic) measureActor(update learner.Update) {
 
 func (a *actorCritic) Report(step int, row *logging.Train) error {
 	m, num := a.state.Meter, logging.Num
-	a.state.Meter = agent.Meter{}
+	defer clear(m)
 	m.Report(row, ownFields)
 	if a.temperature.start > 0 {
 		m.Report(row, temperatureFields)
 	}
-	row.TargetCopies, row.GradNorm = a.state.TargetCopies, num(m["grad_norm"].Mean())
+	row.TargetCopies, row.GradNorm = a.state.TargetCopies, m.Mean("grad_norm")
 	row.Loss, row.QMean = num((m["q1_loss"].Mean()+m["q2_loss"].Mean())/2), num((m["q1_mean"].Mean()+m["q2_mean"].Mean())/2)
 	if a.Prioritized {
-		row.Beta, row.WeightMean = num(a.Beta.At(step-a.Warmup)), num(m["weight"].Mean())
+		row.Beta, row.WeightMean = num(a.Beta(step)), m.Mean("weight")
 	}
 	return nil
 }

@@ -1,7 +1,10 @@
 package sac
 
 import (
+	"slices"
+
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/replay"
@@ -14,7 +17,7 @@ type twinLearner struct {
 	policy      policy
 	temperature temperature
 	fixedAlpha  *tensor.Constant
-	auxiliaries *agent.Auxiliaries
+	auxiliaries *kit.Auxiliaries
 
 	observations, next          *learner.Table[byte]
 	returns, discounts, weights *learner.Table[float32]
@@ -23,10 +26,10 @@ type twinLearner struct {
 	vectors, targetNoise, actorNoise *learner.Table[float32]
 }
 
-func openLearner(s *settings, run agent.Run, plan agent.Plan, p policy) (_ *twinLearner, err error) {
+func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.Auxiliaries, p policy) (_ *twinLearner, err error) {
 	var inputs learner.Inputs
 	l := &twinLearner{
-		policy: p, temperature: s.temperature, fixedAlpha: &tensor.Constant{Values: []float32{float32(s.temperature.start)}}, auxiliaries: plan.Auxiliaries,
+		policy: p, temperature: s.temperature, fixedAlpha: &tensor.Constant{Values: []float32{float32(s.temperature.start)}}, auxiliaries: auxiliaries,
 		observations: inputs.Observations(), next: inputs.Observations(), returns: inputs.Floats(1), discounts: inputs.Floats(1), weights: inputs.Floats(1),
 	}
 	dims := run.Spec.ActionDims
@@ -36,10 +39,10 @@ func openLearner(s *settings, run agent.Run, plan agent.Plan, p policy) (_ *twin
 		l.actions = inputs.Indices()
 	}
 	config := learner.Config{
-		Options: run.Learner, Network: plan.Network, Target: true, Optimizer: s.optimizer,
-		Forward: learner.Forward{Actors: plan.Players, Compute: l.forward, Results: agent.ActionSize(run.Spec) + 1, Draws: dims},
+		Options: run.Learner, Network: net, Target: true, Optimizer: s.optimizer,
+		Forward: learner.Forward{Actors: run.Actors, Players: run.Players, Compute: l.forward, Results: agent.ActionSize(run.Spec) + 1, Draws: dims},
 		Objective: learner.Objective{
-			Batches: 1, BatchSize: s.BatchSize, Inputs: inputs, Loss: l.loss, Reports: reportCount,
+			Batches: 1, BatchSize: s.BatchSize, Inputs: inputs, Loss: l.loss, Reports: slices.Clone(reportNames),
 			Trains: func(_ learner.Shard, layer nn.Layer) bool { return layer.Role != nn.Temperature || s.temperature.tuned },
 		},
 		Groups: []learner.Group{
@@ -72,10 +75,10 @@ func (l *twinLearner) fill(i int, buffer agent.Replay, id replay.ID, weight floa
 	if l.vectors == nil {
 		l.actions.Row(i)[0] = int64(t.Action)
 	} else {
-		copy(l.vectors.Row(i), buffer.Vector(id))
+		copy(l.vectors.Row(i), t.Vector)
 		copy(l.actorNoise.Row(i), noise[copy(l.targetNoise.Row(i), noise):])
 	}
-	l.auxiliaries.Fill(i, buffer, id, nil)
+	l.auxiliaries.Fill(i, buffer, id, kit.Transforms{})
 }
 
 func (l *twinLearner) update(samples learner.Samples) (learner.Update, error) {

@@ -14,75 +14,60 @@ const (
 	ofActor
 )
 
-// An update of the critics reports these for each sample,
-const (
-	reportQ1 = iota
-	reportQ2
-	reportLoss1
-	reportLoss2
-	reportError // the mean of the two |Q − y|, for prioritized replay
-	reportCount
-)
+// reportNames are what the critics' loss reports, and then the actor's. All but errors, which are the mean of the two
+// |Q − y| and serve prioritized replay, are fields of the log.
+var reportNames = []string{"q1_mean", "q2_mean", "q1_loss", "q2_loss", "errors", "actor_loss", "entropy", "alpha", "alpha_loss"}
 
-// and one of the actor these.
-const (
-	reportActorLoss = iota
-	reportEntropy
-	reportAlpha
-	reportAlphaLoss
-)
-
-func (l *twinLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, []tensor.Tensor) {
+func (l *twinLearner) loss(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
 	observations := l.observations.Of(shard)
 	if shard.Variant == ofCritics {
-		losses, reports := l.criticLoss(s, nets, shard, observations)
-		return l.auxiliaries.Loss(s, nets, shard, observations, nil, losses, reports)
+		return l.criticLoss(s, nets, shard, observations)
 	}
 	out := nets.Trained.Policy(s, observations, nn.Sequences{})
 	losses, reports := l.actorLoss(s, nets, shard, observations, out.Logits)
-	return l.auxiliaries.Loss(s, nets, shard, observations, out.Features, losses, reports)
+	return l.auxiliaries.Loss(s, nets, shard, observations, out.Features, losses, reports), reports
 }
 
 // criticLoss is the sum of both critics' squared errors against y = R + d·(min Q′(s′, a′) − α·ln π(a′|s′)).
-func (l *twinLearner) criticLoss(s tensor.Scope, nets learner.Nets, shard learner.Shard, observations tensor.Tensor) (tensor.Tensor, []tensor.Tensor) {
+func (l *twinLearner) criticLoss(s tensor.Scope, nets learner.Nets, shard learner.Shard, observations tensor.Tensor) (tensor.Tensor, learner.Reports) {
 	target := s.KeepOnly(func() tensor.Tensor {
 		next := l.next.Of(shard)
 		chosen := l.policy.next(s, nets, next, noiseOf(l.targetNoise, shard))
 		return s.Add(l.returns.Of(shard), s.Mul(l.discounts.Of(shard), softValue(s, nets.Target, l.alpha(s, nets.Online), next, chosen, 2)))
 	})
-	reports := make([]tensor.Tensor, reportCount)
-	var errors [2]tensor.Tensor
-	for critic := range errors {
-		var q tensor.Tensor
+	var q, tdErrors, squares [2]tensor.Tensor
+	for critic := range q {
 		if l.vectors != nil {
-			q = nets.Trained.Q(s, critic, observations, l.vectors.Of(shard))
+			q[critic] = nets.Trained.Q(s, critic, observations, l.vectors.Of(shard))
 		} else {
-			q = s.Gather(nets.Trained.Q(s, critic, observations, nil), 1, l.actions.Of(shard))
+			q[critic] = s.Gather(nets.Trained.Q(s, critic, observations, nil), 1, l.actions.Of(shard))
 		}
-		errors[critic] = s.Sub(q, target)
-		reports[reportQ1+critic], reports[reportLoss1+critic] = q, s.Mul(errors[critic], errors[critic])
+		tdErrors[critic] = s.Sub(q[critic], target)
+		squares[critic] = s.Mul(tdErrors[critic], tdErrors[critic])
 	}
-	reports[reportError] = s.MulScalar(s.Add(s.Abs(errors[0]), s.Abs(errors[1])), 0.5)
-	return s.Mul(l.weights.Of(shard), s.Add(reports[reportLoss1], reports[reportLoss2])), reports
+	return s.Mul(l.weights.Of(shard), s.Add(squares[0], squares[1])), learner.Reports{
+		"q1_mean": q[0], "q2_mean": q[1], "q1_loss": squares[0], "q2_loss": squares[1],
+		"errors": s.MulScalar(s.Add(s.Abs(tdErrors[0]), s.Abs(tdErrors[1])), 0.5),
+	}
 }
 
 // actorLoss is α·ln π − min Q, with the gradient flowing through the action. To that it adds α's own loss,
 // α·(entropy − target entropy), which moves only α.
-func (l *twinLearner) actorLoss(s tensor.Scope, nets learner.Nets, shard learner.Shard, observations, outputs tensor.Tensor) (tensor.Tensor, []tensor.Tensor) {
+func (l *twinLearner) actorLoss(s tensor.Scope, nets learner.Nets, shard learner.Shard, observations, outputs tensor.Tensor) (tensor.Tensor, learner.Reports) {
 	chosen, critics := l.policy.improve(s, outputs, noiseOf(l.actorNoise, shard))
 	loss := s.Neg(softValue(s, nets.Online, l.alpha(s, nets.Online), observations, chosen, critics))
-	zeros := s.MulScalar(s.Detach(loss), 0)
-	reports := []tensor.Tensor{reportActorLoss: loss, zeros, zeros, zeros, zeros}
+	reports := learner.Reports{"actor_loss": loss}
 	if chosen.logs == nil {
 		return loss, reports
 	}
+	zeros := s.MulScalar(s.Detach(loss), 0)
 	entropy, alpha := s.Detach(s.Neg(chosen.expect(s, chosen.logs))), l.alpha(s, nets.Trained)
-	reports[reportEntropy], reports[reportAlpha] = entropy, s.Add(zeros, alpha)
+	reports["entropy"], reports["alpha"] = entropy, s.Add(zeros, alpha)
 	if !l.temperature.tuned {
 		return loss, reports
 	}
-	reports[reportAlphaLoss] = s.Mul(alpha, s.Sub(entropy, l.targetEntropy(s, nets.Online, observations, zeros)))
-	return s.Add(loss, reports[reportAlphaLoss]), reports
+	reports["alpha_loss"] = s.Mul(alpha, s.Sub(entropy, l.targetEntropy(s, nets.Online, observations, zeros)))
+	return s.Add(loss, reports["alpha_loss"]), reports
 }
 
 // targetEntropy returns a column. Where only some actions are legal, the target shrinks as the greatest entropy does.

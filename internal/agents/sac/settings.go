@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
@@ -19,12 +20,12 @@ import (
 
 // settings are those of both agents.
 type settings struct {
-	agent.ReplaySettings
+	kit.ReplaySettings
 	optimizer  learner.Optimizer
 	actorRate  float64 // as a share of the critics'
 	actorEvery int
-	network    agent.NetworkSettings
-	auxiliary  agent.AuxiliarySettings
+	network    kit.NetworkSettings
+	auxiliary  kit.AuxiliarySettings
 	evalGreedy bool
 
 	temperature temperature // SAC's; TD3's starts at 0
@@ -121,16 +122,12 @@ func (s *settings) plan(run agent.Run, p policy) (agent.Plan, error) {
 		return plan, err
 	}
 	layout.Critic, layout.PolicyOutputs, layout.Temperature = nn.TwinCritics, p.outputs(), s.temperature.start
-	if plan.Auxiliaries, err = s.auxiliary.New(run, &layout); err != nil {
-		return plan, err
-	}
-	plan.Network, err = nn.New(layout)
-	plan.Players = max(run.Actors, agent.FewestPlayers)
+	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
 	plan.Estimates = agent.Estimates{Values: true, Policy: run.Spec.Actions > 0}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
-		l, err := openLearner(s, run, plan, p)
-		return &actorCritic{settings: s, run: run, learner: l, state: state{LearnFrom: s.Warmup, Meter: agent.Meter{}}}, err
+		l, err := openLearner(s, run, plan.Network, auxiliaries, p)
+		return &actorCritic{settings: s, run: run, learner: l, state: state{LearnFrom: s.Warmup, Meter: kit.Meter{}}}, err
 	}
 	return plan, err
 }

@@ -1,6 +1,4 @@
-// Package explore turns Q-values into actions, for the agents that learn them. It holds the rules of
-// exploration, with their settings, their state and their fields in the log.
-package explore
+package kit
 
 import (
 	"maps"
@@ -11,8 +9,8 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// Settings describe how actions are chosen.
-type Settings struct {
+// Exploration is the settings of how Q-values become actions.
+type Exploration struct {
 	Rule    string
 	Epsilon learner.Schedule
 	Until   int // the step after warm-up from which ε is 0; 0 for never
@@ -30,14 +28,14 @@ type Settings struct {
 	EvalEpsilon float64
 }
 
-// Abilities say what an agent offers the rules.
-type Abilities struct {
+// ExplorationOptions say what an agent offers the rules of exploration.
+type ExplorationOptions struct {
 	Uncertainty bool        // its estimates can have a Sigma
 	Noisy       func() bool // its network explores by itself; nil if it never does
 }
 
 // Declare declares the settings.
-func (x *Settings) Declare(set *setting.Set, able Abilities) {
+func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 	unit := setting.Between(0, 1)
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(rules)), func(name string) bool { return rules[name].uncertain && !able.Uncertainty })
 	setting.Choice(set, &x.Rule, "explore", "epsilon", names, "how the actors choose their actions").
@@ -68,15 +66,17 @@ func (x *Settings) Declare(set *setting.Set, able Abilities) {
 	set.Float(&x.EvalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
 }
 
-// NeedsUncertainty reports whether the rule reads [Estimate.Sigma].
-func (x *Settings) NeedsUncertainty() bool { return rules[x.Rule].uncertain }
+// NeedsUncertainty reports whether the rule reads [QValues.Sigma].
+func (x *Exploration) NeedsUncertainty() bool { return rules[x.Rule].uncertain }
 
-func (x *Settings) takesPerActor() bool { return x.NeedsUncertainty() || x.Rule == epsilonZ }
+func (x *Exploration) takesPerActor() bool { return x.NeedsUncertainty() || x.Rule == epsilonZ }
 
-func (x *Settings) perActor() bool { return x.Rule == "per-actor" || x.PerActor && x.takesPerActor() }
+func (x *Exploration) perActor() bool {
+	return x.Rule == "per-actor" || x.PerActor && x.takesPerActor()
+}
 
 // factor returns g for one of some actors, or 1 if all actors explore alike.
-func (x *Settings) factor(actor, actors int) float64 {
+func (x *Exploration) factor(actor, actors int) float64 {
 	if !x.perActor() {
 		return 1
 	}
@@ -84,7 +84,7 @@ func (x *Settings) factor(actor, actors int) float64 {
 }
 
 // epsilon returns an actor's ε at some steps after warm-up. During warm-up those are negative, and ε is 1.
-func (x *Settings) epsilon(actor, actors, steps int) float64 {
+func (x *Exploration) epsilon(actor, actors, steps int) float64 {
 	switch {
 	case steps < 0:
 		return 1

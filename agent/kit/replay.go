@@ -1,9 +1,10 @@
-package agent
+package kit
 
 import (
 	"fmt"
 	"math"
 
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
@@ -18,8 +19,8 @@ type ReplaySettings struct {
 	TargetTau                       float64
 
 	Prioritized      bool
-	PriorityExponent float64
-	Beta             learner.Schedule
+	priorityExponent float64
+	beta             learner.Schedule
 }
 
 // Declare declares all but the settings of prioritized replay.
@@ -36,20 +37,20 @@ func (r *ReplaySettings) Declare(set *setting.Set) {
 
 // DeclarePriorities declares those.
 func (r *ReplaySettings) DeclarePriorities(set *setting.Set) {
-	r.Beta.Shape = learner.Linear
+	r.beta.Shape = learner.Linear
 	set.Bool(&r.Prioritized, "per", "false", "replay transitions by their error")
 	per := set.When(func() bool { return r.Prioritized }, "without --per")
-	per.Float(&r.PriorityExponent, "per-exponent", "0.5", setting.AboveZeroToOne, "a priority is max(error, 0.01) to this power")
-	per.Float(&r.Beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends")
-	per.Float(&r.Beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that it moves to")
-	per.Steps(&r.Beta.Steps, "per-beta-steps", "", 1, "the length of that move (default: to the end of the run)").
+	per.Float(&r.priorityExponent, "per-exponent", "0.5", setting.AboveZeroToOne, "a priority is max(error, 0.01) to this power")
+	per.Float(&r.beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends")
+	per.Float(&r.beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that it moves to")
+	per.Steps(&r.beta.Steps, "per-beta-steps", "", 1, "the length of that move (default: to the end of the run)").
 		Implied(func() string { return setting.Text(max(set.RunSteps()-r.Warmup, 1)) })
 }
 
 // Plan checks the settings, and returns a plan that has only the buffer and the warnings filled in. The window
 // is the most actions in any return.
-func (r *ReplaySettings) Plan(run Run, window int) (Plan, error) {
-	plan := Plan{Capacity: r.Capacity, Window: window, Prioritized: r.Prioritized, HasTarget: true}
+func (r *ReplaySettings) Plan(run agent.Run, window int) (agent.Plan, error) {
+	plan := agent.Plan{Capacity: r.Capacity, Window: window, Prioritized: r.Prioritized, HasTarget: true}
 	if least := r.BatchSize + run.Actors*(window+1); r.Capacity < least {
 		return plan, fmt.Errorf("--replay-capacity %d cannot hold a batch of %d and the open windows of %d actors; it must be at least %d",
 			r.Capacity, r.BatchSize, run.Actors, least)
@@ -78,35 +79,43 @@ func (r *ReplaySettings) Plan(run Run, window int) (Plan, error) {
 	return plan, nil
 }
 
-// LearnWithin makes the updates and the moves of the target that fall within the vector step that begins at a step.
-// It goes through its environment steps one by one, so the counts and the order are right for any period, also one
-// that is shorter than a vector step.
-func (r *ReplaySettings) LearnWithin(run Run, step int, update, moveTarget func() error) error {
-	var due []func() error
+// Task is one piece of an off-policy agent's learning.
+type Task int
+
+// The tasks.
+const (
+	Update Task = iota
+	MoveTarget
+)
+
+// Tasks returns those that fall within the vector step that begins at a step. It goes through the environment steps
+// one by one, so the counts and the order are right for any period, also one that is shorter than a vector step.
+func (r *ReplaySettings) Tasks(run agent.Run, step int) (tasks []Task) {
 	for within := step + 1; within <= step+run.Stride; within++ {
-		for i := 0; i < r.UpdatesEach && within%r.TrainEvery == 0; i++ {
-			if due = append(due, update); r.TargetEvery == 0 {
-				due = append(due, moveTarget)
+		if within%r.TrainEvery == 0 {
+			for range r.UpdatesEach {
+				tasks = append(tasks, Update)
+				if r.TargetEvery == 0 {
+					tasks = append(tasks, MoveTarget)
+				}
 			}
 		}
 		if r.TargetEvery > 0 && within%r.TargetEvery == 0 {
-			due = append(due, moveTarget)
+			tasks = append(tasks, MoveTarget)
 		}
 	}
-	for _, do := range due {
-		if err := do(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return tasks
 }
 
+// Beta returns the exponent of the importance weights at an environment step.
+func (r *ReplaySettings) Beta(step int) float64 { return r.beta.At(step - r.Warmup) }
+
 // Sample draws some batches for the update that follows some others, each with its own importance weights.
-func (r *ReplaySettings) Sample(run Run, buffer Replay, batches, updates, sinceWarmup int) (ids []replay.ID, weights []float32) {
+func (r *ReplaySettings) Sample(run agent.Run, buffer agent.Replay, batches, updates, step int) (ids []replay.ID, weights []float32) {
 	ids, weights = make([]replay.ID, batches*r.BatchSize), make([]float32, batches*r.BatchSize)
 	buffer.Sample(run.Rand("replay", updates), ids)
 	for from := 0; from < len(ids); from += r.BatchSize {
-		buffer.Weights(ids[from:from+r.BatchSize], r.Beta.At(sinceWarmup), weights[from:])
+		buffer.Weights(ids[from:from+r.BatchSize], r.Beta(step), weights[from:])
 	}
 	return ids, weights
 }
@@ -115,8 +124,11 @@ func (r *ReplaySettings) Sample(run Run, buffer Replay, batches, updates, sinceW
 const leastError = 0.01
 
 // SetPriorities gives transitions the priorities of their errors.
-func (r *ReplaySettings) SetPriorities(buffer Replay, ids []replay.ID, errors []float32) {
-	for i := 0; i < len(errors) && r.Prioritized; i++ {
-		buffer.SetPriority(ids[i], float32(math.Pow(max(float64(errors[i]), leastError), r.PriorityExponent)))
+func (r *ReplaySettings) SetPriorities(buffer agent.Replay, ids []replay.ID, tdErrors []float32) {
+	if !r.Prioritized {
+		return
+	}
+	for i, tdError := range tdErrors {
+		buffer.SetPriority(ids[i], float32(math.Pow(max(float64(tdError), leastError), r.priorityExponent)))
 	}
 }

@@ -1,10 +1,28 @@
-package augment
+package kit
 
 import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/dqn/dqn/envwrap"
 )
+
+// transform changes an image in place, with parameters that it draws at random.
+type transform func(image, *rand.Rand)
+
+// image is an observation: a stack of frames.
+type image struct {
+	envwrap.Spec
+	bytes []byte
+}
+
+// pixel returns the channels at (y, x) of a frame, or at the nearest edge if that is outside the frame.
+func (im *image) pixel(frame, y, x int) []byte {
+	y, x = min(max(y, 0), im.Height-1), min(max(x, 0), im.Width-1)
+	index := (frame*im.Height+y)*im.Width + x
+	return im.bytes[index*im.Channels:][:im.Channels]
+}
 
 // crop pads the image by replicating its edges, and crops it back at random.
 func crop(pad int) transform {

@@ -1,4 +1,4 @@
-package explore
+package kit
 
 import (
 	"math"
@@ -16,10 +16,10 @@ import (
 func steady(epsilon float64) learner.Schedule { return learner.Schedule{Start: epsilon} }
 
 // player returns a function that has two actors act on one estimate, and gives the chosen actor's action.
-func player(t *testing.T, e *Explorer, estimate Estimate, actor, steps int) func() int {
+func player(t *testing.T, e *Explorer, estimate QValues, actor, steps int) func() int {
 	rng := rand.New(rand.NewPCG(1, 2))
 	return func() int {
-		decisions, err := e.Act(steps, []agent.Actor{{Rand: rng}, {Rand: rng}}, []Estimate{estimate, estimate})
+		decisions, err := e.Act(steps, []agent.Actor{{Rand: rng}, {Rand: rng}}, []QValues{estimate, estimate})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -28,9 +28,9 @@ func player(t *testing.T, e *Explorer, estimate Estimate, actor, steps int) func
 }
 
 func TestEpsilonsByHand(t *testing.T) {
-	linear := Settings{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Linear, Start: 1, End: 0.05, Steps: 100}, Until: 600}
-	paper := Settings{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Exponential, Start: 1, End: 0.1, Steps: 512_000}}
-	apex, ucb := Settings{Rule: "per-actor", Base: 0.6, Exponent: 7}, Settings{Rule: "ucb"}
+	linear := Exploration{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Linear, Start: 1, End: 0.05, Steps: 100}, Until: 600}
+	paper := Exploration{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Exponential, Start: 1, End: 0.1, Steps: 512_000}}
+	apex, ucb := Exploration{Rule: "per-actor", Base: 0.6, Exponent: 7}, Exploration{Rule: "ucb"}
 	got := []float64{
 		linear.epsilon(0, 1, 0), linear.epsilon(0, 1, 50), linear.epsilon(0, 1, 599), linear.epsilon(0, 1, 600),
 		paper.epsilon(0, 1, -9), paper.epsilon(0, 1, 512_000),
@@ -44,24 +44,24 @@ func TestEpsilonsByHand(t *testing.T) {
 }
 
 func TestActionFrequencies(t *testing.T) {
-	scaled := Settings{Rule: "ucb", Bonus: 4, PerActor: true, Base: 0.5, Exponent: 2}
+	scaled := Exploration{Rule: "ucb", Bonus: 4, PerActor: true, Base: 0.5, Exponent: 2}
 	beatsOne := math.Erfc(1/math.Sqrt2) / 2 // the chance that a standard normal exceeds 1
 	for name, c := range map[string]struct {
-		Settings
+		Exploration
 		actor, steps int
 		want         []float64
 	}{
-		"epsilon": {Settings{Rule: "epsilon", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{0.8, 0.1, 0.1}},
+		"epsilon": {Exploration{Rule: "epsilon", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{0.8, 0.1, 0.1}},
 		// A share 0.25·3/(0.25·3 + 0.75) = ½ of the steps are random.
-		"epsilon, held":      {Settings{Rule: "epsilon", Epsilon: steady(0.25), Hold: 3}, 0, 0, []float64{2.0 / 3, 1.0 / 6, 1.0 / 6}},
-		"greedy":             {Settings{Rule: "greedy", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{1, 0, 0}},
-		"greedy in warm-up":  {Settings{Rule: "greedy"}, 0, -1, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
+		"epsilon, held":      {Exploration{Rule: "epsilon", Epsilon: steady(0.25), Hold: 3}, 0, 0, []float64{2.0 / 3, 1.0 / 6, 1.0 / 6}},
+		"greedy":             {Exploration{Rule: "greedy", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{1, 0, 0}},
+		"greedy in warm-up":  {Exploration{Rule: "greedy"}, 0, -1, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
 		"ucb, a bold actor":  {scaled, 0, 0, []float64{0, 1, 0}}, // c = 2
 		"ucb, a timid actor": {scaled, 1, 0, []float64{1, 0, 0}}, // c = 0.5
-		"thompson":           {Settings{Rule: "thompson", Bonus: 1}, 0, 0, []float64{1 - beatsOne, beatsOne, 0}},
+		"thompson":           {Exploration{Rule: "thompson", Bonus: 1}, 0, 0, []float64{1 - beatsOne, beatsOne, 0}},
 	} {
 		const draws = 80_000
-		act := player(t, New(&c.Settings, 2), Estimate{Q: []float32{1, 0, 0.5}, Sigma: []float32{0, 1, 0}}, c.actor, c.steps)
+		act := player(t, NewExplorer(&c.Exploration, 2, 0), QValues{Q: []float32{1, 0, 0.5}, Sigma: []float32{0, 1, 0}}, c.actor, c.steps)
 		got := make([]float64, 3)
 		for range draws {
 			got[act()] += 1.0 / draws
@@ -74,8 +74,8 @@ func TestActionFrequencies(t *testing.T) {
 
 func TestRepeatsFollowAPowerLaw(t *testing.T) {
 	const draws = 40_000
-	e := New(&Settings{Rule: epsilonZ, Epsilon: steady(0.5), LongestRepeat: 3, RepeatExponent: 2}, 2)
-	act := player(t, e, Estimate{Q: make([]float32, 300)}, 0, 0)
+	e := NewExplorer(&Exploration{Rule: epsilonZ, Epsilon: steady(0.5), LongestRepeat: 3, RepeatExponent: 2}, 2, 0)
+	act := player(t, e, QValues{Q: make([]float32, 300)}, 0, 0)
 	got := make([]float64, 4) // by length, where 0 is the greedy action
 	for range draws {
 		action, length := act(), 1
@@ -95,8 +95,8 @@ func TestRepeatsFollowAPowerLaw(t *testing.T) {
 }
 
 func TestAHeldActionEndsWithItsEpisode(t *testing.T) {
-	e := New(&Settings{Rule: "epsilon", Epsilon: steady(1), Hold: 5}, 2)
-	player(t, e, Estimate{Q: make([]float32, 3)}, 0, 0)()
+	e := NewExplorer(&Exploration{Rule: "epsilon", Epsilon: steady(1), Hold: 5}, 2, 0)
+	player(t, e, QValues{Q: make([]float32, 3)}, 0, 0)()
 	e.Observe([]agent.Outcome{{Ended: &levelsampler.Trace{}}, {Terminal: true}})
 	if ended, lostALife := e.state.Repeats[0].StepsLeft, e.state.Repeats[1].StepsLeft; ended != 0 || lostALife != 4 {
 		t.Errorf("%d and %d steps are left", ended, lostALife)

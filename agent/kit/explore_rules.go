@@ -1,12 +1,12 @@
-package explore
+package kit
 
 import (
 	"math/rand/v2"
 	"slices"
 )
 
-// Estimate is what a network makes of an observation, by action.
-type Estimate struct {
+// QValues are what a network makes of an observation, by action.
+type QValues struct {
 	Q []float32 // of an ensemble, the members' mean
 	// Sigma is an ensemble's uncertainty, and otherwise nil: the root of the unbiased variance across
 	// its members, averaged over the quantiles (Jiang, Kolter and Raileanu 2023).
@@ -16,13 +16,14 @@ type Estimate struct {
 }
 
 // legalOnly returns the estimate of a world that has only the legal actions, numbered in their order.
-func (e Estimate) legalOnly() Estimate {
+func (e QValues) legalOnly() QValues {
 	if e.Legal == nil {
 		return e
 	}
-	only := Estimate{Legal: e.Legal}
+	only := QValues{Legal: e.Legal}
 	for _, action := range e.Legal {
-		if only.Q = append(only.Q, e.Q[action]); e.Sigma != nil {
+		only.Q = append(only.Q, e.Q[action])
+		if e.Sigma != nil {
 			only.Sigma = append(only.Sigma, e.Sigma[action])
 		}
 	}
@@ -30,7 +31,7 @@ func (e Estimate) legalOnly() Estimate {
 }
 
 // action turns such a number back into the action.
-func (e Estimate) action(number int) int {
+func (e QValues) action(number int) int {
 	if e.Legal == nil {
 		return number
 	}
@@ -38,7 +39,7 @@ func (e Estimate) action(number int) int {
 }
 
 // number is the inverse of action, and −1 for an illegal one.
-func (e Estimate) number(action int) int {
+func (e QValues) number(action int) int {
 	if e.Legal == nil {
 		return action
 	}
@@ -46,11 +47,11 @@ func (e Estimate) number(action int) int {
 }
 
 // Max returns the greatest Q of a legal action.
-func (e Estimate) Max() float32 { return slices.Max(e.legalOnly().Q) }
+func (e QValues) Max() float32 { return slices.Max(e.legalOnly().Q) }
 
 // actorState is all that a rule knows of the actor that it chooses for. A rule sees only the legal actions.
 type actorState struct {
-	Estimate
+	QValues
 	epsilon float64
 	factor  float64 // g, which sets it apart from the other actors
 	repeat  *actionRepeat
@@ -65,7 +66,7 @@ type actionRepeat struct {
 
 // rule is a way to explore.
 type rule struct {
-	act       func(x *Settings, actor actorState) int
+	act       func(x *Exploration, actor actorState) int
 	random    bool // it acts at random with probability ε
 	uncertain bool // it needs an ensemble
 }
@@ -83,13 +84,13 @@ var rules = map[string]rule{
 }
 
 // actEpsilonGreedy holds each random action for a fixed number of steps, which is usually one.
-func actEpsilonGreedy(x *Settings, actor actorState) int {
+func actEpsilonGreedy(x *Exploration, actor actorState) int {
 	return actor.greedyOrRepeat(func() int { return x.Hold })
 }
 
 // actEpsilonZGreedy is εz-greedy (Dabney, Ostrovski and Barreto 2021): a random action is held for k
 // steps, with P(k) ∝ k^−RepeatExponent.
-func actEpsilonZGreedy(x *Settings, actor actorState) int {
+func actEpsilonZGreedy(x *Exploration, actor actorState) int {
 	return actor.greedyOrRepeat(func() int {
 		return 1 + int(rand.NewZipf(actor.rng, x.RepeatExponent, 1, uint64(x.LongestRepeat-1)).Uint64())
 	})
@@ -110,12 +111,12 @@ func (a actorState) greedyOrRepeat(length func() int) int {
 }
 
 // actOptimistically maximises Q + c·σ (Chen et al. 2017).
-func actOptimistically(x *Settings, actor actorState) int {
+func actOptimistically(x *Exploration, actor actorState) int {
 	return actor.bestWithBonus(x.Bonus, func() float64 { return 1 })
 }
 
 // actBySample maximises Q + c·σ·z, with a fresh standard normal z for each action.
-func actBySample(x *Settings, actor actorState) int {
+func actBySample(x *Exploration, actor actorState) int {
 	return actor.bestWithBonus(x.Bonus, actor.rng.NormFloat64)
 }
 

@@ -1,11 +1,21 @@
-package agent
+package kit
 
 import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 )
+
+// Observations returns each actor's observation.
+func Observations(actors []agent.Actor) [][]byte {
+	observations := make([][]byte, len(actors))
+	for i, actor := range actors {
+		observations[i] = actor.Observation
+	}
+	return observations
+}
 
 // LegalActions returns the actions that an observation's mask allows, or nil if there is no mask.
 func LegalActions(spec envwrap.Spec, observation []byte) (actions []int) {
@@ -15,21 +25,6 @@ func LegalActions(spec envwrap.Spec, observation []byte) (actions []int) {
 		}
 	}
 	return actions
-}
-
-// RandomDecision returns an action that is uniform among the legal ones, or within the bounds.
-func (r Run) RandomDecision(actor Actor) (d Decision) {
-	switch legal := LegalActions(r.Spec, actor.Observation); {
-	case r.Spec.ActionDims > 0:
-		for i, low := range r.Low {
-			d.Vector = append(d.Vector, float32(float64(low)+actor.Rand.Float64()*(float64(r.High[i])-float64(low))))
-		}
-	case legal != nil:
-		d.Action = legal[actor.Rand.IntN(len(legal))]
-	default:
-		d.Action = actor.Rand.IntN(r.Spec.Actions)
-	}
-	return d
 }
 
 // Draw returns an index with the given probabilities. If rounding leaves their sum short, the likeliest gets the rest.

@@ -1,13 +1,14 @@
-package agent
+package kit
 
 import (
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/setting"
 )
 
 // NetworkSettings are the settings of a network that the agents share.
 type NetworkSettings struct {
-	trunk      Choice[nn.Trunk]
+	trunk      agent.Choice[nn.Trunk]
 	trunkInit  nn.Init
 	activation string
 	config     nn.Config
@@ -17,7 +18,7 @@ type NetworkSettings struct {
 const ownInit nn.Init = "auto"
 
 // Declare declares the settings.
-func (n *NetworkSettings) Declare(set *setting.Set, parts Extensions) {
+func (n *NetworkSettings) Declare(set *setting.Set, parts agent.Extensions) {
 	c := &n.config
 	n.trunk.Declare(set, "net", "small", parts.Trunks, "the network's trunk")
 	set.Int(&c.Width, "width", "1", 1, 16, "multiplies the trunk's channels; 2 for impoola and btr, and 4 for bbf").
@@ -55,7 +56,7 @@ func (n *NetworkSettings) DeclareRecurrent(set *setting.Set, help string) *setti
 func (n *NetworkSettings) Recurrent() bool { return n.config.Cell != noCell && n.config.Cell != "" }
 
 // Config returns the chosen network, with one head that has one output for each action.
-func (n *NetworkSettings) Config(run Run) (_ nn.Config, err error) {
+func (n *NetworkSettings) Config(run agent.Run) (_ nn.Config, err error) {
 	c := n.config
 	c.Name, c.Input, c.Members, c.Atoms = n.trunk.Name, run.Spec, 1, 1
 	c.Tanh, c.Normalize, c.Injectable = n.activation == "tanh", run.Normalize, run.Injectable

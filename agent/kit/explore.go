@@ -1,11 +1,10 @@
-package explore
+package kit
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/logging"
 )
@@ -14,38 +13,31 @@ import (
 // across a run and between runs.
 const valueEpsilon = 0.1
 
-// Explorer chooses the actions of a run's actors.
+// Explorer chooses the actions of a run's actors from their Q-values.
 type Explorer struct {
-	settings *Settings
-	state    state
+	settings *Exploration
+	warmup   int
+	state    explorerState
 }
 
-// state is what a checkpoint holds of an explorer.
-type state struct {
+// explorerState is what a checkpoint holds of an explorer.
+type explorerState struct {
 	Repeats []actionRepeat `json:"repeats"` // by actor
-	Meter   meter          `json:"meter"`
+	Meter   Meter          `json:"meter"`
 }
 
-const stateFile, stateVersion = "exploration", 1
+const explorerFile, explorerVersion = "exploration", 2
 
-// meter sums up the actions since the last train row.
-type meter struct {
-	Advantage   stats.Running `json:"advantage"`
-	Uncertainty stats.Running `json:"uncertainty"`
-	Greedy      float64       `json:"greedy"`
-	Repeated    float64       `json:"repeated"`
+// NewExplorer returns an explorer for some actors. For the given steps of warm-up, their actions are uniformly
+// random whatever the rule.
+func NewExplorer(settings *Exploration, actors, warmup int) *Explorer {
+	return &Explorer{settings: settings, warmup: warmup, state: explorerState{Repeats: make([]actionRepeat, actors), Meter: Meter{}}}
 }
 
-// New returns an explorer for some actors.
-func New(settings *Settings, actors int) *Explorer {
-	return &Explorer{settings, state{Repeats: make([]actionRepeat, actors)}}
-}
-
-// Act chooses every actor's action, some environment steps after warm-up. During warm-up those are
-// negative, and the actions are uniformly random whatever the rule.
-func (e *Explorer) Act(steps int, actors []agent.Actor, estimates []Estimate) ([]agent.Decision, error) {
-	x := e.settings
-	return decide(estimates, func(i int, estimate Estimate) int {
+// Act chooses every actor's action at an environment step.
+func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]agent.Decision, error) {
+	x, steps := e.settings, step-e.warmup
+	return decide(estimates, func(i int, estimate QValues) int {
 		actor := actorState{estimate, x.epsilon(i, len(actors), steps), x.factor(i, len(actors)), &e.state.Repeats[i], actors[i].Rand}
 		if estimate.number(actor.repeat.Action) < 0 {
 			actor.repeat.StepsLeft = 0
@@ -57,14 +49,14 @@ func (e *Explorer) Act(steps int, actors []agent.Actor, estimates []Estimate) ([
 		} else {
 			action = rules[x.Rule].act(x, actor)
 		}
-		e.state.Meter.add(actor, action, repeating)
+		e.measure(actor, action, repeating)
 		return action
 	})
 }
 
 // Evaluate chooses ε-greedily with the ε of evaluations, and changes nothing.
-func (e *Explorer) Evaluate(actors []agent.Actor, estimates []Estimate) ([]agent.Decision, error) {
-	return decide(estimates, func(i int, estimate Estimate) int {
+func (e *Explorer) Evaluate(actors []agent.Actor, estimates []QValues) ([]agent.Decision, error) {
+	return decide(estimates, func(i int, estimate QValues) int {
 		if actors[i].Rand.Float64() < e.settings.EvalEpsilon {
 			return actors[i].Rand.IntN(len(estimate.Q))
 		}
@@ -73,7 +65,7 @@ func (e *Explorer) Evaluate(actors []agent.Actor, estimates []Estimate) ([]agent
 }
 
 // decide pairs the action that choose returns for each estimate with the state's value.
-func decide(estimates []Estimate, choose func(i int, legalOnly Estimate) int) ([]agent.Decision, error) {
+func decide(estimates []QValues, choose func(i int, legalOnly QValues) int) ([]agent.Decision, error) {
 	decisions := make([]agent.Decision, len(estimates))
 	for i, estimate := range estimates {
 		if !learner.Finite(estimate.Q...) || !learner.Finite(estimate.Sigma...) {
@@ -97,42 +89,44 @@ func (e *Explorer) Observe(outcomes []agent.Outcome) {
 // Restart ends every actor's repeat.
 func (e *Explorer) Restart() { clear(e.state.Repeats) }
 
-func (m *meter) add(actor actorState, action int, repeated bool) {
-	m.Advantage.Add(float64(actor.Q[action]) - stateValue(actor.Q, actor.epsilon))
-	if actor.Q[action] == slices.Max(actor.Q) {
-		m.Greedy++
-	}
-	if repeated {
-		m.Repeated++
-	}
+func (e *Explorer) measure(actor actorState, action int, repeated bool) {
+	m := e.state.Meter
+	m.Add("advantage", float64(actor.Q[action])-stateValue(actor.Q, actor.epsilon))
+	m.Add("greedy", indicator(actor.Q[action] == slices.Max(actor.Q)))
+	m.Add("repeated", indicator(repeated))
 	if actor.Sigma != nil {
-		m.Uncertainty.Add(float64(actor.Sigma[action]))
+		m.Add("uncertainty", float64(actor.Sigma[action]))
 	}
 }
 
+func indicator(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 // Report fills the fields of a train row that describe exploration, and clears the meter.
-func (e *Explorer) Report(steps int, row *logging.Train) {
+func (e *Explorer) Report(step int, row *logging.Train) {
 	x, m, actors := e.settings, e.state.Meter, len(e.state.Repeats)
-	var epsilon stats.Running
+	var epsilon Summary
 	for actor := range actors {
-		epsilon.Add(x.epsilon(actor, actors, steps))
+		epsilon.Add(x.epsilon(actor, actors, step-e.warmup))
 	}
-	actions := m.Advantage.Count
-	row.Epsilon, row.GreedyShare = logging.Num(epsilon.Mean()), logging.Num(m.Greedy/actions)
-	row.AdvantageMax, row.AdvantageMin = logging.Num(m.Advantage.Max()), logging.Num(m.Advantage.Min())
-	row.Uncertainty = logging.Num(m.Uncertainty.Mean())
+	row.Epsilon, row.GreedyShare, row.Uncertainty = logging.Num(epsilon.Mean()), m.Mean("greedy"), m.Mean("uncertainty")
+	row.AdvantageMax, row.AdvantageMin = logging.Num(m["advantage"].Max()), logging.Num(m["advantage"].Min())
 	if x.Rule == epsilonZ || x.Hold > 1 {
-		row.RepeatShare = logging.Num(m.Repeated / actions)
+		row.RepeatShare = m.Mean("repeated")
 	}
-	e.state.Meter = meter{}
+	clear(m)
 }
 
 // Save implements [agent.Stateful].
 func (e *Explorer) Save(files agent.Files) error {
-	return files.PutJSON(stateFile, stateVersion, e.state)
+	return files.PutJSON(explorerFile, explorerVersion, e.state)
 }
 
 // Load implements [agent.Stateful].
 func (e *Explorer) Load(files agent.Files) error {
-	return files.GetJSON(stateFile, stateVersion, &e.state)
+	return files.GetJSON(explorerFile, explorerVersion, &e.state)
 }

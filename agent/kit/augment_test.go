@@ -1,4 +1,4 @@
-package augment
+package kit
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
 )
 
@@ -105,11 +106,15 @@ func TestJitterScalesAnEvenGreyOnlyByItsBrightness(t *testing.T) {
 
 func TestEachArmChangesOnlyTheSecondViewWithFreshParameters(t *testing.T) {
 	for arm := range arms {
-		change, results := For(Auto, arm, ramp(1).Spec, rand.New(rand.NewPCG(5, 5))), map[string]bool{string(ramp(1).bytes): true}
+		augmenter := NewAugmenter(Augmentation{method: byBandit}, agent.Run{
+			Spec: ramp(1).Spec, Rand: func(string, ...int) *rand.Rand { return rand.New(rand.NewPCG(5, 5)) },
+		})
+		augmenter.bandit.Arm = arm
+		transforms, results := augmenter.Transforms(0, 0), map[string]bool{string(ramp(1).bytes): true}
 		for range 10 {
 			first, second := ramp(1).bytes, ramp(1).bytes
-			change(0, first)
-			change(1, second)
+			transforms.Apply(0, first)
+			transforms.Apply(1, second)
 			if results[string(second)] = true; !bytes.Equal(first, ramp(1).bytes) {
 				t.Fatalf("%s changed the first view", arms[arm].name)
 			}
@@ -121,25 +126,25 @@ func TestEachArmChangesOnlyTheSecondViewWithFreshParameters(t *testing.T) {
 }
 
 func TestTheBanditTriesEveryArmAndThenFollowsItsBound(t *testing.T) {
-	b := NewBandit()
-	if b.EndPeriod(); b.Arm != 0 || b.Counts[0] != 0 {
+	b := newBandit()
+	if b.endPeriod(); b.Arm != 0 || b.Counts[0] != 0 {
 		t.Fatal("a period without an episode counted")
 	}
 	worth := []float64{0, 0, 1, 0, 0, 0.95, 0, 0}
 	var played []int
 	for range 11 {
 		played = append(played, b.Arm)
-		b.Observe(worth[b.Arm] - 1)
-		b.Observe(worth[b.Arm] + 1)
-		b.EndPeriod()
+		b.Period.Add(worth[b.Arm] - 1)
+		b.Period.Add(worth[b.Arm] + 1)
+		b.endPeriod()
 	}
 	// At 9 periods arm 2 has 1 + 0.1·√(ln 9 / 2) = 1.105 against arm 5's 1.098; at 10, 1.088 against 1.102.
 	if !slices.Equal(played, []int{0, 1, 2, 3, 4, 5, 6, 7, 2, 2, 5}) {
 		t.Errorf("it played %v", played)
 	}
 	for range 100 {
-		b.Observe(math.Pi)
-		b.EndPeriod()
+		b.Period.Add(math.Pi)
+		b.endPeriod()
 	}
 	if longest := slices.MaxFunc(b.Credits, func(a, b []float64) int { return len(a) - len(b) }); len(longest) != 10 {
 		t.Errorf("it remembers %d credits", len(longest))
