@@ -95,24 +95,9 @@ type Run struct {
 }
 
 // RandomDecision returns an action that is uniform among the legal ones, or within the bounds.
-func (r Run) RandomDecision(actor Actor) (d Decision) {
-	var legal []int
-	for action, allowed := range r.Spec.Legal(actor.Observation) {
-		if allowed {
-			legal = append(legal, action)
-		}
-	}
-	switch {
-	case r.Spec.ActionDims > 0:
-		for i, low := range r.Low {
-			d.Vector = append(d.Vector, float32(float64(low)+actor.Rand.Float64()*(float64(r.High[i])-float64(low))))
-		}
-	case legal != nil:
-		d.Action = legal[actor.Rand.IntN(len(legal))]
-	default:
-		d.Action = actor.Rand.IntN(r.Spec.Actions)
-	}
-	return d
+func (r Run) RandomDecision(actor Actor) Decision {
+	action := envwrap.RandomAction(r.Spec, r.Low, r.High, actor.Observation, actor.Rand)
+	return Decision{Action: action.Index, Vector: action.Vector}
 }
 
 // Clock counts environment steps. A boundary is a count that a whole number of vector steps reaches.
