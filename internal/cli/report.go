@@ -11,8 +11,8 @@ import (
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/page"
-	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
@@ -63,11 +63,11 @@ func (o *reportOptions) analyse(c *call) (r *report.Report, shown int, err error
 		return nil, 0, err
 	}
 	if o.ranges != "" {
-		if o.analysis.Ranges, err = source.LoadRanges(o.ranges, c.console.Warn); err != nil {
+		if o.analysis.Ranges, err = foreign.LoadRanges(o.ranges, c.console.Warn); err != nil {
 			return nil, 0, fmt.Errorf("--ranges: %w", err)
 		}
 	}
-	runs, warnings, err := source.Load(o.paths, o.request)
+	runs, warnings, err := report.Load(o.paths, o.request)
 	for _, warning := range warnings {
 		c.console.Warn(warning)
 	}
@@ -93,7 +93,7 @@ func checkReportOutput(flag, path string, inputs []string) error {
 		info, err := os.Stat(input)
 		return err == nil && os.SameFile(info, output)
 	}
-	if err == nil && (slices.ContainsFunc(inputs, isOutput) || source.IsToolFile(path)) {
+	if err == nil && (slices.ContainsFunc(inputs, isOutput) || foreign.IsToolFile(path)) {
 		return setting.Errorf("%s: %s holds results, which would be lost; name another file", flag, path)
 	}
 	return nil

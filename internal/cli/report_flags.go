@@ -12,6 +12,7 @@ import (
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/published"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/table"
@@ -122,8 +123,8 @@ func (o *reportOptions) outputFlags(set *pflag.FlagSet) {
 
 // inputFlags adds the flags that say how to read other people's files.
 func (o *reportOptions) inputFlags(set *pflag.FlagSet) {
-	o.request.Columns = assignmentFlag(set, "column", "ROLE=NAME", "a table's own name for one of the columns", source.ColumnRoles())
-	o.request.Assumed = assignmentFlag(set, "assume", "KEY=VALUE", "for the tables and other tools' runs that do not give their", source.AssumedKeys())
+	o.request.Columns = assignmentFlag(set, "column", "ROLE=NAME", "a table's own name for one of the columns", foreign.ColumnRoles())
+	o.request.Assumed = assignmentFlag(set, "assume", "KEY=VALUE", "for the tables and other tools' runs that do not give their", foreign.AssumedKeys())
 	set.StringVar(&o.request.Tag, "tag", "", "the `NAME` of the scalar that is the score, in another tool's TensorBoard events")
 }
 

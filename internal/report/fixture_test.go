@@ -73,7 +73,7 @@ func saved(t testing.TB, logs ...*runLog) []*source.Run {
 		must(t, os.Mkdir(dir, 0o777))
 		must(t, os.WriteFile(filepath.Join(dir, "metrics.jsonl"), text.Bytes(), 0o666))
 	}
-	runs, _, err := source.Load([]string{"."}, source.Request{Details: true, LevelHistory: true})
+	runs, _, err := report.Load([]string{"."}, source.Request{Details: true, LevelHistory: true})
 	must(t, err)
 	return runs
 }

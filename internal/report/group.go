@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/logging"
@@ -69,7 +70,7 @@ func (r *Report) selectGames(runs []*source.Run) ([]*source.Run, error) {
 	known := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
 	var wanted []string
 	for _, typed := range r.OnlyGames {
-		game := source.FindGame(typed, known)
+		game := foreign.FindGame(typed, known)
 		if i := slices.Index(known, strings.TrimSpace(typed)); i >= 0 {
 			game = known[i]
 		}

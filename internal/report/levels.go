@@ -12,7 +12,7 @@ import (
 
 // LevelRecords returns the latest record of each training level in the log of one run, in order of id.
 func LevelRecords(path string, warn func(string)) ([]source.Level, error) {
-	runs, warnings, err := source.Load([]string{path}, source.Request{Details: true})
+	runs, warnings, err := Load([]string{path}, source.Request{Details: true})
 	for _, warning := range warnings {
 		warn(warning)
 	}

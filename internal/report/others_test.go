@@ -8,11 +8,12 @@ import (
 
 	"github.com/dqn/dqn/envwrap/procgen"
 	"github.com/dqn/dqn/internal/report"
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 )
 
 func loaded(t *testing.T, request source.Request, paths ...string) []*source.Run {
-	runs, _, err := source.Load(paths, request)
+	runs, _, err := report.Load(paths, request)
 	must(t, err)
 	return runs
 }
@@ -48,7 +49,7 @@ func TestOtherToolsResults(t *testing.T) {
 
 	own := defaults()
 	var err error
-	own.Ranges, err = source.LoadRanges("ranges.csv", func(w string) { t.Error(w) })
+	own.Ranges, err = foreign.LoadRanges("ranges.csv", func(w string) { t.Error(w) })
 	must(t, err)
 	r := analysis(own, "own-games.csv")
 	near(t, "a's IQM", r.Groups[0].IQM.Value, 0.5325, 1e-12)

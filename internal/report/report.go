@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/internal/stats"
@@ -37,14 +38,14 @@ type Options struct {
 	Baseline  string         `json:"baseline,omitempty"`
 	OnlyGames []string       `json:"only_games,omitempty"`
 	// PPOReference names the group whose mean returns are the constants of the PPO scale.
-	PPOReference string         `json:"ppo_reference,omitempty"`
-	Renames      []string       `json:"-"` // each GROUP:NAME
-	Order        []string       `json:"-"` // the groups that come first
-	Ranges       []source.Range `json:"ranges,omitempty"`
-	Published    []string       `json:"published,omitempty"`
-	Paired       bool           `json:"paired,omitempty"`
-	By           []string       `json:"by,omitempty"` // the settings whose effects are estimated
-	Metrics      []string       `json:"-"`            // the logged fields that the runs were read with
+	PPOReference string          `json:"ppo_reference,omitempty"`
+	Renames      []string        `json:"-"` // each GROUP:NAME
+	Order        []string        `json:"-"` // the groups that come first
+	Ranges       []foreign.Range `json:"ranges,omitempty"`
+	Published    []string        `json:"published,omitempty"`
+	Paired       bool            `json:"paired,omitempty"`
+	By           []string        `json:"by,omitempty"` // the settings whose effects are estimated
+	Metrics      []string        `json:"-"`            // the logged fields that the runs were read with
 	// Note, if it is set, hears how a long analysis is getting on.
 	Note func(string) `json:"-"`
 	// Absent gives the value that a setting has in the runs that do not store it.
@@ -61,9 +62,9 @@ type Report struct {
 	Effects     []Effect     `json:"effects,omitempty"`
 	Runs        []*Run       `json:"runs"`
 
-	reference map[[2]string]float64      // the PPOReference group's mean return, by game and mode
-	ranges    map[[2]string]source.Range // by game and mode
-	asked     []*Section                 // the tables that were made on request
+	reference map[[2]string]float64       // the PPOReference group's mean return, by game and mode
+	ranges    map[[2]string]foreign.Range // by game and mode
+	asked     []*Section                  // the tables that were made on request
 }
 
 // Estimate is a value with its 95% interval. What is undefined is NaN, and null in JSON.

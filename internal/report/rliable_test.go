@@ -20,7 +20,7 @@ func TestMatchesRliable(t *testing.T) {
 	data, err := os.ReadFile("testdata/rliable.json")
 	must(t, err)
 	must(t, json.Unmarshal(data, &want))
-	runs, _, err := source.Load([]string{"testdata/scores.csv"}, source.Request{})
+	runs, _, err := report.Load([]string{"testdata/scores.csv"}, source.Request{})
 	must(t, err)
 	options := defaults()
 	options.Resamples = report.DefaultResamples

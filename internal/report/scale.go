@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/normalize"
@@ -74,9 +75,9 @@ func (r *Report) adoptRanges(runs []*source.Run) error {
 		return setting.Errorf("--ranges gives constants of --normalize minmax or human, so it does not go with PPO's")
 	}
 	games := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
-	r.ranges = map[[2]string]source.Range{}
+	r.ranges = map[[2]string]foreign.Range{}
 	for _, own := range r.Ranges {
-		if game := source.FindGame(own.Game, games); game != "" {
+		if game := foreign.FindGame(own.Game, games); game != "" {
 			r.ranges[[2]string{game, own.Mode}] = own
 		}
 	}

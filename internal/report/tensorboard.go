@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/logging"
 )
@@ -89,7 +90,7 @@ func (e *export) write(row logging.Row) error {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
-		file, err := os.Create(filepath.Join(dir, source.ExportedEvents))
+		file, err := os.Create(filepath.Join(dir, foreign.ExportedEvents))
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ type runBuilder struct {
 }
 
 // rowTypes lists the types of the rows that the request needs decoded.
-func (l *loader) rowTypes() []string {
+func (l *Reader) rowTypes() []string {
 	types := []string{"config", "eval", "baseline", "train", "reset"}
 	if l.Details {
 		types = append(types, "plasticity", "layer", "level")
@@ -37,7 +37,8 @@ func (l *loader) rowTypes() []string {
 	return types
 }
 
-func (l *loader) loadLog(path string) error {
+// ReadLog adds the runs of a log, which may be several joined end to end.
+func (l *Reader) ReadLog(path string) error {
 	var inOrder []*runBuilder
 	byKey := map[Key]*runBuilder{}
 	var onEpisode func(Key, episode)
@@ -60,15 +61,15 @@ func (l *loader) loadLog(path string) error {
 		return err
 	}
 	if partial {
-		l.warn("%s ends in a half-written line, which is left out", path)
+		l.Warn("%s ends in a half-written line, which is left out", path)
 	}
 	if len(inOrder) == 0 {
-		l.warn("%s holds no run and is left out", path)
+		l.Warn("%s holds no run and is left out", path)
 		return nil
 	}
 	manifest, err := rundir.ReadManifest(filepath.Dir(path))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		l.warn("%v; the report goes by the log alone", err)
+		l.Warn("%v; the report goes by the log alone", err)
 	}
 	for _, r := range inOrder {
 		if len(inOrder) > 1 {
@@ -77,7 +78,7 @@ func (l *loader) loadLog(path string) error {
 		if err := r.finish(manifest); err != nil {
 			return fmt.Errorf("%s: %w", r.Where, err)
 		}
-		l.runs = append(l.runs, r.Run)
+		l.Runs = append(l.Runs, r.Run)
 	}
 	return nil
 }
@@ -179,13 +180,13 @@ func (r *runBuilder) finish(manifest rundir.Manifest) error {
 			r.FinalEpisodes = max(r.FinalEpisodes, row.Episodes)
 		}
 	}
-	r.Updates = sortedSeries(r.Updates)
+	r.Updates = SortedSeries(r.Updates)
 	for tag, points := range r.Metrics {
-		r.Metrics[tag] = averagedSeries(points)
+		r.Metrics[tag] = AveragedSeries(points)
 	}
 	for _, all := range slices.AppendSeq([]map[string]Series{r.Curves, r.BeforeReset, r.AfterReset, r.Plasticity}, maps.Values(r.Layers)) {
 		for name, points := range all {
-			all[name] = sortedSeries(points)
+			all[name] = SortedSeries(points)
 		}
 	}
 	if manifest.ID == r.Key.ID && manifest.Config != nil {

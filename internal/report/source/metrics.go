@@ -22,7 +22,7 @@ func rowTypeOf(tag string) string {
 }
 
 // addMetrics keeps those of a row's numbers that the request names.
-func (l *loader) addMetrics(run *Run, row logging.Row) error {
+func (l *Reader) addMetrics(run *Run, row logging.Row) error {
 	rowType := row.Head().Type
 	wanted := slices.ContainsFunc(l.Metrics, func(tag string) bool { return rowTypeOf(tag) == rowType })
 	// The first row of any other type is looked at too, so that a message can say what there is.
@@ -33,19 +33,24 @@ func (l *loader) addMetrics(run *Run, row logging.Row) error {
 	return logging.EachScalar(row, func(tag string, value float64) { l.addMetric(run, tag, Point{row.Head().Step, value}) })
 }
 
-func (l *loader) addMetric(run *Run, tag string, p Point) {
+func (l *Reader) addMetric(run *Run, tag string, p Point) {
 	if slices.Contains(l.Metrics, tag) {
 		run.Metrics[tag] = append(run.Metrics[tag], p)
 	}
+	l.NoteTag(tag)
+}
+
+// NoteTag remembers that some run has a tag, so that a message can say what there is.
+func (l *Reader) NoteTag(tag string) {
 	if len(l.tags) < mostTags {
 		l.tags[tag] = true
 	}
 }
 
-// checkMetrics refuses a metric that no run has.
-func (l *loader) checkMetrics() error {
+// CheckMetrics refuses a metric that no run has.
+func (l *Reader) CheckMetrics() error {
 	for _, tag := range l.Metrics {
-		if slices.ContainsFunc(l.runs, func(run *Run) bool { return len(run.Metrics[tag]) > 0 }) {
+		if slices.ContainsFunc(l.Runs, func(run *Run) bool { return len(run.Metrics[tag]) > 0 }) {
 			continue
 		}
 		known := slices.Sorted(maps.Keys(l.tags))

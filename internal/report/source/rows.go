@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -56,7 +57,7 @@ func EachRow(path string, types []string, visit func(Key, logging.Row) error) (p
 // scanLog is [EachRow], and also shows onEpisode, if there is one, the episode rows that it does not decode.
 func scanLog(path string, types []string, onEpisode func(Key, episode), visit func(Key, logging.Row) error) (partial bool, err error) {
 	runs := keys{starts: map[Key]int{}, branches: map[Key]Key{}}
-	err = withFile(path, func(contents io.Reader) error {
+	err = textfile.With(path, func(contents io.Reader) error {
 		reader := logging.NewReader(contents, types...)
 		if onEpisode != nil {
 			reader.Skim(func(rowType string, line []byte) {

@@ -1,5 +1,4 @@
-// Package source reads what a report is made of: logs, folders of runs, tables of scores, and what
-// other tools leave behind.
+// Package source holds the runs that a report is made of, and reads them from dqn's own logs.
 package source
 
 import (
@@ -110,7 +109,7 @@ func (r *Run) Boundary(step int) int {
 // none at the end of the warm-up; after the last one it is NaN.
 func (r *Run) UpdatesAt(step int) float64 {
 	before := Point{Step: r.Boundary(r.intSetting("warmup-steps")), Value: 0}
-	i := r.Updates.search(step)
+	i := r.Updates.Search(step)
 	switch {
 	case i < len(r.Updates) && r.Updates[i].Step == step:
 		return r.Updates[i].Value
@@ -152,7 +151,7 @@ func (r *Run) PlasticityCurve(field string) Series {
 			curve = append(curve, Point{reset.Step, reset.DormantBefore}, Point{reset.Step + 1, reset.DormantAfter})
 		}
 	}
-	return sortedSeries(curve)
+	return SortedSeries(curve)
 }
 
 // LayerFields lists the fields of a layer in [Run.Layers].

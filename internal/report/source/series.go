@@ -18,19 +18,19 @@ type Series []Point
 
 // At returns the value at exactly that step, or NaN.
 func (s Series) At(step int) float64 {
-	if i := s.search(step); i < len(s) && s[i].Step == step {
+	if i := s.Search(step); i < len(s) && s[i].Step == step {
 		return s[i].Value
 	}
 	return math.NaN()
 }
 
 // Until returns the points up to and including a step.
-func (s Series) Until(step int) Series { return s[:s.search(step+1)] }
+func (s Series) Until(step int) Series { return s[:s.Search(step+1)] }
 
 // Between returns the points after one step, up to and including another.
 func (s Series) Between(after, until int) Series {
 	s = s.Until(until)
-	return s[s.search(after+1):]
+	return s[s.Search(after+1):]
 }
 
 // First returns the first value, or NaN.
@@ -56,14 +56,15 @@ func (s Series) Smoothed(width int, breaks []int) Series {
 		part := s.Between(after, until)
 		for i, p := range part {
 			reach := min((width-1)/2, i, len(part)-1-i)
-			smooth = append(smooth, Point{p.Step, part[i-reach : i+reach+1].mean()})
+			smooth = append(smooth, Point{p.Step, part[i-reach : i+reach+1].Mean()})
 		}
 		after = max(after, until)
 	}
 	return smooth
 }
 
-func (s Series) mean() float64 {
+// Mean returns the mean of the values.
+func (s Series) Mean() float64 {
 	total := 0.0
 	for _, p := range s {
 		total += p.Value
@@ -71,20 +72,20 @@ func (s Series) mean() float64 {
 	return total / float64(len(s))
 }
 
-// averagedSeries turns points into a valid Series, with the mean of those that share a step.
-func averagedSeries(points Series) Series {
+// AveragedSeries turns points into a valid Series, with the mean of those that share a step.
+func AveragedSeries(points Series) Series {
 	points = slices.DeleteFunc(points, func(p Point) bool { return math.IsNaN(p.Value) || math.IsInf(p.Value, 0) })
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Step, b.Step) })
 	var averaged Series
 	for len(points) > 0 {
 		together := points.Until(points[0].Step)
-		averaged, points = append(averaged, Point{together[0].Step, together.mean()}), points[len(together):]
+		averaged, points = append(averaged, Point{together[0].Step, together.Mean()}), points[len(together):]
 	}
 	return averaged
 }
 
-// search returns the index of the first point at or after a step.
-func (s Series) search(step int) int {
+// Search returns the index of the first point at or after a step.
+func (s Series) Search(step int) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].Step >= step })
 }
 
@@ -102,9 +103,9 @@ func SharedSteps(all []Series) []int {
 	return steps
 }
 
-// sortedSeries turns points in the order of the log into a valid Series. Of two at one step, it keeps
+// SortedSeries turns points in the order of the log into a valid Series. Of two at one step, it keeps
 // the one that was logged later.
-func sortedSeries(points Series) Series {
+func SortedSeries(points Series) Series {
 	slices.Reverse(points) // CompactFunc keeps the first of equals
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Step, b.Step) })
 	points = slices.CompactFunc(points, func(a, b Point) bool { return a.Step == b.Step })

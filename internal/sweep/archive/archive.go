@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/sweep"
@@ -208,19 +207,11 @@ func (p *packer) addRun(r *run) error {
 }
 
 // readLog returns a log as UTF-8, without a line that is still being written.
-func readLog(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var contents io.Reader = file
-	if filepath.Ext(path) == ".gz" {
-		if contents, err = gzip.NewReader(file); err != nil {
-			return nil, err
-		}
-	}
-	data, err := io.ReadAll(textfile.NewReader(contents))
+func readLog(path string) (data []byte, err error) {
+	err = textfile.With(path, func(contents io.Reader) error {
+		data, err = io.ReadAll(textfile.NewReader(contents))
+		return err
+	})
 	if end := bytes.LastIndexByte(data, '\n') + 1; !json.Valid(data[end:]) {
 		data = data[:end]
 	}

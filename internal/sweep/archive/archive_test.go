@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dqn/dqn/experiments"
+	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/sweep/status"
 )
@@ -153,7 +154,7 @@ func TestEveryCommandFindsABranchInsideItsParent(t *testing.T) {
 	for _, top := range []string{dir, dir + "/a"} {
 		_, unpacked := pack(t, top, Options{})
 		for _, tree := range []string{top, unpacked + "/runs"} {
-			reported, _, err := source.Load([]string{tree}, source.Request{})
+			reported, _, err := report.Load([]string{tree}, source.Request{})
 			must(t, err)
 			listed, err := status.Read(tree, func(warning string) { t.Error(warning) })
 			must(t, err)

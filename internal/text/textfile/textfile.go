@@ -1,4 +1,4 @@
-// Package textfile reads the small files that people write: settings, specs, lists and tables.
+// Package textfile reads files as people save them: with a byte order mark, in UTF-16, or compressed.
 package textfile
 
 import (
@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -42,4 +45,37 @@ func Decode(r io.Reader) ([]byte, error) {
 // NewReader is [Decode] for a text of any size.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// With gives read the contents of a file, unpacked if its name ends in .gz. An error names the file.
+func With(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var contents io.Reader = file
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		if contents, err = gzip.NewReader(file); errors.Is(err, io.EOF) {
+			err = errors.New("the file is empty")
+		}
+	}
+	if err == nil {
+		err = read(contents)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// WithText is [With] for a small text, which it gives as UTF-8.
+func WithText(path string, read func(text string) error) error {
+	return With(path, func(contents io.Reader) error {
+		data, err := Decode(contents)
+		if err != nil {
+			return err
+		}
+		return read(string(data))
+	})
 }

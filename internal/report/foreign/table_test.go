@@ -1,26 +1,29 @@
-package source
+package foreign
 
 import (
 	"fmt"
 	"math"
 	"math/rand"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"testing/quick"
+
+	"github.com/dqn/dqn/internal/report/source"
 )
 
 const tableHeader = "algorithm,game,run,score\n"
 
 // parsed returns a table's runs, one a line.
 func parsed(text string) (runs string, warnings []string, err error) {
-	l := newLoader(Request{})
+	l := NewReader(source.Request{})
 	err = l.parseTable("t.csv", text)
-	for _, run := range l.runs {
+	for _, run := range l.Runs {
 		runs += fmt.Sprintln(run.Label, run.Mode, run.Game, run.Seed, run.Final)
 	}
-	return runs, l.warnings, err
+	return runs, l.Warnings, err
 }
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
@@ -103,9 +106,9 @@ func TestATablesModeIsFoundWhereverItIs(t *testing.T) {
 
 func TestStepsAsPeopleWriteThem(t *testing.T) {
 	for _, step := range []string{"500000", "500000.0", "500000,0", "500000.000", "500,000.0", "500 000", "5e5", "5,00E+05", "500k", "0.5M"} {
-		l := newLoader(Request{})
+		l := NewReader(source.Request{})
 		err := l.parseTable("t.csv", "algorithm\tgame\trun\tstep\tscore\na\tmaze\t0\t"+step+"\t6\na\tmaze\t0\t10\t5\n")
-		if err != nil || !slices.Equal(l.runs[0].Curve("test"), Series{{10, 5}, {500_000, 6}}) || l.runs[0].Final[""] != 6 {
+		if err != nil || !slices.Equal(l.Runs[0].Curve("test"), source.Series{{Step: 10, Value: 5}, {Step: 500_000, Value: 6}}) || l.Runs[0].Final[""] != 6 {
 			t.Errorf("%s: got %v", step, err)
 		}
 	}
@@ -121,8 +124,8 @@ func TestAMarkInACountMeansWhatItDoesInTheScores(t *testing.T) {
 		"game,mean,runs\nmaze,6,\"5,000\"":    5000,
 		"game\tmean\truns\nmaze\t6.25\t5,000": 5000,
 	} {
-		l := newLoader(Request{})
-		if err := l.parseTable("t.csv", text); err != nil || l.runs[0].Summary.Runs != want {
+		l := NewReader(source.Request{})
+		if err := l.parseTable("t.csv", text); err != nil || l.Runs[0].Summary.Runs != want {
 			t.Errorf("%q: got %v, or other than %d runs", text, err, want)
 		}
 	}
@@ -134,8 +137,8 @@ func TestAMarkInACountMeansWhatItDoesInTheScores(t *testing.T) {
 }
 
 func TestEnvironmentStepsComeBeforeALoggersOwn(t *testing.T) {
-	l := newLoader(Request{})
-	if err := l.parseTable("t.csv", "_step,global_step,game,score\n7,5000,maze,6\n"); err != nil || l.runs[0].End != 5000 {
+	l := NewReader(source.Request{})
+	if err := l.parseTable("t.csv", "_step,global_step,game,score\n7,5000,maze,6\n"); err != nil || l.Runs[0].End != 5000 {
 		t.Errorf("got %v", err)
 	}
 }
@@ -148,10 +151,15 @@ func TestARunThatDidNotFinishIsLeftOutOfAnExport(t *testing.T) {
 }
 
 func TestRanges(t *testing.T) {
-	inTree(t, map[string]string{
+	t.Chdir(t.TempDir())
+	for path, text := range map[string]string{
 		"german.csv": "\ufeffBereiche\r\n\r\nEnv;Random;Human\r\nCartPole-v1;22,5;500\r\n;;\r\n",
 		"flat.csv":   "game,min,max\na,1,1", "twice.csv": "game,min,max\nPong,0,1\nALE/Pong-v5,0,2", "blank.csv": "game,min,max\na,,1", "none.csv": "game,max\na,1",
-	})
+	} {
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if got, err := LoadRanges("german.csv", func(w string) { t.Error(w) }); !slices.Equal(got, []Range{{"CartPole-v1", "", 22.5, 500}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -182,11 +190,11 @@ func FuzzTable(f *testing.F) {
 	f.Add("algorithm,game,steps,mean,sd,n\na,maze,1M,6,1,3\na,maze,2M,7,1,3\n")
 	f.Add(`[{"Iteration": 0, "Value": -20.5, "Agent": "DQN", "game": "pong"}]`)
 	f.Fuzz(func(t *testing.T, text string) {
-		l := newLoader(Request{})
+		l := NewReader(source.Request{})
 		if l.parseTable("t.csv", text) != nil {
 			return
 		}
-		for _, run := range l.runs {
+		for _, run := range l.Runs {
 			if run.Label == "" || run.Game == "" || len(run.Final) == 0 || strings.ContainsAny(run.Label+run.Game+run.Seed, "\n\x1b") {
 				t.Fatalf("got %+v", run)
 			}

@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -24,25 +26,24 @@ var (
 
 // readEvents reads the event files of one run, which their names put in order of time. As in TensorBoard,
 // a file that goes back to an earlier step replaces what was logged from there on.
-func (l *loader) readEvents(r *toolRun, paths []string) error {
+func (l *Reader) readEvents(r *toolRun, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
 	wanted := slices.Concat(evaluationTags, trainingTags, l.Metrics, []string{l.Tag})
-	all, tags := map[string]Series{}, map[string]bool{}
+	all, tags := map[string]source.Series{}, map[string]bool{}
 	for _, path := range paths {
-		added := map[string]Series{}
-		err := withFile(path, func(contents io.Reader) error {
+		added := map[string]source.Series{}
+		err := textfile.With(path, func(contents io.Reader) error {
 			partial, err := logging.ReadTensorBoard(contents, func(tag string, step int, value float64) {
-				if len(tags) < mostTags {
-					tags[tag], l.tags[tag] = true, true
-				}
+				tags[tag] = true
+				l.NoteTag(tag)
 				if slices.Contains(wanted, tag) && step >= 0 && step <= 1<<53 && !math.IsNaN(value) && !math.IsInf(value, 0) {
-					added[tag] = append(added[tag], Point{step, value})
+					added[tag] = append(added[tag], source.Point{Step: step, Value: value})
 				}
 			})
 			if partial {
-				l.warn("%s ends in a half-written event, which is left out", path)
+				l.Warn("%s ends in a half-written event, which is left out", path)
 			}
 			return err
 		})
@@ -50,38 +51,38 @@ func (l *loader) readEvents(r *toolRun, paths []string) error {
 			return err
 		}
 		for tag, points := range added {
-			slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Step, b.Step) })
+			slices.SortStableFunc(points, func(a, b source.Point) int { return cmp.Compare(a.Step, b.Step) })
 			kept := all[tag].Until(points[0].Step - 1)
 			if len(kept) < len(all[tag]) {
-				l.warnOnce("%s goes back to an earlier step, and replaces what the files before it logged from there on", path)
+				l.WarnOnce("%s goes back to an earlier step, and replaces what the files before it logged from there on", path)
 			}
 			all[tag] = append(kept, points...)
 		}
 	}
 	for _, tag := range l.Metrics {
-		r.Metrics[tag] = averagedSeries(slices.Clone(all[tag]))
+		r.Metrics[tag] = source.AveragedSeries(slices.Clone(all[tag]))
 	}
 	if l.takeReturns(r, all) {
 		return nil
 	}
 	return fmt.Errorf("%s has no scalar that is known to be a return; choose with --tag among its own: %s",
-		r.Path, Plain(JoinNames(slices.Sorted(maps.Keys(tags)))))
+		r.Path, source.Plain(source.JoinNames(slices.Sorted(maps.Keys(tags)))))
 }
 
 // takeReturns gives a run the curves that it still lacks, from scalars by tag, and reports whether it has
 // any. The request's own tag replaces all others.
-func (l *loader) takeReturns(r *toolRun, scalars map[string]Series) bool {
+func (l *Reader) takeReturns(r *toolRun, scalars map[string]source.Series) bool {
 	if l.Tag != "" {
 		l.used["--tag"] = true
 		r.evaluations, r.training = nil, scalars[l.Tag]
 		if name := strings.ToLower(l.Tag); strings.Contains(name, "eval") || strings.Contains(name, "test") {
-			r.evaluations, r.training = averagedSeries(r.training), nil
+			r.evaluations, r.training = source.AveragedSeries(r.training), nil
 		}
 		return len(scalars[l.Tag]) > 0
 	}
 	for _, tag := range evaluationTags {
 		if len(r.evaluations) == 0 {
-			r.evaluations = averagedSeries(scalars[tag])
+			r.evaluations = source.AveragedSeries(scalars[tag])
 		}
 	}
 	for _, tag := range trainingTags {

@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -37,20 +38,20 @@ func toolFileKind(path string) string {
 
 // toolRun gathers one run of another tool.
 type toolRun struct {
-	*Run
-	envID       string // as a monitor names it
-	evaluations Series // mean returns
-	training    Series // returns of training episodes, or running means of them; several may share a step
+	*source.Run
+	envID       string        // as a monitor names it
+	evaluations source.Series // mean returns
+	training    source.Series // returns of training episodes, or running means of them; several may share a step
 }
 
-// loadToolRun reads some files of a folder as one run. Of two files that give the same curve, the one read
+// ReadToolRun reads some files of a folder as one run. Of two files that give the same curve, the one read
 // first counts.
-func (l *loader) loadToolRun(dir string, paths []string) error {
+func (l *Reader) ReadToolRun(dir string, paths []string) error {
 	files := map[string][]string{}
 	for _, path := range paths {
 		files[toolFileKind(path)] = append(files[toolFileKind(path)], path)
 	}
-	r := &toolRun{Run: &Run{Path: dir, Where: Plain(dir), Metrics: map[string]Series{}}}
+	r := &toolRun{Run: &source.Run{Path: dir, Where: source.Plain(dir), Metrics: map[string]source.Series{}}}
 	if len(paths) == 1 {
 		r.Path = paths[0]
 	}
@@ -69,25 +70,25 @@ func (l *loader) loadToolRun(dir string, paths []string) error {
 		if l.Split == logging.SplitTrain {
 			split = l.Split
 		} else {
-			l.warnOnce("another tool's runs that logged no evaluation are scored by their training episodes, exploration included")
+			l.WarnOnce("another tool's runs that logged no evaluation are scored by their training episodes, exploration included")
 		}
 	case len(curve) > 0:
 		end = curve[len(curve)-1].Step
 	default:
 		return fmt.Errorf("%s holds no returns", r.Path)
 	}
-	r.Curves, r.Final, r.Step, r.End = map[string]Series{split: curve}, map[string]float64{split: final}, end, end
+	r.Curves, r.Final, r.Step, r.End = map[string]source.Series{split: curve}, map[string]float64{split: final}, end, end
 	if err := l.nameToolRun(r, dir); err != nil {
 		return err
 	}
-	l.runs = append(l.runs, r.Run)
+	l.Runs = append(l.Runs, r.Run)
 	return nil
 }
 
 // windowed turns the returns of training episodes, in order of step, into a curve and a final score.
 // Episodes end at different steps in every run, so the curve has the means of windows that end at round
 // steps, which runs of one length share. The final score is the mean of the last fiftieth of the run.
-func windowed(episodes Series) (curve Series, final float64, end int) {
+func windowed(episodes source.Series) (curve source.Series, final float64, end int) {
 	const windows = 50
 	end = episodes[len(episodes)-1].Step
 	width := 1
@@ -95,9 +96,9 @@ func windowed(episodes Series) (curve Series, final float64, end int) {
 		width = []int{1, 2, 5}[i%3] * int(math.Pow10(i/3))
 	}
 	for _, e := range episodes {
-		curve = append(curve, Point{(e.Step + width - 1) / width * width, e.Value})
+		curve = append(curve, source.Point{Step: (e.Step + width - 1) / width * width, Value: e.Value})
 	}
-	return averagedSeries(curve), episodes.Between(end-max(end/windows, 1), end).mean(), end
+	return source.AveragedSeries(curve), episodes.Between(end-max(end/windows, 1), end).Mean(), end
 }
 
 var (
@@ -108,7 +109,7 @@ var (
 
 // nameToolRun finds a run's algorithm, game and seed in the names of its folder and of the two above it.
 // Of those, the nearest that is a game names the game, and the nearest other one the algorithm.
-func (l *loader) nameToolRun(r *toolRun, dir string) error {
+func (l *Reader) nameToolRun(r *toolRun, dir string) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -139,11 +140,11 @@ func (l *loader) nameToolRun(r *toolRun, dir string) error {
 	if game == "" {
 		return fmt.Errorf("%s does not say which game it played; name it with --assume game=NAME", r.Where)
 	}
-	r.Label, r.Seed = cmp.Or(l.assume("algorithm", algorithm), "unnamed"), Plain(seed)
+	r.Label, r.Seed = cmp.Or(l.assume("algorithm", algorithm), "unnamed"), source.Plain(seed)
 	if l.Assumed["algorithm"] != "" { // folders that only their names told apart are now runs of one algorithm
 		r.Seed = r.Where
 	}
-	if r.Game, r.Mode, _ = parseGame(Plain(game)); r.Mode == "" {
+	if r.Game, r.Mode, _ = parseGame(source.Plain(game)); r.Mode == "" {
 		r.Mode = strings.ToLower(l.assume("mode", "easy"))
 	}
 	return nil

@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/csvfile"
 	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/internal/text/textfile"
@@ -74,7 +75,7 @@ func (l layout) assign(header csvfile.Row) (*grid, error) {
 	t := &grid{line: header.Line, columns: map[string]int{}}
 	var folded []string
 	for _, cell := range header.Cells {
-		t.names, folded = append(t.names, strings.TrimLeft(Plain(cell), "# ")), append(folded, fold(cell))
+		t.names, folded = append(t.names, strings.TrimLeft(source.Plain(cell), "# ")), append(folded, fold(cell))
 	}
 	var conflict error
 	claim := func(role, name string) {
@@ -103,7 +104,7 @@ func (l layout) assign(header csvfile.Row) (*grid, error) {
 		}
 	}
 	if lacks := slices.DeleteFunc(slices.Clone(l.required), t.has); len(lacks) > 0 {
-		hint := suggest.Or(lacks[0], t.names, "it has "+JoinNames(t.names))
+		hint := suggest.Or(lacks[0], t.names, "it has "+source.JoinNames(t.names))
 		return nil, fmt.Errorf("the header lacks %s; %s; %s", strings.Join(lacks, ", "), hint, l.usual)
 	}
 	return t, conflict
@@ -137,7 +138,7 @@ func (l layout) read(text string, skip func(line int, why string)) (*grid, error
 			if !utf8.ValidString(row.Cell(column)) {
 				return nil, fmt.Errorf("line %d: it is not UTF-8 text; save the file as CSV UTF-8", row.Line)
 			}
-			cells[role] = Plain(row.Cell(column))
+			cells[role] = source.Plain(row.Cell(column))
 		}
 		t.rows = append(t.rows, tableRow{line: row.Line, cells: cells})
 	}
@@ -211,9 +212,9 @@ func isList(text string) bool { return listStart.MatchString(text) }
 
 var listStart = regexp.MustCompile(`^\s*\[\s*[{\]]`)
 
-// holdsList reports whether a file is such a list. A log may end in .json too, but begins with an object.
-func holdsList(path string) (found bool) {
-	_ = withFile(path, func(contents io.Reader) error { // whoever reads the file next reports any error
+// HoldsList reports whether a file is such a list. A log may end in .json too, but begins with an object.
+func HoldsList(path string) (found bool) {
+	_ = textfile.With(path, func(contents io.Reader) error { // whoever reads the file next reports any error
 		start, _ := textfile.Decode(io.LimitReader(contents, 1024))
 		found = isList(string(start))
 		return nil

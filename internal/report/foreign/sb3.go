@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"archive/zip"
@@ -15,6 +15,7 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/internal/text/textfile"
 )
@@ -24,7 +25,7 @@ func (r *toolRun) readEvaluations(paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return withFile(paths[0], func(contents io.Reader) error {
+	return textfile.With(paths[0], func(contents io.Reader) error {
 		data, err := readAtMost(contents)
 		if err == nil {
 			r.evaluations, err = parseEvaluations(data)
@@ -41,7 +42,7 @@ func readAtMost(contents io.Reader) ([]byte, error) {
 	return data, err
 }
 
-func parseEvaluations(data []byte) (Series, error) {
+func parseEvaluations(data []byte) (source.Series, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, fmt.Errorf("not an npz file, or one that is still being written: %w", err)
@@ -54,12 +55,12 @@ func parseEvaluations(data []byte) (Series, error) {
 	if len(steps) == 0 || len(returns)%len(steps) != 0 || !(slices.Min(steps) >= 0 && slices.Max(steps) <= 1<<53) {
 		return nil, errors.New("its results do not fit its timesteps")
 	}
-	var curve Series
+	var curve source.Series
 	episodes := len(returns) / len(steps)
 	for i, step := range steps {
-		curve = append(curve, Point{int(step), stats.Mean(returns[i*episodes : (i+1)*episodes])})
+		curve = append(curve, source.Point{Step: int(step), Value: stats.Mean(returns[i*episodes : (i+1)*episodes])})
 	}
-	return averagedSeries(curve), nil
+	return source.AveragedSeries(curve), nil
 }
 
 // readArray returns the numbers of an array in an npz file, row by row.
@@ -125,11 +126,11 @@ var (
 
 // readMonitors reads the training episodes of a run's environments. A monitor logs no steps, so they are
 // counted as Stable-Baselines3's plots do: by adding up the episodes' lengths in order of time.
-func (l *loader) readMonitors(r *toolRun, paths []string) error {
+func (l *Reader) readMonitors(r *toolRun, paths []string) error {
 	type ended struct{ time, length, score float64 }
 	var episodes []ended
 	for _, path := range paths {
-		err := withText(path, func(text string) error {
+		err := textfile.WithText(path, func(text string) error {
 			started := 0.0
 			if m := monitorStart.FindStringSubmatch(text); m != nil {
 				started, _ = strconv.ParseFloat(m[1], 64)
@@ -157,14 +158,14 @@ func (l *loader) readMonitors(r *toolRun, paths []string) error {
 	slices.SortStableFunc(episodes, func(a, b ended) int { return cmp.Compare(a.time, b.time) })
 	for _, e := range episodes {
 		played += e.length
-		r.training = append(r.training, Point{int(played / perStep), e.score})
+		r.training = append(r.training, source.Point{Step: int(played / perStep), Value: e.score})
 	}
 	return nil
 }
 
 // readColumns returns some columns of a table of numbers. A missing value is NaN.
-func (l *loader) readColumns(path, text string, kind layout, roles ...string) ([][]float64, error) {
-	t, err := kind.read(text, func(line int, why string) { l.warn("%s: line %d %s and is left out", path, line, why) })
+func (l *Reader) readColumns(path, text string, kind layout, roles ...string) ([][]float64, error) {
+	t, err := kind.read(text, func(line int, why string) { l.Warn("%s: line %d %s and is left out", path, line, why) })
 	columns := make([][]float64, len(roles))
 	for i := 0; err == nil && i < len(roles); i++ {
 		columns[i], err = t.numbers(roles[i])
@@ -183,7 +184,7 @@ var progressLayout = layout{
 
 // isSB3Progress tells Stable-Baselines3's progress.csv from any other table of that name.
 func isSB3Progress(path string) (found bool) {
-	_ = withText(path, func(text string) error { // a file that cannot be read is not known to be one
+	_ = textfile.WithText(path, func(text string) error { // a file that cannot be read is not known to be one
 		found = strings.Contains(strings.ToLower(text), "time/total_timesteps")
 		return nil
 	})
@@ -191,25 +192,25 @@ func isSB3Progress(path string) (found bool) {
 }
 
 // readProgress reads progress.csv, in which a row has either an evaluation or a running mean of training.
-func (l *loader) readProgress(r *toolRun, paths []string) error {
+func (l *Reader) readProgress(r *toolRun, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return withText(paths[0], func(text string) error {
+	return textfile.WithText(paths[0], func(text string) error {
 		columns, err := l.readColumns(paths[0], text, progressLayout, "step", "evaluation", "training")
 		if err != nil {
 			return err
 		}
-		for i, curve := range []*Series{&r.evaluations, &r.training} {
+		for i, curve := range []*source.Series{&r.evaluations, &r.training} {
 			if len(*curve) > 0 {
 				continue
 			}
 			for row, step := range columns[0] {
 				if step >= 0 && step <= 1<<53 {
-					*curve = append(*curve, Point{int(step), columns[i+1][row]})
+					*curve = append(*curve, source.Point{Step: int(step), Value: columns[i+1][row]})
 				}
 			}
-			*curve = averagedSeries(*curve)
+			*curve = source.AveragedSeries(*curve)
 		}
 		return nil
 	})

@@ -1,9 +1,12 @@
-package source
+package foreign
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/internal/text/textfile"
 )
 
 // Range gives the returns of a game that score 0 and 1.
@@ -27,9 +30,9 @@ var rangeLayout = layout{
 
 // LoadRanges reads a table of ranges. Its games are spelt as the file spells them.
 func LoadRanges(path string, warn func(string)) (ranges []Range, err error) {
-	err = withText(path, func(text string) error {
+	err = textfile.WithText(path, func(text string) error {
 		t, err := rangeLayout.read(text, func(line int, why string) {
-			warn(Plain(fmt.Sprintf("%s: line %d %s and is left out", path, line, why)))
+			warn(source.Plain(fmt.Sprintf("%s: line %d %s and is left out", path, line, why)))
 		})
 		if err == nil {
 			ranges, err = parseRanges(t)

@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"cmp"
@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/csvfile"
+	"github.com/dqn/dqn/internal/text/textfile"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -49,7 +51,7 @@ var splitSynonyms = map[string]string{
 
 // scoreTable turns the rows of a table of scores into runs.
 type scoreTable struct {
-	*loader
+	*Reader
 	*grid
 	path string
 	// ofMeans says that each score is the mean of several runs.
@@ -57,7 +59,7 @@ type scoreTable struct {
 	// badStep says why the step column is passed over, if it is.
 	badStep error
 
-	byIdentity map[runIdentity]*Run
+	byIdentity map[runIdentity]*source.Run
 	restarts   map[runIdentity]restart // by algorithm, mode, game and split, in a table that does not name its runs
 }
 
@@ -66,16 +68,17 @@ type runIdentity struct{ algorithm, mode, game, run string }
 // restart counts the runs of a curve that has been given so far, and holds its latest step.
 type restart struct{ runs, step int }
 
-func (l *loader) loadTable(path string) error {
-	return withText(path, func(text string) error { return l.parseTable(path, text) })
+// ReadTable adds the runs of a table of scores.
+func (l *Reader) ReadTable(path string) error {
+	return textfile.WithText(path, func(text string) error { return l.parseTable(path, text) })
 }
 
-func (l *loader) parseTable(path, text string) (err error) {
+func (l *Reader) parseTable(path, text string) (err error) {
 	scores := layout{
 		roles: scoreRoles, required: []string{"score"}, chosen: l.Columns,
 		usual: "a table of scores has the columns algorithm, game, run and score, and --column score=NAME gives another name",
 	}
-	t := &scoreTable{loader: l, path: path, byIdentity: map[runIdentity]*Run{}, restarts: map[runIdentity]restart{}}
+	t := &scoreTable{Reader: l, path: path, byIdentity: map[runIdentity]*source.Run{}, restarts: map[runIdentity]restart{}}
 	t.grid, err = scores.read(text, t.skip)
 	if err != nil {
 		return err
@@ -84,16 +87,16 @@ func (l *loader) parseTable(path, text string) (err error) {
 	if err := t.keepScoredRows(); err != nil {
 		return err
 	}
-	first := len(l.runs)
+	first := len(l.Runs)
 	if err := t.addRuns(); err != nil {
 		return err
 	}
-	finishTableRuns(l.runs[first:])
+	finishTableRuns(l.Runs[first:])
 	return nil
 }
 
 func (t *scoreTable) skip(line int, why string) {
-	t.warn("%s: line %d %s and is left out", t.path, line, why)
+	t.Warn("%s: line %d %s and is left out", t.path, line, why)
 }
 
 // settleColumns decides what kind of table this is, and says how it reads the columns that it had to guess.
@@ -111,7 +114,7 @@ func (t *scoreTable) settleColumns() {
 		}
 	}
 	if len(guessed) > 0 {
-		t.warnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", guessed[0])
+		t.WarnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", guessed[0])
 	}
 	t.ofMeans = !t.has("run") && (t.has("std") || t.has("runs") || fold(t.names[t.columns["score"]]) == "mean")
 }
@@ -176,24 +179,24 @@ func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 			return cmp.Or(t.badStep, fmt.Errorf("line %d: %w", row.line, err))
 		}
 	}
-	where, run := Plain(fmt.Sprintf("%s:%d", t.path, row.line)), t.byIdentity[id]
+	where, run := source.Plain(fmt.Sprintf("%s:%d", t.path, row.line)), t.byIdentity[id]
 	if run == nil {
-		run = &Run{Path: t.path, Where: where, Label: id.algorithm, Game: id.game, Seed: id.run, Mode: id.mode, Curves: map[string]Series{}}
-		t.byIdentity[id], t.runs = run, append(t.runs, run)
+		run = &source.Run{Path: t.path, Where: where, Label: id.algorithm, Game: id.game, Seed: id.run, Mode: id.mode, Curves: map[string]source.Series{}}
+		t.byIdentity[id], t.Runs = run, append(t.Runs, run)
 	}
 	curve := run.Curves[split]
 	switch known := curve.At(step); {
 	case math.IsNaN(known):
-		run.Curves[split] = slices.Insert(curve, curve.search(step), Point{step, score})
+		run.Curves[split] = slices.Insert(curve, curve.Search(step), source.Point{Step: step, Value: score})
 	case known == score:
-		t.warn("%s is a copy of %s and counts once", where, run.Where)
+		t.Warn("%s is a copy of %s and counts once", where, run.Where)
 		return nil
 	default:
 		return cmp.Or(t.badStep, fmt.Errorf("line %d: run %s of %s on %s has a second score, unlike that at %s; if these are curves, "+
 			"--column step=NAME names their steps", row.line, run.Seed, run.Label, run.Game, run.Where))
 	}
 	if t.ofMeans {
-		return t.addSpread(run, row, split, Point{step, std})
+		return t.addSpread(run, row, split, source.Point{Step: step, Value: std})
 	}
 	return nil
 }
@@ -227,10 +230,10 @@ func (t *scoreTable) stepOf(row tableRow, game string) int {
 	switch {
 	case fold(t.names[t.columns["step"]]) != "iteration" || t.used["--column step"]:
 	case environment.FamilyOf(game) == environment.Atari:
-		t.warnOnce("an iteration on Atari is taken to be Dopamine's, of %d steps", dopamineIteration)
+		t.WarnOnce("an iteration on Atari is taken to be Dopamine's, of %d steps", dopamineIteration)
 		return (min(step, math.MaxInt32) + 1) * dopamineIteration
 	default:
-		t.warnOnce("%s counts iterations, which stand in for steps", t.path)
+		t.WarnOnce("%s counts iterations, which stand in for steps", t.path)
 	}
 	return step
 }
@@ -249,11 +252,11 @@ func (t *scoreTable) numberRun(curve runIdentity, step int) (string, error) {
 		return "", errors.New("nothing tells this row's run from an earlier row's; name a column with --column run=NAME or --column step=NAME")
 	}
 	t.restarts[curve] = restart{state.runs, step}
-	return Plain(fmt.Sprintf("%s#%d", t.path, state.runs)), nil
+	return source.Plain(fmt.Sprintf("%s#%d", t.path, state.runs)), nil
 }
 
 // addSpread keeps what a row of means says of the runs behind it. Of unequal counts, the least holds.
-func (t *scoreTable) addSpread(run *Run, row tableRow, split string, std Point) error {
+func (t *scoreTable) addSpread(run *source.Run, row tableRow, split string, std source.Point) error {
 	runs, ok := t.notation.Count(row.cells["runs"])
 	switch {
 	case csvfile.IsMissing(row.cells["runs"]):
@@ -265,7 +268,7 @@ func (t *scoreTable) addSpread(run *Run, row tableRow, split string, std Point) 
 		return fmt.Errorf("line %d: the std is negative", row.line)
 	}
 	if run.Summary == nil {
-		run.Summary = &Summary{Runs: runs, Std: map[string]Series{}}
+		run.Summary = &source.Summary{Runs: runs, Std: map[string]source.Series{}}
 	}
 	run.Summary.Runs = min(run.Summary.Runs, runs)
 	run.Summary.Std[split] = append(run.Summary.Std[split], std)
@@ -274,7 +277,7 @@ func (t *scoreTable) addSpread(run *Run, row tableRow, split string, std Point) 
 
 // finishTableRuns takes each curve's last point for its final score. If no run of the table has more than
 // that point, the table has no curves.
-func finishTableRuns(runs []*Run) {
+func finishTableRuns(runs []*source.Run) {
 	hasCurves := false
 	for _, run := range runs {
 		run.Final = map[string]float64{}
@@ -282,7 +285,7 @@ func finishTableRuns(runs []*Run) {
 			run.Final[split], run.End = curve.Last(), max(run.End, curve[len(curve)-1].Step)
 			hasCurves = hasCurves || len(curve) > 1
 			if run.Summary != nil {
-				run.Summary.Std[split] = sortedSeries(run.Summary.Std[split])
+				run.Summary.Std[split] = source.SortedSeries(run.Summary.Std[split])
 			}
 		}
 		run.Step = run.End

@@ -1,4 +1,4 @@
-package source
+package foreign
 
 import (
 	"cmp"
@@ -105,17 +105,17 @@ func FindGame(text string, games []string) string {
 	return ""
 }
 
-// unifyGames gives each game one spelling: that of dqn's own logs, or else the first that is recognisable.
-func (l *loader) unifyGames() {
+// UnifyGames gives each game one spelling: that of dqn's own logs, or else the first that is recognisable.
+func (l *Reader) UnifyGames() {
 	var games []string
-	for _, run := range l.runs {
+	for _, run := range l.Runs {
 		if !run.FromTable() && !slices.Contains(games, run.Game) {
 			games = append(games, run.Game)
 		}
 	}
 	spelling := map[string]string{}
 	for _, recognisable := range []bool{true, false} {
-		for _, run := range l.runs {
+		for _, run := range l.Runs {
 			if _, done := spelling[run.Game]; done || !run.FromTable() {
 				continue
 			}
@@ -126,12 +126,12 @@ func (l *loader) unifyGames() {
 			if found == "" {
 				found, games = run.Game, append(games, run.Game)
 			} else if gameKey(found) != gameKey(run.Game) {
-				l.warn("%s: the game %s is taken to be %s", run.Path, run.Game, found)
+				l.Warn("%s: the game %s is taken to be %s", run.Path, run.Game, found)
 			}
 			spelling[run.Game] = found
 		}
 	}
-	for _, run := range l.runs {
+	for _, run := range l.Runs {
 		if run.FromTable() {
 			run.Game = spelling[run.Game]
 		}
