@@ -101,8 +101,8 @@ func TestAGridKeepsItsShapeOnlyForConvolutions(t *testing.T) {
 func TestEnvsCheckGivesAVerdictOnEachQuestion(t *testing.T) {
 	useTestEnvironments(t)
 	says(t, "envs check habits:Jobs-v0", 0, "ok    train", "4 discrete actions, under its mask", "ok    repeat", "ok    resume")
-	says(t, "envs check habits:Walk-v0 --env-arg habit=leak", 1, "ok    repeat", "FAIL  resume", "keeps Walk.last; --fresh-episodes")
-	says(t, "envs check gym:habits:Walk-v0 --env-arg habit=clock", 1, "ok    train", "FAIL  repeat", "FAIL  resume")
+	says(t, "envs check habits:Walk-v0 --env-arg habit=leak", 1, "ok    repeat", "FAIL  resume", "keeps Walk.last; --fresh-episodes", "!warn")
+	says(t, "envs check gym:habits:Walk-v0 --env-arg habit=clock", 1, "ok    train", "FAIL  repeat", "FAIL  resume", "!warn")
 	says(t, "envs check PongNoFrameskip-v4", 1, "FAIL  train", "--env atari:pong --sticky-actions 0")
 	says(t, "envs check maze", 0, "ok    resume")
 }
