@@ -85,7 +85,8 @@ func (s *Set) add(name, initial, placeholder, help string, v value) *Setting {
 func (s *Set) Stored(scopes ...Scope) map[string]any {
 	values := map[string]any{}
 	for _, one := range s.settings {
-		if v := one.Value(); v != nil && slices.Contains(scopes, one.Scope) && one.Ineffective() == "" && !one.IsAbsent() {
+		isAbsent := one.absent != nil && one.Is(*one.absent)
+		if v := one.Value(); v != nil && slices.Contains(scopes, one.Scope) && one.Ineffective() == "" && !isAbsent {
 			values[one.Name] = v
 		}
 	}

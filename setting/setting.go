@@ -113,9 +113,6 @@ func (s *Setting) AbsentText() (text string, ok bool) {
 	return *s.absent, true
 }
 
-// IsAbsent reports whether the setting is at the value given to [Setting.Absent].
-func (s *Setting) IsAbsent() bool { return s.absent != nil && s.Is(*s.absent) }
-
 // WhenExtended is for a setting of an agent or a component that must change when the end of a run that has begun is
 // moved. The function is called on the run's old settings with the new end, and returns the setting's new text.
 func (s *Setting) WhenExtended(f func(end int) string) *Setting {

@@ -26,6 +26,27 @@ func TestStoredAndPrintedSettingsOverruleTheirPreset(t *testing.T) {
 	}
 }
 
+func TestEachSettingIsAssignedOnce(t *testing.T) {
+	var texts []string
+	k, err := NewCatalog(agents.Builtin().With(agent.Extensions{Hooks: []agent.Component[agent.Hook]{{
+		Name: "mine",
+		Declare: func(set *setting.Set) func(agent.Run) (agent.Hook, error) {
+			setting.Var(set, new(string), "word", "none", "WORD", "", func(text string) (string, error) {
+				texts = append(texts, text)
+				return text, nil
+			})
+			return func(agent.Run) (agent.Hook, error) { return nil, nil }
+		},
+	}}}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts = nil // the catalog has checked the default
+	if _, _, err := k.Resolve(flags("hooks=mine word=first word=last train_freq=2")); err != nil || fmt.Sprint(texts) != "[last]" {
+		t.Errorf("parsed %q, %v", texts, err)
+	}
+}
+
 func TestEveryPresetResolvesWithoutAWarning(t *testing.T) {
 	for _, definition := range catalog.parts.Agents {
 		for _, preset := range presetNames(definition) {
@@ -38,7 +59,12 @@ func TestEveryPresetResolvesWithoutAWarning(t *testing.T) {
 					warnings = warnings[1:] // Atari's net leaves out the edge of a smaller frame, and says so
 				}
 				if err != nil || len(warnings) > 0 || c.Agent.Name != definition.Name {
-					t.Errorf("%s's %s on %s: %v, %q", definition.Name, preset, env, err, warnings)
+					t.Fatalf("%s's %s on %s: %v, %q", definition.Name, preset, env, err, warnings)
+				}
+				for _, s := range c.Declared().All() { // which are filled in one pass
+					if text := c.defaultText(s); s.DefaultText() != s.Default && s.Name != "preset" && !s.Is(text) {
+						t.Errorf("%s's %s on %s: --%s is %v, though later settings imply %s", definition.Name, preset, env, s.Name, s.Value(), text)
+					}
 				}
 			}
 		}

@@ -29,7 +29,7 @@ func Assignments(stored map[string]any, origin string) []Assignment {
 func (c *Config) Printed() map[string]any {
 	values := c.Stored()
 	for _, s := range c.Declared().All() {
-		if s.IsAbsent() && s.Ineffective() == "" && !s.Is(c.defaultText(s)) {
+		if absent, ok := s.AbsentText(); ok && s.Is(absent) && s.Ineffective() == "" && !s.Is(c.defaultText(s)) {
 			values[s.Name] = s.Value()
 		}
 	}
