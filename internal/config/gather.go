@@ -97,7 +97,9 @@ func (r *resolver) give(assignments []Assignment, family environment.Family) (er
 		case a.Key == "config":
 			err = fmt.Errorf("%s: one settings file cannot name another", a.Origin)
 		case a.Key == "levels-file":
-			a, err = readLevels(a)
+			var levels []int
+			levels, err = environment.ReadLevels(a.Text)
+			a = Assignment{Key: "levels", Text: setting.Text(levels), Origin: a.Text}
 		case a.Key == "env-arg" && family == environment.Gymnasium:
 			a, err = r.addGymArg(a)
 		case a.Key == "env-arg":
@@ -111,11 +113,6 @@ func (r *resolver) give(assignments []Assignment, family environment.Family) (er
 		r.given.Set(a)
 	}
 	return nil
-}
-
-func readLevels(a Assignment) (Assignment, error) {
-	levels, err := environment.ReadLevels(a.Text)
-	return Assignment{Key: "levels", Text: setting.Text(levels), Origin: a.Text}, err
 }
 
 // gameOption makes KEY=VALUE a setting of Procgen or Atari.

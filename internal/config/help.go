@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/dqn/dqn/internal/migrate"
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -176,4 +177,15 @@ func writeTopics(w io.Writer, all []topic) {
 			fmt.Fprintf(w, "  %-28s %s\n", flag, help)
 		}
 	}
+}
+
+// inPresets lists the values that an agent's presets give a setting.
+func inPresets(s *setting.Setting, definition agent.Definition) string {
+	var values []string
+	for _, name := range presetNames(definition) {
+		if text, ok := definition.Presets[name].Values[s.Name]; ok {
+			values = append(values, name+": "+text)
+		}
+	}
+	return strings.Join(values, "; ")
 }
