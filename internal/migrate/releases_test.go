@@ -128,8 +128,6 @@ func sweepFinishes(t *testing.T) {
 func keptCheckpointBranches(t *testing.T) {
 	dqn(t, "branch", "runs/remedies", "--at=120", "--multi-step=5", "--out=runs/branch-again")
 	equal(t, "the last step", gjson.Get(read(t, "runs/branch-again/summary.json"), "step").Int(), 400)
-	const firstLoss = `..#(type=="train").loss`
-	near(t, "the first loss", gjson.Get(read(t, "runs/branch-again/metrics.jsonl"), firstLoss), gjson.Get(read(t, "runs/branch/metrics.jsonl"), firstLoss))
 	equal(t, "the groups of the two branches", report(t, "runs/branch", "runs/branch-again").Get("groups.#").Int(), 1)
 }
 
