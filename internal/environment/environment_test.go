@@ -88,6 +88,7 @@ func TestTheLevelsColumnOfATableIsRead(t *testing.T) {
 func TestAListThatIsWrappedOverLinesIsNoTable(t *testing.T) {
 	for content, want := range map[string]int{
 		"[9, 2, 7,\n 4, 5, 6]": 6, "[9, 2,\n 4, 5]": 4, "9,2,7\n4,5\n": 5, "100,200\n300,400,500\n": 5, "9 2": 2,
+		"# one seed each\n1 2 3\n": 3, "# one seed each\n1 2 3\n4": 4,
 	} {
 		if got, err := parseLevels(content); err != nil || len(got) != want {
 			t.Errorf("%q: got %v, %v", content, got, err)

@@ -114,8 +114,11 @@ func listedLevels(text string) ([]csvfile.Row, error) {
 	}
 	names, width := words(heading), len(rows[0].Cells)
 	uneven := slices.IndexFunc(rows, func(row csvfile.Row) bool { return len(row.Cells) != width })
+	couldBeTable := len(rows) > 1 && uneven < 0 && strings.Count(comment.ReplaceAllString(text, ""), "[") != 1
+	header := comment.ReplaceAllString(heading, "")
 	column := levelColumn(names)
-	if pluralName.MatchString(heading) { // "my levels" and "level ids" are titles
+	// "my levels" and "level ids" are titles, and a comment above a plain list is only a comment.
+	if pluralName.MatchString(heading) || strings.TrimSpace(header) == "" && !couldBeTable {
 		column = -1
 	}
 	switch {
@@ -129,10 +132,9 @@ func listedLevels(text string) ([]csvfile.Row, error) {
 		return nil, fmt.Errorf("line %d has %d of the header's %d columns", rows[uneven].Line, len(rows[uneven].Cells), width)
 	case column >= 0 && len(names) == width:
 		return onlyColumn(rows, column)
-	case column >= 0 && len(names)+1 == width && uneven < 0 && len(rows) > 1 && rows[0].Cell(0) == "0" && rows[1].Cell(0) == "1":
+	case column >= 0 && len(names)+1 == width && couldBeTable && rows[0].Cell(0) == "0" && rows[1].Cell(0) == "1":
 		return onlyColumn(rows, column+1) // as pandas prints a frame, with its index
-	case strings.ContainsAny(comment.ReplaceAllString(heading, ""), ",;\t"),
-		len(rows) > 1 && uneven < 0 && strings.Count(comment.ReplaceAllString(text, ""), "[") != 1:
+	case couldBeTable || strings.ContainsAny(strings.TrimSpace(header), ",;\t"):
 		return onlyColumn(rows, -1)
 	}
 	return rows, nil
