@@ -113,7 +113,9 @@ func (a *Auxiliaries) Attach(config *learner.Config) {
 		config.Objective.Reports = append(config.Objective.Reports, totalReport(field), countReport(field))
 	}
 	if a.predictor != nil {
-		config.Prediction = learner.Forward{Players: config.Forward.Players, Compute: a.predictor.PredictEnd, Results: 1, Draws: agent.ActionSize(a.spec)}
+		config.Prediction = learner.Forward{
+			Actors: config.Forward.Actors, Players: config.Forward.Players, Compute: a.predictor.PredictEnd, Results: 1, Draws: agent.ActionSize(a.spec),
+		}
 	}
 }
 
