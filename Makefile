@@ -1,4 +1,4 @@
-# make run    train an agent that generalises on starpilot, in about 20 min; ARGS="..." replaces the flags
+# make run    train the default agent on bigfish, in about 10 min; ARGS="..." replaces the flags
 # make test   run every test but the slow ones
 # make help   list the rest
 
@@ -34,12 +34,12 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 
 .PHONY: run build runtime test test-race test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
 
-run: build ## train an agent that generalises on starpilot (about 20 min)
+run: build ## train the default agent on bigfish (about 10 min)
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
 
-# The binary looks for libtorch where an installation has it, and then in the runtime.
+# The binary looks for libtorch where an installation has it, and then in the runtime. go-nvml needs lazy binding.
 build: runtime ## build bin/dqn
-	@$(NATIVE) go build $(VCS) -tags libtorch -ldflags '-r $$ORIGIN/../lib/dqn/torch/lib' -o bin/dqn ./cmd/dqn
+	@$(NATIVE) go build $(VCS) -tags libtorch -ldflags '-extldflags=-Wl,-z,lazy -r $$ORIGIN/../lib/dqn/torch/lib' -o bin/dqn ./cmd/dqn
 
 test: build ## run every test but the slow ones
 	@$(call venv,pandas,pandas==2.3.3)
@@ -107,7 +107,6 @@ lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruf
 	go vet ./...
 	@$(NATIVE) go vet -tags libtorch,slow,gpu ./...
 	"$(GOLANGCI)" run --allow-serial-runners
-	cd examples && "$(GOLANGCI)" run --allow-serial-runners
 	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow,gpu
 	"$(CACHE)/tools/lint/bin/ruff" check .
 	"$(CACHE)/tools/lint/bin/ruff" format --check .

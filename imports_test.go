@@ -20,7 +20,7 @@ var layers = slices.Concat([]string{"internal/stats", "internal/text/yamlfile"},
 	"setting", "internal/environment",
 	"tensor", "internal/torch", "nn", "learner", "agent", "agent/kit", "internal/migrate", "internal/plasticity",
 	"internal/rundir", "internal/evaluate", "internal/train", "internal/config", "internal/report", "internal/sweep",
-	"internal/agents", "internal/cli", "cli", "cmd/dqn",
+	"internal/agents", "internal/cli", "cli", "cmd/dqn", "examples",
 })
 
 func layerOf(pkg string) int {

@@ -14,7 +14,7 @@ tar -C "$runtime" -c --exclude=./downloads --exclude=./lock "$@" . |
 if [ ! -d "$fresh/src" ]; then
   mkdir "$fresh/src"
   (cd "$(dirname "$0")/.." && tar -c --exclude='*_test.go' --exclude=testdata go.mod go.sum LICENSE \
-    examples/{go.mod,go.sum,main.go} experiments/*.go \
+    examples/main.go experiments/*.go \
     agent cli envwrap internal learner levelsampler logging nn normalize replay setting tensor) |
     tar -C "$fresh/src" -x --no-same-owner
 fi

@@ -41,7 +41,7 @@ func (c *call) newProgram(ctx context.Context, dir string) error {
 	if err := copyExample(source, dir); err != nil {
 		return err
 	}
-	edit := exec.CommandContext(ctx, "go", "mod", "edit", "-replace", module+"="+source)
+	edit := exec.CommandContext(ctx, "go", "mod", "edit", "-module", "mine", "-require", module+"@v0.0.0", "-replace", module+"="+source)
 	edit.Dir, edit.Stderr = dir, c.stderr
 	if err := edit.Run(); err != nil {
 		return fmt.Errorf("go mod edit: %w", err)
@@ -50,16 +50,17 @@ func (c *call) newProgram(ctx context.Context, dir string) error {
 	return nil
 }
 
+// copyExample gives the program the dependencies of dqn itself, so that it builds from the modules that dqn has fetched.
 func copyExample(source, dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	for _, name := range []string{"go.mod", "go.sum", "main.go"} {
-		content, err := os.ReadFile(filepath.Join(source, "examples", name))
+	for _, name := range []string{"go.mod", "go.sum", "examples/main.go"} {
+		content, err := os.ReadFile(filepath.Join(source, name))
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)), content, 0o666); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/dqn/dqn/internal/rundir"
 )
 
-// This follows docs/extending.md from an empty folder, so it also builds the module in examples.
+// This follows docs/extending.md from an empty folder, so it also builds examples/main.go in a module of its own.
 func TestAResearchersOwnProgramHasEveryCommand(t *testing.T) {
 	t.Parallel()
 	work := filepath.Join(t.TempDir(), "my idea")

@@ -47,7 +47,7 @@ func (e *Settings) declareGymnasium(set *setting.Set) {
 }
 
 // flattenGrid reads a grid of floats as a vector if the net has no use for its shape. The order of a
-// dense layer's saved weights depends on the shape, so this keeps such runs what they have always been.
+// dense layer's saved weights depends on the shape, and stored runs have it flat.
 func (e *Settings) flattenGrid() {
 	spec := &e.spec
 	if !spec.Float || spec.Height*spec.Width == 1 || len(e.found.LeftOut) > 0 || !e.is("net", "mlp") {

@@ -53,7 +53,7 @@ func GoEnvironment(revision string) ([]string, error) {
 	variables := []string{
 		Variable + "=" + dir,
 		"CGO_ENABLED=1",
-		fmt.Sprintf(`GOFLAGS=%s -tags=libtorch '-ldflags=-X "%[2]s.builtWithRuntime=%s" -X "%[2]s.builtWithRevision=%[4]s"'`, os.Getenv("GOFLAGS"), here, dir, revision),
+		fmt.Sprintf(`GOFLAGS=%s -tags=libtorch '-ldflags=-extldflags=-Wl,-z,lazy -X "%[2]s.builtWithRuntime=%s" -X "%[2]s.builtWithRevision=%[4]s"'`, os.Getenv("GOFLAGS"), here, dir, revision),
 	}
 	expand := strings.NewReplacer("@RUNTIME@", dir, `"`, "", "\n", "")
 	for line := range strings.Lines(cgoFlags) {
