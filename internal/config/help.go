@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/setting"
 )
 
