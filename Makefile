@@ -95,7 +95,7 @@ install: build ## install dqn and its runtime under PREFIX (~/.local); the check
 dist: build ## pack dist/dqn.tar.gz, which installs without Go or a compiler
 	@rm -rf dist && scripts/copy_dqn.sh bin/dqn "$(DQN_RUNTIME)" dist/dqn --exclude=./python --exclude=./installed/python
 	@mkdir dist/dqn/scripts && cp scripts/copy_dqn.sh scripts/provision.py scripts/prerequisites.py scripts/wheels.py dist/dqn/scripts
-	@cp -R README.md LICENSE docs scripts/install.sh dist/dqn && cp -R --parents experiments/specs experiments/recipes dist/dqn
+	@cp -R README.md CHANGELOG.md LICENSE docs scripts/install.sh dist/dqn && cp -R --parents experiments/specs experiments/recipes dist/dqn
 	@sed -i 's|](\.\./\([^)]*\.go\))|](../lib/dqn/src/\1)|g' dist/dqn/docs/*.md
 	tar -C dist -czf dist/dqn.tar.gz dqn && rm -rf dist/dqn
 
