@@ -66,8 +66,8 @@ type Actor struct {
 	Memory []float32
 }
 
-// Decision is an actor's action, with the agent's estimate of the observation's value. Level replay's
-// scores and the value gaps come from those estimates.
+// Decision is an actor's action, with the agent's estimate of the observation's value under the policy that
+// chose it. Level replay's scores and the value gaps come from those estimates.
 type Decision struct {
 	Action int `json:"action"`
 	// Vector is a continuous action. The loop clips it to the bounds.

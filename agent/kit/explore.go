@@ -9,10 +9,6 @@ import (
 	"github.com/dqn/dqn/logging"
 )
 
-// valueEpsilon is the ε of the state values that the loop gets. It is fixed, so that values compare
-// across a run and between runs.
-const valueEpsilon = 0.1
-
 // Explorer chooses the actions of a run's actors from their Q-values.
 type Explorer struct {
 	settings *Exploration
@@ -34,47 +30,65 @@ func NewExplorer(settings *Exploration, actors, warmup int) *Explorer {
 	return &Explorer{settings: settings, warmup: warmup, state: explorerState{Repeats: make([]actionRepeat, actors), Meter: Meter{}}}
 }
 
-// Act chooses every actor's action at an environment step.
+// Act chooses every actor's action at an environment step. A decision's value is that of the policy that acted: the
+// expected Q of an ε-greedy draw at the actor's own ε, or the action's Q where it was no such draw.
 func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]agent.Decision, error) {
-	x, steps := e.settings, step-e.warmup
-	return decide(estimates, func(i int, estimate QValues) int {
-		actor := actorState{estimate, x.epsilon(i, len(actors), steps), x.factor(i, len(actors)), &e.state.Repeats[i], actors[i].Rand}
-		if estimate.number(actor.repeat.Action) < 0 {
+	if err := checkFinite(estimates); err != nil {
+		return nil, err
+	}
+	x, rule, sinceWarmup := e.settings, rules[e.settings.Rule], step-e.warmup
+	decisions := make([]agent.Decision, len(actors))
+	for i, estimate := range estimates {
+		actor := actorState{
+			QValues: estimate.legalOnly(),
+			epsilon: x.epsilon(i, len(actors), sinceWarmup),
+			factor:  x.factor(i, len(actors)),
+			repeat:  &e.state.Repeats[i],
+			rng:     actors[i].Rand,
+		}
+		if actor.number(actor.repeat.Action) < 0 {
 			actor.repeat.StepsLeft = 0
 		}
-		repeating := actor.repeat.StepsLeft > 0
+		repeating, value := actor.repeat.StepsLeft > 0, stateValue(actor.Q, actor.epsilon)
 		var action int
-		if steps < 0 {
+		if sinceWarmup < 0 {
 			action = actor.rng.IntN(len(actor.Q))
 		} else {
-			action = rules[x.Rule].act(x, actor)
+			action = rule.act(x, actor)
+			if repeating || rule.uncertain {
+				value = float64(actor.Q[action])
+			}
 		}
 		e.measure(actor, action, repeating)
-		return action
-	})
-}
-
-// Evaluate chooses ε-greedily with the ε of evaluations, and changes nothing.
-func (e *Explorer) Evaluate(actors []agent.Actor, estimates []QValues) ([]agent.Decision, error) {
-	return decide(estimates, func(i int, estimate QValues) int {
-		if actors[i].Rand.Float64() < e.settings.EvalEpsilon {
-			return actors[i].Rand.IntN(len(estimate.Q))
-		}
-		return argmax(estimate.Q)
-	})
-}
-
-// decide pairs the action that choose returns for each estimate with the state's value.
-func decide(estimates []QValues, choose func(i int, legalOnly QValues) int) ([]agent.Decision, error) {
-	decisions := make([]agent.Decision, len(estimates))
-	for i, estimate := range estimates {
-		if !learner.Finite(estimate.Q...) || !learner.Finite(estimate.Sigma...) {
-			return nil, fmt.Errorf("a Q-value is not finite: %w", learner.ErrDiverged)
-		}
-		estimate = estimate.legalOnly()
-		decisions[i] = agent.Decision{Action: estimate.action(choose(i, estimate)), Value: stateValue(estimate.Q, valueEpsilon)}
+		decisions[i] = agent.Decision{Action: actor.action(action), Value: value}
 	}
 	return decisions, nil
+}
+
+// Evaluate chooses ε-greedily with the ε of evaluations, at which it also values. It changes nothing.
+func (e *Explorer) Evaluate(actors []agent.Actor, estimates []QValues) ([]agent.Decision, error) {
+	if err := checkFinite(estimates); err != nil {
+		return nil, err
+	}
+	epsilon, decisions := e.settings.EvalEpsilon, make([]agent.Decision, len(actors))
+	for i, estimate := range estimates {
+		legal := estimate.legalOnly()
+		action := argmax(legal.Q)
+		if actors[i].Rand.Float64() < epsilon {
+			action = actors[i].Rand.IntN(len(legal.Q))
+		}
+		decisions[i] = agent.Decision{Action: legal.action(action), Value: stateValue(legal.Q, epsilon)}
+	}
+	return decisions, nil
+}
+
+func checkFinite(estimates []QValues) error {
+	for _, estimate := range estimates {
+		if !learner.Finite(estimate.Q...) || !learner.Finite(estimate.Sigma...) {
+			return fmt.Errorf("a Q-value is not finite: %w", learner.ErrDiverged)
+		}
+	}
+	return nil
 }
 
 // Observe ends the repeats of the actors whose episodes have ended.

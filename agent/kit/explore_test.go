@@ -102,3 +102,43 @@ func TestAHeldActionEndsWithItsEpisode(t *testing.T) {
 		t.Errorf("%d and %d steps are left", ended, lostALife)
 	}
 }
+
+// Q is (1, 4, 1), so its maximum is 4 and its mean 2. Warm-up lasts for 100 steps.
+func TestADecisionHasTheValueOfThePolicyThatActed(t *testing.T) {
+	estimate := QValues{Q: []float32{1, 4, 1}, Sigma: []float32{5, 0, 0}}
+	falling := learner.Schedule{Shape: learner.Linear, Start: 1, Steps: 100}
+	for name, c := range map[string]struct {
+		Exploration
+		step   int
+		legal  []int
+		repeat actionRepeat // the first actor's
+		want   []float64    // by actor
+	}{
+		"warm-up":            {Exploration: Exploration{Rule: "ucb"}, step: 99, want: []float64{2, 2}},
+		"greedy":             {Exploration: Exploration{Rule: "greedy"}, step: 100, want: []float64{4, 4}},
+		"ε fallen to ¼":      {Exploration: Exploration{Rule: "epsilon", Epsilon: falling, Hold: 1}, step: 175, want: []float64{3.5, 3.5}},
+		"two legal actions":  {Exploration: Exploration{Rule: "epsilon", Epsilon: steady(0.5), Hold: 1}, step: 100, legal: []int{1, 2}, want: []float64{3.25, 3.25}},
+		"ε of ½ and of ¼":    {Exploration: Exploration{Rule: "per-actor", Base: 0.5, Exponent: 1, Hold: 1}, step: 100, want: []float64{3, 3.5}},
+		"a repeat under way": {Exploration: Exploration{Rule: "epsilon", Epsilon: steady(0.5), Hold: 3}, step: 100, repeat: actionRepeat{2, 1}, want: []float64{1, 3}},
+		// The bonuses on the first action are 5 and 2.5, so only the first actor prefers it.
+		"ucb": {Exploration: Exploration{Rule: "ucb", Bonus: 2, PerActor: true, Base: 0.5, Exponent: 1}, step: 100, want: []float64{1, 4}},
+	} {
+		e, rng := NewExplorer(&c.Exploration, 2, 100), rand.New(rand.NewPCG(1, 2))
+		e.state.Repeats[0], estimate.Legal = c.repeat, c.legal
+		d, err := e.Act(c.step, []agent.Actor{{Rand: rng}, {Rand: rng}}, []QValues{estimate, estimate})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(c.want, []float64{d[0].Value, d[1].Value}, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAnEvaluationValuesAtItsOwnEpsilon(t *testing.T) {
+	e := NewExplorer(&Exploration{Rule: "ucb", EvalEpsilon: 0.25}, 1, 100)
+	d, err := e.Evaluate([]agent.Actor{{Rand: rand.New(rand.NewPCG(1, 2))}}, []QValues{{Q: []float32{1, 4, 1}}})
+	if err != nil || math.Abs(d[0].Value-3.5) > 1e-12 {
+		t.Errorf("got %v, %v", d, err)
+	}
+}

@@ -33,44 +33,77 @@ func (a *actorCritic) Model() learner.Model { return a.learner }
 
 func (a *actorCritic) Updates() int { return a.state.Updates }
 
+// manner is how actions are chosen.
+type manner int
+
+const (
+	byPolicy manner = iota
+	greedily
+	atRandom
+)
+
 // Act runs the networks during warm-up too, since the loop needs the values.
 func (a *actorCritic) Act(step int, actors []agent.Actor) ([]agent.Decision, error) {
-	decisions, err := a.decide(actors, false)
-	for i := 0; i < len(decisions) && step < a.Warmup; i++ {
-		random := a.run.RandomDecision(actors[i])
-		decisions[i].Action, decisions[i].Vector = random.Action, random.Vector
+	if step < a.Warmup {
+		return a.decide(actors, atRandom)
 	}
-	return decisions, err
+	return a.decide(actors, byPolicy)
 }
 
 func (a *actorCritic) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
-	return a.decide(actors, a.evalGreedy)
+	if a.evalGreedy {
+		return a.decide(actors, greedily)
+	}
+	return a.decide(actors, byPolicy)
 }
 
-func (a *actorCritic) decide(actors []agent.Actor, greedy bool) ([]agent.Decision, error) {
-	rows, err := a.learner.Infer(kit.Observations(actors), nil, func(i int, noise []float32) {
-		if clear(noise); !greedy {
-			drawNormal(actors[i].Rand, noise)
-		}
-	})
+func (a *actorCritic) decide(actors []agent.Actor, how manner) ([]agent.Decision, error) {
+	rows, err := a.learner.Infer(kit.Observations(actors), nil, func(i int, draws []float32) { a.draw(actors[i], how, draws) })
 	decisions := make([]agent.Decision, len(rows))
 	for i, row := range rows {
 		if !learner.Finite(row...) {
 			return nil, fmt.Errorf("the policy or its value is not finite: %w", learner.ErrDiverged)
 		}
 		chosen, d := row[:len(row)-1], &decisions[i]
-		if d.Value = float64(row[len(row)-1]); a.run.Spec.ActionDims > 0 {
+		d.Value = float64(row[len(row)-1])
+		if a.run.Spec.ActionDims > 0 {
 			d.Vector = chosen
 			continue
 		}
 		for _, probability := range chosen {
 			d.Policy = append(d.Policy, float64(probability))
 		}
-		if d.Action = slices.Index(d.Policy, slices.Max(d.Policy)); !greedy {
+		if how == greedily {
+			d.Action = slices.Index(d.Policy, slices.Max(d.Policy))
+		} else {
 			d.Action = kit.Draw(d.Policy, actors[i].Rand)
 		}
 	}
 	return decisions, err
+}
+
+// draw fills what [twinLearner.forward] needs of an actor beside its observation.
+func (a *actorCritic) draw(actor agent.Actor, how manner, draws []float32) {
+	clear(draws)
+	spec := a.run.Spec
+	noise, imposed := draws[1:][:spec.ActionDims], draws[1+spec.ActionDims:]
+	if how != greedily {
+		drawNormal(actor.Rand, noise)
+	}
+	switch legal := kit.LegalActions(spec, actor.Observation); {
+	case how != atRandom:
+		draws[0] = 1
+	case spec.ActionDims > 0:
+		copy(imposed, a.run.RandomDecision(actor).Vector)
+	case legal != nil:
+		for _, action := range legal {
+			imposed[action] = 1 / float32(len(legal))
+		}
+	default:
+		for action := range imposed {
+			imposed[action] = 1 / float32(len(imposed))
+		}
+	}
 }
 
 func drawNormal(rng *rand.Rand, values []float32) {

@@ -32,7 +32,7 @@ func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.A
 		policy: p, temperature: s.temperature, fixedAlpha: &tensor.Constant{Values: []float32{float32(s.temperature.start)}}, auxiliaries: auxiliaries,
 		observations: inputs.Observations(), next: inputs.Observations(), returns: inputs.Floats(1), discounts: inputs.Floats(1), weights: inputs.Floats(1),
 	}
-	dims := run.Spec.ActionDims
+	dims, size := run.Spec.ActionDims, agent.ActionSize(run.Spec)
 	if dims > 0 {
 		l.vectors, l.targetNoise, l.actorNoise = inputs.Floats(dims), inputs.Floats(dims), inputs.Floats(dims)
 	} else {
@@ -40,7 +40,7 @@ func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.A
 	}
 	config := learner.Config{
 		Options: run.Learner, Network: net, Target: true, Optimizer: s.optimizer,
-		Forward: learner.Forward{Actors: run.Actors, Players: run.Players, Compute: l.forward, Results: agent.ActionSize(run.Spec) + 1, Draws: dims},
+		Forward: learner.Forward{Actors: run.Actors, Players: run.Players, Compute: l.forward, Results: size + 1, Draws: 1 + dims + size},
 		Objective: learner.Objective{
 			Batches: 1, BatchSize: s.BatchSize, Inputs: inputs, Loss: l.loss, Reports: slices.Clone(reportNames),
 			Trains: func(_ learner.Shard, layer nn.Layer) bool { return layer.Role != nn.Temperature || s.temperature.tuned },
@@ -57,15 +57,18 @@ func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.A
 }
 
 // forward returns a row for each observation: the action or every action's probability, and then the lesser of the
-// critics' values for that choice.
-func (l *twinLearner) forward(s tensor.Scope, online nn.Model, observations, noise tensor.Tensor) tensor.Tensor {
+// critics' values for that choice. A row of draws is 1, the policy's noise, and zeros. In warm-up it is 0, noise, and
+// a choice that is imposed in place of the policy's.
+func (l *twinLearner) forward(s tensor.Scope, online nn.Model, observations, draws tensor.Tensor) tensor.Tensor {
+	dims := online.Input.ActionDims
+	own, noise, imposed := s.Narrow(draws, 1, 0, 1), s.Narrow(draws, 1, 1, dims), s.Narrow(draws, 1, 1+dims, agent.ActionSize(online.Input))
 	chosen := l.policy.act(s, actorOutputs(s, online, observations), noise)
-	chosen.logs = nil
-	first := chosen.actions
-	if first == nil {
-		first = chosen.probabilities
+	if dims > 0 {
+		actions := s.Add(s.Mul(own, chosen.actions), imposed)
+		return s.Concat([]tensor.Tensor{actions, softValue(s, online, nil, observations, choice{actions: actions}, 2)}, 1)
 	}
-	return s.Concat([]tensor.Tensor{first, softValue(s, online, nil, observations, chosen, 2)}, 1)
+	probabilities := s.Add(s.Mul(own, chosen.probabilities), imposed)
+	return s.Concat([]tensor.Tensor{probabilities, softValue(s, online, nil, observations, choice{probabilities: probabilities}, 2)}, 1)
 }
 
 // fill writes the i-th row of every table, from a transition. Noise holds the target's draws, and then the actor's.

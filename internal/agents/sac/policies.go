@@ -10,7 +10,7 @@ import (
 )
 
 // policy gives a meaning to the actor's outputs. Its noise is standard normal, with a column for each dimension
-// of an action, and nil where actions are discrete.
+// of an action, and unused where actions are discrete.
 type policy interface {
 	// outputs returns how many the actor has.
 	outputs() int

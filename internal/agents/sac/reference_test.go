@@ -5,6 +5,7 @@ package sac
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -146,4 +147,30 @@ func TestTheSquashedGaussiansWorkedExample(t *testing.T) {
 	}))
 	defer l.Close()
 	pytorch.Agree(t, "the action and its ln π", slices.Concat(must(l.Infer([][]byte{{0}}, nil, nil))...), []float64{2 + math.Tanh(0.5), -0.803711}, 1e-6)
+}
+
+// An update reports both critics' values of the actions in its batch, by another path than acting takes.
+func TestInWarmUpTheRandomChoiceIsTheOneThatIsValued(t *testing.T) {
+	for _, r := range pytorch.Recorded[reference](t) {
+		a := r.open(t, learner.Options{Device: "cpu"})
+		l, frame := a.learner, pytorch.Vectors("frames", 1, 5)[0]
+		check(l.Restore(learner.StateOf(l.Network(), r.Start(l.Network(), "online", nil))))
+		d := must(a.Act(0, []agent.Actor{{Observation: frame, Rand: rand.New(rand.NewPCG(1, 2))}}))[0]
+		l.Fill(func(i int) {
+			copy(l.observations.Row(i), frame)
+			if r.Discrete {
+				l.actions.Row(i)[0] = int64(i % 3)
+			} else {
+				copy(l.vectors.Row(i), d.Vector)
+			}
+		})
+		reports, want := must(l.update(learner.Samples{Variant: ofCritics})).Reports, 0.0
+		for i := range 3 {
+			want += float64(min(reports["q1_mean"][i], reports["q2_mean"][i])) / 3
+		}
+		pytorch.Agree(t, r.Name+"'s value", []float64{d.Value}, []float64{want}, 1e-5)
+		if r.Discrete {
+			pytorch.Agree(t, "the policy", d.Policy, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}, 1e-6)
+		}
+	}
 }
