@@ -14,39 +14,42 @@ import (
 	"github.com/dqn/dqn/internal/rundir"
 )
 
+func commandIn(dir, program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Dir, command.Env = dir, dqnCommand("").Env
+	return command
+}
+
+// succeed returns the output of a command that must not fail.
+func succeed(t *testing.T, command *exec.Cmd) string {
+	t.Helper()
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", command.Args, err, out)
+	}
+	return string(out)
+}
+
 // This follows docs/extending.md from an empty folder, so it also builds examples/main.go in a module of its own.
 func TestAResearchersOwnProgramHasEveryCommand(t *testing.T) {
 	t.Parallel()
 	work := filepath.Join(t.TempDir(), "my idea")
-	in := func(dir, program string, args ...string) *exec.Cmd {
-		command := exec.Command(program, args...)
-		command.Dir, command.Env = dir, dqnCommand("").Env
-		return command
-	}
-	succeed := func(command *exec.Cmd) string {
-		t.Helper()
-		out, err := command.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %v\n%s", command.Args, err, out)
-		}
-		return string(out)
-	}
-	succeed(in("", "dqn", "new", work))
-	succeed(in(work, "dqn", "go", "build"))
-	mine := func(line string) *exec.Cmd { return in(work, "./mine", strings.Fields(line)...) }
+	succeed(t, commandIn("", "dqn", "new", work))
+	succeed(t, commandIn(work, "dqn", "go", "build"))
+	mine := func(line string) *exec.Cmd { return commandIn(work, "./mine", strings.Fields(line)...) }
 
 	const flags = "--env bigfish --steps 2400 --num-envs 4 --num-levels 4 --max-episode-steps 30 --warmup-steps 200 --batch-size 8 " +
 		"--eval-every 1200 --eval-episodes 1 --final-episodes 2 --plasticity-every 0 --log-every 200 --checkpoint-every 400 " +
 		"--head charbonnier --charbonnier-c 0.5 --level-sampler plr --plr-score spread --hooks drift --drift-every 300 --out "
-	succeed(mine(flags + "unbroken"))
+	succeed(t, mine(flags+"unbroken"))
 	killed := watch(t, mine(flags+"killed"), filepath.Join(work, "killed"))
 	killed.await(t, func() bool { return killed.step() > 900 })
 	killed.stop(syscall.SIGKILL)
-	if out, _ := in(work, "dqn", "resume", "killed").CombinedOutput(); !strings.Contains(string(out), "head charbonnier must be one of") ||
+	if out, _ := commandIn(work, "dqn", "resume", "killed").CombinedOutput(); !strings.Contains(string(out), "head charbonnier must be one of") ||
 		!strings.Contains(string(out), "the program that began it, mine") {
 		t.Errorf("dqn itself said: %s", out)
 	}
-	if out := succeed(mine("resume killed")); !strings.Contains(out, "resuming") {
+	if out := succeed(t, mine("resume killed")); !strings.Contains(out, "resuming") {
 		t.Errorf("the run did not resume: %s", out)
 	}
 	sameRun(t, filepath.Join(work, "killed"), filepath.Join(work, "unbroken"))
@@ -61,8 +64,8 @@ func TestAResearchersOwnProgramHasEveryCommand(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(work, "spec.yaml"), []byte(spec), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	succeed(mine("sweep spec.yaml --out swept"))
-	if out := succeed(in(work, "dqn", "report", "swept", "--resamples", "100")); !strings.Contains(out, "charbonnier-c=0.1") {
+	succeed(t, mine("sweep spec.yaml --out swept"))
+	if out := succeed(t, commandIn(work, "dqn", "report", "swept", "--resamples", "100")); !strings.Contains(out, "charbonnier-c=0.1") {
 		t.Errorf("the report lacks a group:\n%s", out)
 	}
 }
