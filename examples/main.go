@@ -63,7 +63,8 @@ func (d *drift) Every() int { return d.every }
 func (d *drift) Run(_ context.Context, _ int, a agent.Agent) (map[string]float64, error) {
 	state, err := a.Model().State()
 	before := d.last
-	if d.last = state.Online; before == nil || err != nil {
+	d.last = state.Online
+	if before == nil || err != nil {
 		return nil, err
 	}
 	distance := 0.0

@@ -5,6 +5,7 @@ package learner_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dqn/dqn/envwrap"
@@ -101,6 +102,27 @@ func TestALayerThatNoShardTrainsHasAZeroGradient(t *testing.T) {
 		if got, want := gradient(trunkOnly), []float32{2, 5, 7, 0, 0, 0, 0}; !near(got, want) {
 			t.Errorf("unsharded %v: the gradient is %v, want %v", unsharded, got, want)
 		}
+	}
+}
+
+func TestAReportThatIsLeftOutIsZerosAndAnUnknownOneAnError(t *testing.T) {
+	var inputs learner.Inputs
+	observations := inputs.Observations()
+	l := open(t, func(b *nn.Builder) { b.Dense("linear", 1, nn.Uniform) }, learner.Objective{
+		Batches: 1, BatchSize: 1, Inputs: inputs, Reports: []string{"first", "second"},
+		Loss: func(s tensor.Scope, nets learner.Nets, shard learner.Shard) (tensor.Tensor, learner.Reports) {
+			q := nets.Trained.Head(s, 0, nets.Trained.Features(s, observations.Of(shard)))
+			return q, learner.Reports{[]string{"first", "second", "third"}[shard.Variant]: s.AddScalar(s.MulScalar(q, 0), 7)}
+		},
+	}, false)
+	for variant, want := range [][]float32{{7, 0}, {0, 7}} {
+		reports := must(l.Update(learner.Samples{Variant: variant})).Reports
+		if !slices.Equal(slices.Concat(reports["first"], reports["second"]), want) {
+			t.Errorf("variant %d reports %v", variant, reports)
+		}
+	}
+	if _, err := l.Update(learner.Samples{Variant: 2}); err == nil || !strings.Contains(err.Error(), `"third"`) {
+		t.Errorf("got %v", err)
 	}
 }
 

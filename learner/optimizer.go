@@ -6,7 +6,7 @@ import "github.com/dqn/dqn/setting"
 // and then a step of Adam (Kingma and Ba 2015) or RAdam (Liu et al. 2020), with PyTorch's β = (0.9, 0.999).
 // Muon takes the place of Adam for the hidden layers' weights.
 type Optimizer struct {
-	Name            string // RAdam, RMSProp, Muon, or else Adam
+	Name            string // a value of --optimizer; empty for Adam
 	Rate            Rate
 	Epsilon         float64
 	MaxGradientNorm float64 // 0: no clipping
@@ -15,19 +15,19 @@ type Optimizer struct {
 
 // The names of the optimisers.
 const (
-	Adam    = "adam"
-	RAdam   = "radam"
-	RMSProp = "rmsprop"
-	Muon    = "muon"
+	adam    = "adam"
+	radam   = "radam"
+	rmsprop = "rmsprop"
+	muon    = "muon"
 )
 
 const beta1, beta2 = 0.9, 0.999
 
 // Declare declares the optimiser's settings.
 func (o *Optimizer) Declare(set *setting.Set) {
-	setting.Choice(set, &o.Name, "optimizer", Adam, []string{Adam, RAdam, RMSProp, Muon}, "Adam, its rectified form, RMSProp, or Muon for the hidden layers' weights")
+	setting.Choice(set, &o.Name, "optimizer", adam, []string{adam, radam, rmsprop, muon}, "Adam, its rectified form, RMSProp, or Muon for the hidden layers' weights")
 	set.Float(&o.MuonFactor, "muon-factor", "1", setting.Positive, "multiplies --learning-rate for those weights").
-		When(func() bool { return o.Name == Muon }, "without --optimizer muon")
+		When(func() bool { return o.Name == muon }, "without --optimizer muon")
 	o.Rate.declare(set)
 	set.Float(&o.Epsilon, "adam-epsilon", "1.5e-4", setting.Positive, "the optimiser's ε")
 	set.Float(&o.MaxGradientNorm, "max-grad-norm", "10", setting.NonNegative, "clip the global gradient norm here, 0 for never")

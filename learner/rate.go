@@ -21,7 +21,7 @@ type Rate struct {
 func (r *Rate) declare(set *setting.Set) {
 	set.Float(&r.Start, "learning-rate", "5e-4", setting.Positive, "the optimiser's step size")
 	setting.Choice(set, &r.Shape, "learning-rate-schedule", "constant", []Shape{Constant, Linear, Cosine}, "how the step size moves once warm-up ends")
-	set = set.When(func() bool { return r.Varies() }, "without --learning-rate-schedule")
+	set = set.When(func() bool { return r.varies() }, "without --learning-rate-schedule")
 	set.Float(&r.End, "learning-rate-end", "0", setting.NonNegative, "the step size that it moves to")
 	set.Steps(&r.Steps, "learning-rate-steps", "0", 0, "the length of that move; 0 for the whole run").
 		WhenExtended(func(int) string { return setting.Text(r.Steps) }) // in an older release's log it changes with --steps
@@ -41,7 +41,7 @@ func (r *Rate) Plan(warmup, end int) (warnings []string) {
 
 // deadFrom returns the step from which a fall of a given length leaves the rate at 0 for good, or 0 if there is none.
 func (r *Rate) deadFrom() int {
-	if !r.Varies() || r.Steps == 0 || r.End > 0 || r.Restarts != nil {
+	if !r.varies() || r.Steps == 0 || r.End > 0 || r.Restarts != nil {
 		return 0
 	}
 	return r.warmup + r.Steps

@@ -37,5 +37,5 @@ func (s Schedule) At(steps int) float64 {
 	return s.End + (s.Start-s.End)*left
 }
 
-// Varies reports whether the value ever leaves Start.
-func (s Schedule) Varies() bool { return s.Shape != Constant && s.Shape != "" }
+// varies reports whether the value ever leaves Start.
+func (s Schedule) varies() bool { return s.Shape != Constant && s.Shape != "" }

@@ -70,7 +70,7 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 	if l.config.Unsharded {
 		size = net.Size
 	}
-	if config.Name == RAdam {
+	if config.Name == radam {
 		scalarCount = 2
 	}
 	var piece *torch.Step
@@ -80,12 +80,15 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 		group := l.groupOf(layer)
 		o.flatGradients = append(o.flatGradients, w.Narrow(l.gradient, 0, t.Offset, t.Size))
 		o.rates = append(o.rates, w.Narrow(scalars, 0, scalarsEach*i+2, 1))
-		if config.Name == Muon && i == layer.Weight && !layer.Output {
+		if config.Name == muon && i == layer.Weight && !layer.Output {
 			matrix := l.newMuonMatrix(w, t, o.rates[i])
 			o.jobs = append(o.jobs, job{group, func(w torch.Worker) { matrix.step(w, o.divisor) }, t.Size * min(layer.Units, t.Size/layer.Units)})
 			continue
 		}
-		for from, end := t.Offset, t.Offset+t.Size; from < end && !t.Buffer; from += size {
+		if t.Buffer {
+			continue
+		}
+		for from, end := t.Offset, t.Offset+t.Size; from < end; from += size {
 			if from >= pieceEnd || group != pieceGroup {
 				piece, pieceEnd, pieceGroup = l.addPiece(group, o.rates[i]), (from/size+1)*size, group
 			}
@@ -104,14 +107,14 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 func (l *Learner) addPiece(group int, rate tensor.Tensor) *torch.Step {
 	config := l.config.Optimizer
 	piece := &torch.Step{Beta1: beta1, Beta2: beta2, Epsilon: config.Epsilon, Divisor: l.optimizer.divisor, Rate: config.Rate.Start * l.rateFactor(group)}
-	if config.Rate.Varies() || config.Name == RMSProp {
+	if config.Rate.varies() || config.Name == rmsprop {
 		piece.ScheduledRate = rate
 	}
 	move := torch.Worker.Adam
 	switch config.Name {
-	case RAdam:
+	case radam:
 		move = torch.Worker.RAdam
-	case RMSProp:
+	case rmsprop:
 		move = rmsProp
 	}
 	l.optimizer.jobs = append(l.optimizer.jobs, job{group, func(w torch.Worker) { move(w, *piece) }, 0})
@@ -136,7 +139,7 @@ func (l *Learner) advanceOptimizer(samples Samples) {
 		o.steps[t]++
 		rate, scalars := l.config.Optimizer.Rate.at(samples.Step, l.records.ResetAt)*l.rateFactor(group), o.scalars.Data()[scalarsEach*t:]
 		scalars[0], scalars[2] = float32(o.steps[t]), float32(rate)
-		if l.config.Optimizer.Name == RAdam {
+		if l.config.Optimizer.Name == radam {
 			scalars[0], scalars[1] = radamFactors(rate, float64(o.steps[t]))
 		}
 	}

@@ -103,7 +103,8 @@ func (m Model) activate(s tensor.Scope, layer int, x tensor.Tensor, inPlace bool
 		}
 		return s.Relu(x)
 	}
-	if layer = m.resolve(layer); layer == noLayer || m.Layers[layer].norm == nil {
+	layer = m.resolve(layer)
+	if layer == noLayer || m.Layers[layer].norm == nil {
 		return function(x, inPlace)
 	}
 	gain, bias := m.Parameters[m.Layers[layer].norm.gain], m.Parameters[m.Layers[layer].norm.bias]

@@ -210,14 +210,14 @@ func (n *Network) Match(patterns []string) ([]int, error) {
 	for _, pattern := range patterns {
 		before := len(matched)
 		for i, layer := range n.Layers {
-			if layer.Matches(pattern) {
+			if layer.matches(pattern) {
 				matched = append(matched, i)
 			}
 		}
 		if len(matched) == before {
 			var names []string
 			for _, layer := range n.Layers {
-				if layer.Matches("*") {
+				if layer.matches("*") {
 					names = append(names, layer.Name)
 				}
 			}
@@ -228,8 +228,8 @@ func (n *Network) Match(patterns []string) ([]int, error) {
 	return slices.Compact(matched), nil
 }
 
-// Matches reports whether a pattern of [Network.Match] names the layer.
-func (l Layer) Matches(pattern string) bool {
+// matches reports whether a pattern of [Network.Match] names the layer.
+func (l Layer) matches(pattern string) bool {
 	globbed, _ := path.Match(pattern, l.Name)
 	return (globbed || strings.HasPrefix(l.Name, pattern+".")) && l.Part != Injected && l.Part != InjectedCopy
 }

@@ -150,7 +150,8 @@ func (m Model) Policy(s tensor.Scope, observations tensor.Tensor, sequences Sequ
 	outputs := m.withInjection(s, func(m Model) []tensor.Tensor {
 		tops := make([]tensor.Tensor, len(towers))
 		for i, t := range towers {
-			if tops[i] = m.hidden(s, t.hidden, features[i]); t.cell != nil {
+			tops[i] = m.hidden(s, t.hidden, features[i])
+			if t.cell != nil {
 				own, size := sequences, t.cell.memorySize()
 				own.Memory = s.Narrow(sequences.Memory, 1, i*size, size)
 				tops[i], own.Memory = m.unroll(s, t.cell, tops[i], own)
@@ -183,7 +184,8 @@ func (m Model) Q(s tensor.Scope, critic int, observations, actions tensor.Tensor
 	if actions != nil && m.TakesVectors() {
 		x, actions = s.Concat([]tensor.Tensor{x, actions}, 1), nil
 	}
-	if x = m.runTrunk(s, t.trunk, x); actions != nil {
+	x = m.runTrunk(s, t.trunk, x)
+	if actions != nil {
 		x = s.Concat([]tensor.Tensor{x, actions}, 1)
 	}
 	return m.apply(s, m.policy.values[critic], m.hidden(s, t.hidden, x))

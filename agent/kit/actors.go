@@ -31,7 +31,8 @@ func LegalActions(spec envwrap.Spec, observation []byte) (actions []int) {
 func Draw(probabilities []float64, rng *rand.Rand) int {
 	u := rng.Float64()
 	for i, p := range probabilities {
-		if u -= p; u < 0 {
+		u -= p
+		if u < 0 {
 			return i
 		}
 	}

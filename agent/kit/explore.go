@@ -36,7 +36,7 @@ func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]a
 	if err := checkFinite(estimates); err != nil {
 		return nil, err
 	}
-	x, rule, sinceWarmup := e.settings, rules[e.settings.Rule], step-e.warmup
+	x, rule, sinceWarmup := e.settings, rules[e.settings.rule], step-e.warmup
 	decisions := make([]agent.Decision, len(actors))
 	for i, estimate := range estimates {
 		actor := actorState{
@@ -70,7 +70,7 @@ func (e *Explorer) Evaluate(actors []agent.Actor, estimates []QValues) ([]agent.
 	if err := checkFinite(estimates); err != nil {
 		return nil, err
 	}
-	epsilon, decisions := e.settings.EvalEpsilon, make([]agent.Decision, len(actors))
+	epsilon, decisions := e.settings.evalEpsilon, make([]agent.Decision, len(actors))
 	for i, estimate := range estimates {
 		legal := estimate.legalOnly()
 		action := argmax(legal.Q)
@@ -129,7 +129,7 @@ func (e *Explorer) Report(step int, row *logging.Train) {
 	}
 	row.Epsilon, row.GreedyShare, row.Uncertainty = logging.Num(epsilon.Mean()), m.Mean("greedy"), m.Mean("uncertainty")
 	row.AdvantageMax, row.AdvantageMin = logging.Num(m["advantage"].Max()), logging.Num(m["advantage"].Min())
-	if x.Rule == epsilonZ || x.Hold > 1 {
+	if x.rule == epsilonZ || x.hold > 1 {
 		row.RepeatShare = m.Mean("repeated")
 	}
 	clear(m)

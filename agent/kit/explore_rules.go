@@ -85,14 +85,14 @@ var rules = map[string]rule{
 
 // actEpsilonGreedy holds each random action for a fixed number of steps, which is usually one.
 func actEpsilonGreedy(x *Exploration, actor actorState) int {
-	return actor.greedyOrRepeat(func() int { return x.Hold })
+	return actor.greedyOrRepeat(func() int { return x.hold })
 }
 
 // actEpsilonZGreedy is εz-greedy (Dabney, Ostrovski and Barreto 2021): a random action is held for k
-// steps, with P(k) ∝ k^−RepeatExponent.
+// steps, with P(k) ∝ k^−repeatExponent.
 func actEpsilonZGreedy(x *Exploration, actor actorState) int {
 	return actor.greedyOrRepeat(func() int {
-		return 1 + int(rand.NewZipf(actor.rng, x.RepeatExponent, 1, uint64(x.LongestRepeat-1)).Uint64())
+		return 1 + int(rand.NewZipf(actor.rng, x.repeatExponent, 1, uint64(x.longestRepeat-1)).Uint64())
 	})
 }
 
@@ -112,12 +112,12 @@ func (a actorState) greedyOrRepeat(length func() int) int {
 
 // actOptimistically maximises Q + c·σ (Chen et al. 2017).
 func actOptimistically(x *Exploration, actor actorState) int {
-	return actor.bestWithBonus(x.Bonus, func() float64 { return 1 })
+	return actor.bestWithBonus(x.bonus, func() float64 { return 1 })
 }
 
 // actBySample maximises Q + c·σ·z, with a fresh standard normal z for each action.
 func actBySample(x *Exploration, actor actorState) int {
-	return actor.bestWithBonus(x.Bonus, actor.rng.NormFloat64)
+	return actor.bestWithBonus(x.bonus, actor.rng.NormFloat64)
 }
 
 func (a actorState) bestWithBonus(c float64, z func() float64) int {

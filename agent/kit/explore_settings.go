@@ -11,21 +11,21 @@ import (
 
 // Exploration is the settings of how Q-values become actions.
 type Exploration struct {
-	Rule    string
-	Epsilon learner.Schedule
-	Until   int // the step after warm-up from which ε is 0; 0 for never
-	Hold    int // the steps for which a random action is held
+	rule     string
+	schedule learner.Schedule
+	until    int // the step after warm-up from which ε is 0; 0 for never
+	hold     int // the steps for which a random action is held
 
-	// Actor i of N has the factor g = Base^(1 + Exponent·i/(N − 1)), as in Ape-X (Horgan et al. 2018).
-	// Under the rule per-actor, or with PerActor, g is its ε; under a rule with a bonus it scales that.
-	PerActor       bool
-	Base, Exponent float64
+	// Actor i of N has the factor g = base^(1 + exponent·i/(N − 1)), as in Ape-X (Horgan et al. 2018).
+	// Under the rule per-actor, or with byActor, g is its ε; under a rule with a bonus it scales that.
+	byActor        bool
+	base, exponent float64
 
-	Bonus          float64 // c, the weight of the uncertainty
-	LongestRepeat  int     // of epsilon-z
-	RepeatExponent float64
+	bonus          float64 // c, the weight of the uncertainty
+	longestRepeat  int     // of epsilon-z
+	repeatExponent float64
 
-	EvalEpsilon float64
+	evalEpsilon float64
 }
 
 // ExplorationOptions say what an agent offers the rules of exploration.
@@ -38,41 +38,44 @@ type ExplorationOptions struct {
 func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 	unit := setting.Between(0, 1)
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(rules)), func(name string) bool { return rules[name].uncertain && !able.Uncertainty })
-	setting.Choice(set, &x.Rule, "explore", "epsilon", names, "how the actors choose their actions").
+	setting.Choice(set, &x.rule, "explore", "epsilon", names, "how the actors choose their actions").
 		ImpliedWhen(func() bool { return able.Noisy != nil && able.Noisy() }, "greedy")
 
-	scheduled := set.When(func() bool { return rules[x.Rule].random && !x.perActor() }, "with this --explore, which has no schedule of ε")
-	setting.Choice(scheduled, &x.Epsilon.Shape, "epsilon-schedule", "linear", []learner.Shape{learner.Linear, learner.Exponential}, "how ε falls once warm-up ends")
-	scheduled.Float(&x.Epsilon.Start, "epsilon-start", "1", unit, "ε when warm-up ends")
-	scheduled.Float(&x.Epsilon.End, "epsilon-end", "0.05", unit, "the ε that it falls to")
-	scheduled.Steps(&x.Epsilon.Steps, "epsilon-steps", "10%", 1, "the fall's length, or its time constant if exponential")
-	scheduled.Steps(&x.Until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never")
-	set.Int(&x.Hold, "epsilon-hold", "1", 1, 10_000, "an actor takes each random action this many times in a row").
-		When(func() bool { return rules[x.Rule].random && x.Rule != epsilonZ }, "without --explore epsilon or per-actor")
+	scheduled := set.When(func() bool { return rules[x.rule].random && !x.perActor() }, "with this --explore, which has no schedule of ε")
+	setting.Choice(scheduled, &x.schedule.Shape, "epsilon-schedule", "linear", []learner.Shape{learner.Linear, learner.Exponential}, "how ε falls once warm-up ends")
+	scheduled.Float(&x.schedule.Start, "epsilon-start", "1", unit, "ε when warm-up ends")
+	scheduled.Float(&x.schedule.End, "epsilon-end", "0.05", unit, "the ε that it falls to")
+	scheduled.Steps(&x.schedule.Steps, "epsilon-steps", "10%", 1, "the fall's length, or its time constant if exponential")
+	scheduled.Steps(&x.until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never")
+	set.Int(&x.hold, "epsilon-hold", "1", 1, 10_000, "an actor takes each random action this many times in a row").
+		When(func() bool { return rules[x.rule].random && x.rule != epsilonZ }, "without --explore epsilon or per-actor")
 
-	repeating := set.When(func() bool { return x.Rule == epsilonZ }, "without --explore epsilon-z")
-	repeating.Int(&x.LongestRepeat, "epsilon-z-longest", "10k", 1, setting.MaxCount, "the longest repeat of a random action")
-	repeating.Float(&x.RepeatExponent, "epsilon-z-exponent", "2", setting.Above(1), "a repeat of k steps has a chance of k to minus this power")
+	repeating := set.When(func() bool { return x.rule == epsilonZ }, "without --explore epsilon-z")
+	repeating.Int(&x.longestRepeat, "epsilon-z-longest", "10k", 1, setting.MaxCount, "the longest repeat of a random action")
+	repeating.Float(&x.repeatExponent, "epsilon-z-exponent", "2", setting.Above(1), "a repeat of k steps has a chance of k to minus this power")
 	if able.Uncertainty {
-		set.Float(&x.Bonus, "ucb-c", "30", setting.NonNegative, "the weight of the ensemble's uncertainty").
+		set.Float(&x.bonus, "ucb-c", "30", setting.NonNegative, "the weight of the ensemble's uncertainty").
 			When(x.NeedsUncertainty, "without --explore ucb or thompson")
 	}
 
-	set.Bool(&x.PerActor, "explore-per-actor", "false", "each actor's factor scales --ucb-c, or is the ε of epsilon-z").
+	set.Bool(&x.byActor, "explore-per-actor", "false", "each actor's factor scales --ucb-c, or is the ε of epsilon-z").
 		When(x.takesPerActor, "without --explore ucb, thompson or epsilon-z")
 	perActor := set.When(x.perActor, "without --explore per-actor or --explore-per-actor")
-	perActor.Float(&x.Base, "actor-base", "0.6", setting.AboveZeroToOne, "λ: actor i of N has the factor λ^(1 + α·i/(N − 1))")
-	perActor.Float(&x.Exponent, "actor-exponent", "7", setting.NonNegative, "α in that factor")
-	set.Float(&x.EvalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
+	perActor.Float(&x.base, "actor-base", "0.6", setting.AboveZeroToOne, "λ: actor i of N has the factor λ^(1 + α·i/(N − 1))")
+	perActor.Float(&x.exponent, "actor-exponent", "7", setting.NonNegative, "α in that factor")
+	set.Float(&x.evalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
 }
 
-// NeedsUncertainty reports whether the rule reads [QValues.Sigma].
-func (x *Exploration) NeedsUncertainty() bool { return rules[x.Rule].uncertain }
+// Rule returns the value of --explore.
+func (x *Exploration) Rule() string { return x.rule }
 
-func (x *Exploration) takesPerActor() bool { return x.NeedsUncertainty() || x.Rule == epsilonZ }
+// NeedsUncertainty reports whether the rule reads [QValues.Sigma].
+func (x *Exploration) NeedsUncertainty() bool { return rules[x.rule].uncertain }
+
+func (x *Exploration) takesPerActor() bool { return x.NeedsUncertainty() || x.rule == epsilonZ }
 
 func (x *Exploration) perActor() bool {
-	return x.Rule == "per-actor" || x.PerActor && x.takesPerActor()
+	return x.rule == "per-actor" || x.byActor && x.takesPerActor()
 }
 
 // factor returns g for one of some actors, or 1 if all actors explore alike.
@@ -80,7 +83,7 @@ func (x *Exploration) factor(actor, actors int) float64 {
 	if !x.perActor() {
 		return 1
 	}
-	return math.Pow(x.Base, 1+x.Exponent*float64(actor)/float64(max(actors-1, 1)))
+	return math.Pow(x.base, 1+x.exponent*float64(actor)/float64(max(actors-1, 1)))
 }
 
 // epsilon returns an actor's ε at some steps after warm-up. During warm-up those are negative, and ε is 1.
@@ -88,12 +91,12 @@ func (x *Exploration) epsilon(actor, actors, steps int) float64 {
 	switch {
 	case steps < 0:
 		return 1
-	case !rules[x.Rule].random:
+	case !rules[x.rule].random:
 		return 0
 	case x.perActor():
 		return x.factor(actor, actors)
-	case x.Until > 0 && steps >= x.Until:
+	case x.until > 0 && steps >= x.until:
 		return 0
 	}
-	return x.Epsilon.At(steps)
+	return x.schedule.At(steps)
 }

@@ -28,9 +28,9 @@ func player(t *testing.T, e *Explorer, estimate QValues, actor, steps int) func(
 }
 
 func TestEpsilonsByHand(t *testing.T) {
-	linear := Exploration{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Linear, Start: 1, End: 0.05, Steps: 100}, Until: 600}
-	paper := Exploration{Rule: "epsilon", Epsilon: learner.Schedule{Shape: learner.Exponential, Start: 1, End: 0.1, Steps: 512_000}}
-	apex, ucb := Exploration{Rule: "per-actor", Base: 0.6, Exponent: 7}, Exploration{Rule: "ucb"}
+	linear := Exploration{rule: "epsilon", schedule: learner.Schedule{Shape: learner.Linear, Start: 1, End: 0.05, Steps: 100}, until: 600}
+	paper := Exploration{rule: "epsilon", schedule: learner.Schedule{Shape: learner.Exponential, Start: 1, End: 0.1, Steps: 512_000}}
+	apex, ucb := Exploration{rule: "per-actor", base: 0.6, exponent: 7}, Exploration{rule: "ucb"}
 	got := []float64{
 		linear.epsilon(0, 1, 0), linear.epsilon(0, 1, 50), linear.epsilon(0, 1, 599), linear.epsilon(0, 1, 600),
 		paper.epsilon(0, 1, -9), paper.epsilon(0, 1, 512_000),
@@ -44,21 +44,21 @@ func TestEpsilonsByHand(t *testing.T) {
 }
 
 func TestActionFrequencies(t *testing.T) {
-	scaled := Exploration{Rule: "ucb", Bonus: 4, PerActor: true, Base: 0.5, Exponent: 2}
+	scaled := Exploration{rule: "ucb", bonus: 4, byActor: true, base: 0.5, exponent: 2}
 	beatsOne := math.Erfc(1/math.Sqrt2) / 2 // the chance that a standard normal exceeds 1
 	for name, c := range map[string]struct {
 		Exploration
 		actor, steps int
 		want         []float64
 	}{
-		"epsilon": {Exploration{Rule: "epsilon", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{0.8, 0.1, 0.1}},
+		"epsilon": {Exploration{rule: "epsilon", schedule: steady(0.3), hold: 1}, 0, 0, []float64{0.8, 0.1, 0.1}},
 		// A share 0.25·3/(0.25·3 + 0.75) = ½ of the steps are random.
-		"epsilon, held":      {Exploration{Rule: "epsilon", Epsilon: steady(0.25), Hold: 3}, 0, 0, []float64{2.0 / 3, 1.0 / 6, 1.0 / 6}},
-		"greedy":             {Exploration{Rule: "greedy", Epsilon: steady(0.3), Hold: 1}, 0, 0, []float64{1, 0, 0}},
-		"greedy in warm-up":  {Exploration{Rule: "greedy"}, 0, -1, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
+		"epsilon, held":      {Exploration{rule: "epsilon", schedule: steady(0.25), hold: 3}, 0, 0, []float64{2.0 / 3, 1.0 / 6, 1.0 / 6}},
+		"greedy":             {Exploration{rule: "greedy", schedule: steady(0.3), hold: 1}, 0, 0, []float64{1, 0, 0}},
+		"greedy in warm-up":  {Exploration{rule: "greedy"}, 0, -1, []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}},
 		"ucb, a bold actor":  {scaled, 0, 0, []float64{0, 1, 0}}, // c = 2
 		"ucb, a timid actor": {scaled, 1, 0, []float64{1, 0, 0}}, // c = 0.5
-		"thompson":           {Exploration{Rule: "thompson", Bonus: 1}, 0, 0, []float64{1 - beatsOne, beatsOne, 0}},
+		"thompson":           {Exploration{rule: "thompson", bonus: 1}, 0, 0, []float64{1 - beatsOne, beatsOne, 0}},
 	} {
 		const draws = 80_000
 		act := player(t, NewExplorer(&c.Exploration, 2, 0), QValues{Q: []float32{1, 0, 0.5}, Sigma: []float32{0, 1, 0}}, c.actor, c.steps)
@@ -74,7 +74,7 @@ func TestActionFrequencies(t *testing.T) {
 
 func TestRepeatsFollowAPowerLaw(t *testing.T) {
 	const draws = 40_000
-	e := NewExplorer(&Exploration{Rule: epsilonZ, Epsilon: steady(0.5), LongestRepeat: 3, RepeatExponent: 2}, 2, 0)
+	e := NewExplorer(&Exploration{rule: epsilonZ, schedule: steady(0.5), longestRepeat: 3, repeatExponent: 2}, 2, 0)
 	act := player(t, e, QValues{Q: make([]float32, 300)}, 0, 0)
 	got := make([]float64, 4) // by length, where 0 is the greedy action
 	for range draws {
@@ -95,7 +95,7 @@ func TestRepeatsFollowAPowerLaw(t *testing.T) {
 }
 
 func TestAHeldActionEndsWithItsEpisode(t *testing.T) {
-	e := NewExplorer(&Exploration{Rule: "epsilon", Epsilon: steady(1), Hold: 5}, 2, 0)
+	e := NewExplorer(&Exploration{rule: "epsilon", schedule: steady(1), hold: 5}, 2, 0)
 	player(t, e, QValues{Q: make([]float32, 3)}, 0, 0)()
 	e.Observe([]agent.Outcome{{Ended: &levelsampler.Trace{}}, {Terminal: true}})
 	if ended, lostALife := e.state.Repeats[0].StepsLeft, e.state.Repeats[1].StepsLeft; ended != 0 || lostALife != 4 {
@@ -114,14 +114,14 @@ func TestADecisionHasTheValueOfThePolicyThatActed(t *testing.T) {
 		repeat actionRepeat // the first actor's
 		want   []float64    // by actor
 	}{
-		"warm-up":            {Exploration: Exploration{Rule: "ucb"}, step: 99, want: []float64{2, 2}},
-		"greedy":             {Exploration: Exploration{Rule: "greedy"}, step: 100, want: []float64{4, 4}},
-		"ε fallen to ¼":      {Exploration: Exploration{Rule: "epsilon", Epsilon: falling, Hold: 1}, step: 175, want: []float64{3.5, 3.5}},
-		"two legal actions":  {Exploration: Exploration{Rule: "epsilon", Epsilon: steady(0.5), Hold: 1}, step: 100, legal: []int{1, 2}, want: []float64{3.25, 3.25}},
-		"ε of ½ and of ¼":    {Exploration: Exploration{Rule: "per-actor", Base: 0.5, Exponent: 1, Hold: 1}, step: 100, want: []float64{3, 3.5}},
-		"a repeat under way": {Exploration: Exploration{Rule: "epsilon", Epsilon: steady(0.5), Hold: 3}, step: 100, repeat: actionRepeat{2, 1}, want: []float64{1, 3}},
+		"warm-up":            {Exploration: Exploration{rule: "ucb"}, step: 99, want: []float64{2, 2}},
+		"greedy":             {Exploration: Exploration{rule: "greedy"}, step: 100, want: []float64{4, 4}},
+		"ε fallen to ¼":      {Exploration: Exploration{rule: "epsilon", schedule: falling, hold: 1}, step: 175, want: []float64{3.5, 3.5}},
+		"two legal actions":  {Exploration: Exploration{rule: "epsilon", schedule: steady(0.5), hold: 1}, step: 100, legal: []int{1, 2}, want: []float64{3.25, 3.25}},
+		"ε of ½ and of ¼":    {Exploration: Exploration{rule: "per-actor", base: 0.5, exponent: 1, hold: 1}, step: 100, want: []float64{3, 3.5}},
+		"a repeat under way": {Exploration: Exploration{rule: "epsilon", schedule: steady(0.5), hold: 3}, step: 100, repeat: actionRepeat{2, 1}, want: []float64{1, 3}},
 		// The bonuses on the first action are 5 and 2.5, so only the first actor prefers it.
-		"ucb": {Exploration: Exploration{Rule: "ucb", Bonus: 2, PerActor: true, Base: 0.5, Exponent: 1}, step: 100, want: []float64{1, 4}},
+		"ucb": {Exploration: Exploration{rule: "ucb", bonus: 2, byActor: true, base: 0.5, exponent: 1}, step: 100, want: []float64{1, 4}},
 	} {
 		e, rng := NewExplorer(&c.Exploration, 2, 100), rand.New(rand.NewPCG(1, 2))
 		e.state.Repeats[0], estimate.Legal = c.repeat, c.legal
@@ -136,7 +136,7 @@ func TestADecisionHasTheValueOfThePolicyThatActed(t *testing.T) {
 }
 
 func TestAnEvaluationValuesAtItsOwnEpsilon(t *testing.T) {
-	e := NewExplorer(&Exploration{Rule: "ucb", EvalEpsilon: 0.25}, 1, 100)
+	e := NewExplorer(&Exploration{rule: "ucb", evalEpsilon: 0.25}, 1, 100)
 	d, err := e.Evaluate([]agent.Actor{{Rand: rand.New(rand.NewPCG(1, 2))}}, []QValues{{Q: []float32{1, 4, 1}}})
 	if err != nil || math.Abs(d[0].Value-3.5) > 1e-12 {
 		t.Errorf("got %v, %v", d, err)

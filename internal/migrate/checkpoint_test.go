@@ -11,6 +11,7 @@ import (
 	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/logging"
+	"github.com/dqn/dqn/setting"
 )
 
 // upgraded returns the files of a checkpoint that held one state of version 1.
@@ -30,7 +31,13 @@ func upgraded(t *testing.T, agentName, file, state string) agent.Files {
 func TestTheExplorersCountsBecomeShares(t *testing.T) {
 	files := upgraded(t, "dqn", "agent.exploration", `{"repeats": [{"action": 2, "steps_left": 1}], "meter": {
 		"advantage": {"Count": 4, "Center": 0, "Squares": 3, "Low": -1, "High": 2}, "uncertainty": {"Count": 0}, "greedy": 3, "repeated": 1}}`)
-	explorer := kit.NewExplorer(&kit.Exploration{Rule: "epsilon", Hold: 2}, 1, 0)
+	var settings kit.Exploration
+	set := setting.NewSet(new(int))
+	settings.Declare(set, kit.ExplorationOptions{})
+	if err := set.Lookup("explore").Assign("epsilon-z"); err != nil {
+		t.Fatal(err)
+	}
+	explorer := kit.NewExplorer(&settings, 1, 0)
 	if err := explorer.Load(agent.Files{"exploration.json.zst": files["agent.exploration.json.zst"]}); err != nil {
 		t.Fatal(err)
 	}

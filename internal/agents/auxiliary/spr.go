@@ -77,7 +77,8 @@ func (l *spr) advance(s tensor.Scope, m nn.Model, features, actions tensor.Tenso
 	positions := shape.Height * shape.Width
 	planes := s.Expand(s.Reshape(actions, n, 1, -1), n, positions, -1)
 	joined := s.Concat([]tensor.Tensor{s.Reshape(features, n, positions, -1), planes}, 2)
-	if features = m.Run(s, l.transition, s.Reshape(joined, n, -1)); m.Rescale {
+	features = m.Run(s, l.transition, s.Reshape(joined, n, -1))
+	if m.Rescale {
 		return nn.Rescale(s, features)
 	}
 	return features

@@ -40,7 +40,8 @@ func (l *worldModel) Fields() []agent.Field {
 func (l *worldModel) Build(b *nn.Builder) int {
 	net := b.Network()
 	features := net.FeatureShape().Size()
-	if l.stateSize = features; net.TakesVectors() {
+	l.stateSize = features
+	if net.TakesVectors() {
 		l.stateSize = net.Input.Stack * net.Input.Channels
 	}
 	l.model = perceptron(b, "world-model", features+agent.ActionSize(net.Input), l.stateSize+2)

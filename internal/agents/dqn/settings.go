@@ -105,7 +105,7 @@ func (s *settings) plan(run agent.Run, open func(Config) (Learner, error)) (agen
 func (s *settings) check(run agent.Run) error {
 	switch {
 	case s.exploration.NeedsUncertainty() && s.ensemble == 1:
-		return fmt.Errorf("--explore %s acts on the disagreement of an ensemble; give --ensemble 2 or more", s.exploration.Rule)
+		return fmt.Errorf("--explore %s acts on the disagreement of an ensemble; give --ensemble 2 or more", s.exploration.Rule())
 	case s.ensemble*s.BatchSize > learner.MaxBatch:
 		return fmt.Errorf("--ensemble × --batch-size is %d, above the limit of %d", s.ensemble*s.BatchSize, learner.MaxBatch)
 	case s.annealing.updates > 0 && run.Gamma == 1:

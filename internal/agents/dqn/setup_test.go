@@ -38,7 +38,7 @@ func newHead(name string, flags map[string]any) agent.Head {
 }
 
 func adam(rate, epsilon float64) learner.Optimizer {
-	return learner.Optimizer{Name: learner.Adam, Rate: learner.Rate{Schedule: learner.Schedule{Start: rate}}, Epsilon: epsilon}
+	return learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: rate}}, Epsilon: epsilon}
 }
 
 // put writes a transition of weight 1 into a learner's batch. Any further view of an image is its negative.

@@ -40,12 +40,12 @@ func check(err error) {
 	}
 }
 
-var adam = learner.Optimizer{Name: learner.Adam, Rate: learner.Rate{Schedule: learner.Schedule{Start: 5e-4}}, Epsilon: 1e-5, MaxGradientNorm: 0.5}
+var adam = learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start: 5e-4}}, Epsilon: 1e-5, MaxGradientNorm: 0.5}
 
 func (r reference) optimizer() learner.Optimizer {
 	optimizer := adam
 	if r.Agent == "a2c" {
-		optimizer.Name, optimizer.Rate.Start = learner.RMSProp, 7e-4
+		optimizer.Name, optimizer.Rate.Start = "rmsprop", 7e-4
 	}
 	return optimizer
 }
