@@ -69,7 +69,19 @@ func evaluationsAreTheSame(t *testing.T) {
 	forEach(t, glob(t, "runs/*"), func(t *testing.T, run string) {
 		file := filepath.Base(run) + ".eval.jsonl"
 		dqn(t, "eval", run, "--split=test", "--episodes=1", "--trajectories", file)
-		near(t, "episode", gjson.Parse(read(t, file)), gjson.Parse(read(t, "said/"+file)))
+		got, want := gjson.Parse(read(t, file)), gjson.Parse(read(t, "said/"+file))
+		if !gjson.Get(read(t, run+"/run.json"), "config.eval-epsilon").Exists() {
+			near(t, "episode", got, want)
+			return
+		}
+		// The releases valued Q at ε = 0.1 whatever the policy. At that ε, only the first frame is sure to be the same.
+		for key, value := range want.ForEach {
+			if key.String() != "values" {
+				near(t, "episode."+key.String(), got.Get(key.String()), value)
+			}
+		}
+		dqn(t, "eval", run, "--split=test", "--episodes=1", "--eval-epsilon=0.1", "--trajectories", "tenth-"+file)
+		near(t, "the first value", gjson.Get(read(t, "tenth-"+file), "values.0"), want.Get("values.0"))
 	})
 }
 
