@@ -2,15 +2,18 @@
 
 package cli
 
-const copiedAgentsMain = `package main
-
 import (
 	"bytes"
-	"mine/pqn"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+)
+
+const copiedAgentsMain = `package main
+
+import (
+	"mine/pqn"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/cli"
