@@ -3,7 +3,6 @@
 package dqn_test
 
 import (
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -73,14 +72,8 @@ func agreeWith(t *testing.T, references []reference, changes ...func(*dqn.Config
 			if len(net.Tensors) != len(r.Shapes) {
 				t.Fatalf("the net has %d tensors, and PyTorch's %d", len(net.Tensors), len(r.Shapes))
 			}
-			largest := map[string]float64{}
 			valuesAgree := func(what string, got []float32, want []float64) {
-				largest[what] = pytorch.Agree(t, what, got, want, tolerance)
-			}
-			tensorsAgree := func(what string, flat []float32, scale float64, want map[string][]float64, within float64) {
-				for name, got := range pytorch.Sketches(net, flat, scale) {
-					largest[what] = max(largest[what], pytorch.Agree(t, what+" of "+name, got, want[name], within))
-				}
+				t.Logf("%s: off by %.1e", what, pytorch.Agree(t, what, got, want, pytorch.Tolerance))
 			}
 			observations := pytorch.Images("acting", 3, net.Input.ObservationBytes())
 			q, sigma := flatten(must(l.Values(observations, noise("acting"), fractions("acting"))))
@@ -94,21 +87,13 @@ func agreeWith(t *testing.T, references []reference, changes ...func(*dqn.Config
 			valuesAgree("errors", update.Reports[dqn.ReportErrors], r.Errors)
 			valuesAgree("gradient norm", []float32{float32(update.GradientNorm)}, r.Norm)
 			// After one step, the optimiser's mean is a tenth of the clipped gradient.
-			tensorsAgree("gradient", must(l.State()).Means, 10, r.Gradients, tolerance)
+			pytorch.TensorsAgree(t, "gradient", net, must(l.State()).Means, 10, r.Gradients, tolerance)
 
 			for step := 1; step < 10; step++ {
 				must(l.Update(r.fill(l, step)))
 			}
 			end := must(l.State())
-			tensorsAgree("final value", end.Online, 1, r.Weights, tolerance)
-			// Ten steps move a weight little, so its change is held to PyTorch's as well.
-			for i, w := range start.Online {
-				end.Online[i] -= w
-			}
-			tensorsAgree("change", end.Online, 1, r.Changes, 0.01)
-			for _, what := range slices.Sorted(maps.Keys(largest)) {
-				t.Logf("%s: off by at most %.1e", what, largest[what])
-			}
+			r.EndAgrees(t, net, start.Online, end.Online)
 			if !slices.Equal(end.Target, start.Target) {
 				t.Error("the updates moved the target")
 			}

@@ -35,9 +35,8 @@ type reference struct {
 	Schedule                           learner.Shape
 	Clip, Rate, MuonFactor             float64
 
-	Shapes                               map[string][]uint64
+	pytorch.Outcome
 	Q, NoisyQ, Sigma, Loss, Errors, Norm []float64
-	Gradients, Weights, Changes          map[string][]float64
 }
 
 func (r reference) String() string {

@@ -4,7 +4,6 @@ package pg
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -35,14 +34,8 @@ func agreeWith(t *testing.T, references []reference, options learner.Options) {
 			start := learner.StateOf(net, pytorch.Weights(net, r.Shapes, "online"))
 			check(a.learner.Restore(start))
 			check(withAdam.learner.Restore(start))
-			largest := map[string]float64{}
 			valuesAgree := func(what string, got []float32, want []float64) {
-				largest[what] = pytorch.Agree(t, what, got, want, pytorch.Tolerance)
-			}
-			tensorsAgree := func(what string, flat []float32, scale float64, want map[string][]float64, within float64) {
-				for name, got := range pytorch.Sketches(net, flat, scale) {
-					largest[what] = max(largest[what], pytorch.Agree(t, what+" of "+name, got, want[name], within))
-				}
+				t.Logf("%s: off by %.1e", what, pytorch.Agree(t, what, got, want, pytorch.Tolerance))
 			}
 
 			var policy, values, memory []float32
@@ -58,21 +51,13 @@ func agreeWith(t *testing.T, references []reference, options learner.Options) {
 				valuesAgree(what, measured[what], want)
 			}
 			// After one step, Adam's mean is a tenth of the clipped gradient. RMSProp keeps no mean.
-			tensorsAgree("gradient", must(withAdam.learner.State()).Means, 10, r.Gradients, pytorch.Tolerance)
+			pytorch.TensorsAgree(t, "gradient", net, must(withAdam.learner.State()).Means, 10, r.Gradients, pytorch.Tolerance)
 
 			for step := range 10 {
 				r.update(a, step)
 			}
 			end := must(a.learner.State()).Online
-			tensorsAgree("final value", end, 1, r.Weights, pytorch.Tolerance)
-			// Ten steps move a weight little, so its change is held to PyTorch's as well.
-			for i, w := range start.Online {
-				end[i] -= w
-			}
-			tensorsAgree("change", end, 1, r.Changes, 0.01)
-			for _, what := range slices.Sorted(maps.Keys(largest)) {
-				t.Logf("%s: off by at most %.1e", what, largest[what])
-			}
+			r.EndAgrees(t, net, start.Online, end)
 		})
 	}
 }

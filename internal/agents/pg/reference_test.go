@@ -18,15 +18,14 @@ import (
 // This file repeats the settings and the samples of scripts/reference/pytorch_policy.py, and reads what that printed.
 
 type reference struct {
-	Name, Agent, Net                      string
+	Agent, Net                            string
 	Side, Batch, Sequence                 int
 	Critic                                nn.Critic
 	Cell                                  nn.Cell
 	Tanh, ClipValues, Augmented, Gaussian bool
 
-	Shapes                                map[string][]uint64
-	Policy, Values, Memory                []float64
-	Measured, Gradients, Weights, Changes map[string][]float64
+	pytorch.Outcome
+	Policy, Values, Memory []float64
 }
 
 func must[T any](value T, err error) T {

@@ -24,9 +24,8 @@ type reference struct {
 	Schedule               learner.Shape
 	Clip, Rate, Epsilon    float64
 
-	Shapes                      map[string][]uint64
-	Q, Loss, Errors, Norm       []float64
-	Gradients, Weights, Changes map[string][]float64
+	pytorch.Outcome
+	Q, Loss, Errors, Norm []float64
 }
 
 func must[T any](value T, err error) T {

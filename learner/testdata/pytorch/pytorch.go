@@ -188,7 +188,7 @@ func Vectors(name string, n, size int) [][]byte {
 	return slices.Collect(slices.Chunk(must(binary.Append(nil, binary.LittleEndian, Centred(name, n*size))), 4*size))
 }
 
-// Outcome is what scripts/reference/pytorch_functional.py records of a case's updates.
+// Outcome is what a script records of a case's updates.
 type Outcome struct {
 	Name                                  string
 	Shapes                                map[string][]uint64
@@ -215,6 +215,9 @@ func (o Outcome) Start(net *nn.Network, role string, buffers map[string]float32)
 // TensorsAgree compares a flat vector, times a scale, with those of its tensors that PyTorch has sketched.
 func TensorsAgree(t *testing.T, what string, net *nn.Network, flat []float32, scale float64, want map[string][]float64, within float64) {
 	t.Helper()
+	if len(want) == 0 {
+		t.Errorf("there is no reference for the %s", what)
+	}
 	got, largest := Sketches(net, flat, scale), 0.0
 	for name := range want {
 		largest = max(largest, Agree(t, what+" of "+name, got[name], want[name], within))
