@@ -12,12 +12,15 @@ const module = "github.com/dqn/dqn/"
 // standalone are the public packages that know nothing of the rest of dqn.
 var standalone = []string{"replay", "levelsampler", "normalize", "envwrap", "logging", "experiments"}
 
+// shared are the only packages of dqn that a standalone one may import.
+var shared = []string{"internal/stats", "internal/text/textfile", "internal/text/yamlfile"}
+
 // layers lists every package, with its subpackages. One may import only those before it. So the loop
 // (internal/train) can import no concrete agent (internal/agents), nor the package that resolves its settings.
 // A built-in agent imports only public packages, so that a researcher can copy it.
-var layers = slices.Concat([]string{"internal/stats", "internal/text/yamlfile"}, standalone, []string{
+var layers = slices.Concat(shared, standalone, []string{
 	"internal/text", "internal/seed", "internal/host", "internal/report/published", "envwrap/procgen", "envwrap/gym",
-	"setting", "internal/environment",
+	"setting", "internal/text/csvfile", "internal/environment",
 	"tensor", "internal/torch", "nn", "learner", "agent", "agent/kit", "internal/migrate", "internal/plasticity",
 	"internal/rundir", "internal/evaluate", "internal/train", "internal/config", "internal/report", "internal/sweep",
 	"internal/agents", "internal/cli", "cli", "cmd/dqn", "examples",
@@ -47,7 +50,7 @@ func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
 			case strings.Contains(path, "gotch") && (pkg != "internal/torch" || !strings.HasSuffix(path, "/libtch")),
 				ours && layerOf(imported) > layerOf(pkg),
 				ours && strings.HasPrefix(pkg, "internal/agents/") && strings.HasPrefix(imported, "internal/"),
-				ours && slices.Contains(standalone, pkg) && imported != "internal/stats" && imported != "internal/text/yamlfile":
+				ours && slices.Contains(standalone, pkg) && !slices.Contains(shared, imported):
 				t.Errorf("%s imports %s", pkg, path)
 			}
 		}
