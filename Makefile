@@ -61,7 +61,7 @@ test-envs: build ## add MuJoCo, Box2D, MinAtar, MiniGrid and highway-env to the 
 	@$(NATIVE) go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestRealPackages ./internal/cli
 
 test-pytorch: build peers ## compare exported weights and the reference values with PyTorch
-	@$(NATIVE) DQN_PYTORCH="$(PEERS)" go test -tags libtorch,slow -timeout 1h -count 1 -v -run TestPyTorch ./internal/agents/... ./internal/torch
+	@$(NATIVE) DQN_PYTORCH="$(PEERS)" go test -tags libtorch,slow -timeout 1h -count 1 -v -run PyTorch ./internal/agents/... ./internal/torch
 
 test-papers: ## compile a report's LaTeX (needs pdflatex, booktabs and pdftotext), and follow a log into W&B offline
 	@$(call venv,wandb,wandb==0.32.0)

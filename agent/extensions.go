@@ -113,9 +113,10 @@ type Choice[T any] struct {
 }
 
 // Declare declares the flag, and the settings of all its components.
-func (c *Choice[T]) Declare(set *setting.Set, flag, initial string, components []Component[T], help string) {
-	setting.Choice(set, &c.Name, flag, initial, Names(components), help)
+func (c *Choice[T]) Declare(set *setting.Set, flag, initial string, components []Component[T], help string) *setting.Setting {
+	declared := setting.Choice(set, &c.Name, flag, initial, Names(components), help)
 	c.constructors = DeclareAll(set, flag, components, func(name string) bool { return name == c.Name })
+	return declared
 }
 
 // New constructs the chosen component.

@@ -25,8 +25,8 @@ const beta1, beta2 = 0.9, 0.999
 
 // Declare declares the optimiser's settings.
 func (o *Optimizer) Declare(set *setting.Set) {
-	setting.Choice(set, &o.Name, "optimizer", adam, []string{adam, radam, rmsprop, muon}, "Adam, its rectified form, RMSProp, or Muon for the hidden layers' weights")
-	set.Float(&o.MuonFactor, "muon-factor", "1", setting.Positive, "multiplies --learning-rate for those weights").
+	setting.Choice(set, &o.Name, "optimizer", adam, []string{adam, radam, rmsprop, muon}, "Adam, its rectified form, RMSProp, or Muon for the hidden layers' weights").With(setting.OwnsMoments)
+	set.Float(&o.MuonFactor, "muon-factor", "1", setting.Positive, "multiplies --learning-rate for the weights that Muon moves").
 		When(func() bool { return o.Name == muon }, "without --optimizer muon")
 	o.Rate.declare(set)
 	set.Float(&o.Epsilon, "adam-epsilon", "1.5e-4", setting.Positive, "the optimiser's ε")

@@ -42,7 +42,7 @@ func (o *Options) Declare(set *setting.Set) {
 	setting.Var(set, &o.Device, "device", "auto", "auto|cpu|cuda[:N]", "where the network runs", parseDevice).
 		In(setting.Process).For(onThisMachine | setting.Evaluate)
 	setting.Choice(set, &o.Precision, "precision", "auto", []string{"auto", "float32", "tf32", "bf16"},
-		"of the layers' products; tf32 reaches only convolutions, and auto is that on a GPU, and float32 on the CPU")
+		"the precision of the layers' products; tf32 reaches only convolutions, and auto is that on a GPU, and float32 on the CPU")
 	setting.Var(set, &o.Graphs, "cuda-graphs", "auto", "", "replay acting and updates as CUDA graphs; auto does so on a GPU", parseGraphs).
 		In(setting.Process).For(onThisMachine)
 	set.Bool(&o.Serial, "serial-updates", "false", "wait for each update on a GPU, as the CPU does; never changes a result").

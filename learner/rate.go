@@ -22,10 +22,10 @@ func (r *Rate) declare(set *setting.Set) {
 	set.Float(&r.Start, "learning-rate", "5e-4", setting.Positive, "the optimiser's step size")
 	setting.Choice(set, &r.Shape, "learning-rate-schedule", "constant", []Shape{Constant, Linear, Cosine}, "how the step size moves once warm-up ends")
 	set = set.When(func() bool { return r.varies() }, "without --learning-rate-schedule")
-	set.Float(&r.End, "learning-rate-end", "0", setting.NonNegative, "the step size that it moves to")
-	set.Steps(&r.Steps, "learning-rate-steps", "0", 0, "the length of that move; 0 for the whole run").
+	set.Float(&r.End, "learning-rate-end", "0", setting.NonNegative, "the step size at which the schedule ends")
+	set.Steps(&r.Steps, "learning-rate-steps", "0", 0, "the schedule's length; 0 for the whole run").
 		WhenExtended(func(int) string { return setting.Text(r.Steps) }) // in an older release's log it changes with --steps
-	setting.List(set, &r.Restarts, "learning-rate-restarts", "N,…", "steps at which the move ends and begins again; extending a run adds its old end", setting.ParseStep).
+	setting.List(set, &r.Restarts, "learning-rate-restarts", "N,…", "steps at which the schedule ends and begins again; extending a run adds its old end", setting.ParseStep).
 		WhenExtended(func(end int) string { return setting.Text(r.restartsUntil(end)) })
 }
 

@@ -7,7 +7,7 @@ running=()
 for binary in "$PWD"/bin/*.test; do
   folder=internal/agents/$(basename "$binary" .test)
   [ -d "$folder" ] || folder=.
-  (cd "$folder" && "$binary" -test.v -test.run TestGPU >"$binary.log" 2>&1) &
+  (cd "$folder" && "$binary" -test.v -test.run 'TestGPU|TestTenUpdates' >"$binary.log" 2>&1) &
   running+=($!)
 done
 failed=0

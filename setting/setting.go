@@ -37,6 +37,21 @@ const (
 	Machine
 )
 
+// Trait is a set of the facts about a setting that matter when one run takes over another's state.
+type Trait int
+
+// The traits.
+const (
+	// KeptByBranches marks one that a replay or a rollout in progress is made of.
+	KeptByBranches Trait = 1 << iota
+	// ChangesMeaning marks one that changes what weights compute, without changing their shapes.
+	ChangesMeaning
+	// ActsAtResets marks one that does nothing more once the run has begun, unless there is a reset.
+	ActsAtResets
+	// OwnsMoments marks one that changes what the optimiser's saved moments mean.
+	OwnsMoments
+)
+
 // Setting is one declared setting. Its methods that return it are there to be chained onto the declaration.
 type Setting struct {
 	Name, Help  string
@@ -45,6 +60,7 @@ type Setting struct {
 	Placeholder string // stands for the value in the help; empty for a switch
 	Scope       Scope
 	Uses        Use
+	Traits      Trait
 
 	value      value
 	implied    func() string
@@ -68,6 +84,12 @@ func (s *Setting) In(scope Scope) *Setting {
 // For says on which other occasions the setting may be given.
 func (s *Setting) For(uses Use) *Setting {
 	s.Uses |= uses
+	return s
+}
+
+// With gives the setting some traits.
+func (s *Setting) With(traits Trait) *Setting {
+	s.Traits |= traits
 	return s
 }
 

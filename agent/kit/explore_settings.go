@@ -62,7 +62,7 @@ func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 		When(x.takesPerActor, "without --explore ucb, thompson or epsilon-z")
 	perActor := set.When(x.perActor, "without --explore per-actor or --explore-per-actor")
 	perActor.Float(&x.base, "actor-base", "0.6", setting.AboveZeroToOne, "λ: actor i of N has the factor λ^(1 + α·i/(N − 1))")
-	perActor.Float(&x.exponent, "actor-exponent", "7", setting.NonNegative, "α in that factor")
+	perActor.Float(&x.exponent, "actor-exponent", "7", setting.NonNegative, "α in the factor of --actor-base")
 	set.Float(&x.evalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
 }
 

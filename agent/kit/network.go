@@ -20,20 +20,20 @@ const ownInit nn.Init = "auto"
 // Declare declares the settings.
 func (n *NetworkSettings) Declare(set *setting.Set, parts agent.Extensions) {
 	c := &n.config
-	n.trunk.Declare(set, "net", "small", parts.Trunks, "the network's trunk")
+	n.trunk.Declare(set, "net", "small", parts.Trunks, "the network's trunk").With(setting.ChangesMeaning)
 	set.Int(&c.Width, "width", "1", 1, 16, "multiplies the trunk's channels; 2 for impoola and btr, and 4 for bbf").
 		Implied(func() string { return map[string]string{"impoola": "2", "btr": "2", "bbf": "4"}[n.trunk.Name] })
 	set.Int(&c.HeadWidth, "head-width", "0", 0, 8192, "the units of the head's hidden layer; 0 for the net's own")
-	setting.Choice(set, &n.activation, "activation", "auto", []string{"auto", "tanh"}, "of the hidden layers; auto is ReLU, or GELU for hadamax")
+	setting.Choice(set, &n.activation, "activation", "auto", []string{"auto", "tanh"}, "the hidden layers' activation; auto is ReLU, or GELU for hadamax").With(setting.ChangesMeaning)
 	set.Bool(&c.LayerNorm, "layer-norm", "false", "LayerNorm before each hidden activation").
 		When(func() bool { return n.trunk.Name != "hadamax" }, "with --net hadamax, which always has it")
 	set.Bool(&c.SpectralNorm, "spectral-norm", "false", "spectral normalisation inside the residual blocks")
-	set.Bool(&c.Rescale, "rescale-features", "false", "map each sample's features onto 0 to 1, as SPR does")
+	set.Bool(&c.Rescale, "rescale-features", "false", "map each sample's features onto 0 to 1, as SPR does").With(setting.ChangesMeaning)
 	setting.Choice(set, &n.trunkInit, "trunk-init", "auto", []nn.Init{ownInit, nn.He, nn.ReLUOrthogonal, nn.Uniform, nn.Xavier},
-		"the trunk's weights, at the start and after a reset; auto is the net's own")
+		"the trunk's weights, at the start and after a reset; auto is the net's own").With(setting.ActsAtResets)
 	setting.Choice(set, &c.HeadInit, "head-init", "orthogonal", []nn.Init{nn.Orthogonal, nn.Uniform, nn.He, nn.ReLUOrthogonal, nn.Xavier},
-		"the head's weights, at the start and after a reset")
-	set.Float(&c.OutputGain, "output-gain", "0", setting.NonNegative, "draw the output layers orthogonal with this gain; 0 follows --head-init")
+		"the head's weights, at the start and after a reset").With(setting.ActsAtResets)
+	set.Float(&c.OutputGain, "output-gain", "0", setting.NonNegative, "draw the output layers orthogonal with this gain; 0 follows --head-init").With(setting.ActsAtResets)
 }
 
 // DeclareDueling declares --dueling, for a Q-network.
@@ -48,7 +48,7 @@ const noCell nn.Cell = "none"
 func (n *NetworkSettings) DeclareRecurrent(set *setting.Set, help string) *setting.Set {
 	setting.Choice(set, &n.config.Cell, "recurrent", "none", []nn.Cell{noCell, nn.LSTM, nn.GRU}, help)
 	set = set.When(n.Recurrent, "without --recurrent")
-	set.Int(&n.config.CellWidth, "recurrent-width", "128", 1, 4096, "the units of that layer")
+	set.Int(&n.config.CellWidth, "recurrent-width", "128", 1, 4096, "the units of the recurrent layer")
 	return set
 }
 

@@ -25,9 +25,9 @@ type ReplaySettings struct {
 
 // Declare declares all but the settings of prioritized replay.
 func (r *ReplaySettings) Declare(set *setting.Set) {
-	set.Int(&r.MultiStep, "multi-step", "3", 1, 10_000, "n, the actions in a return")
+	set.Int(&r.MultiStep, "multi-step", "3", 1, 10_000, "n: a target sums n rewards before it trusts a value estimate; more spreads rewards faster, but is noisier")
 	set.Int(&r.BatchSize, "batch-size", "128", 1, learner.MaxBatch, "transitions in an update")
-	set.Steps(&r.Warmup, "warmup-steps", "5000", 0, "steps of random actions before learning starts")
+	set.Steps(&r.Warmup, "warmup-steps", "5000", 0, "steps of random actions before learning starts").With(setting.KeptByBranches)
 	set.Int(&r.TrainEvery, "train-every", "32", 1, setting.MaxCount, "steps between updates")
 	set.Int(&r.UpdatesEach, "updates-each", "1", 1, 1024, "the updates that are made each time")
 	set.Int(&r.TargetEvery, "target-every", "6400", 0, setting.MaxCount, "steps between moves of the target network; 0 moves it after every update")
@@ -42,8 +42,8 @@ func (r *ReplaySettings) DeclarePriorities(set *setting.Set) {
 	per := set.When(func() bool { return r.Prioritized }, "without --per")
 	per.Float(&r.priorityExponent, "per-exponent", "0.5", setting.AboveZeroToOne, "a priority is max(error, 0.01) to this power")
 	per.Float(&r.beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends")
-	per.Float(&r.beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that it moves to")
-	per.Steps(&r.beta.Steps, "per-beta-steps", "", 1, "the length of that move (default: to the end of the run)").
+	per.Float(&r.beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that --per-beta moves to")
+	per.Steps(&r.beta.Steps, "per-beta-steps", "", 1, "the steps in which β moves (default: to the end of the run)").
 		Implied(func() string { return setting.Text(max(set.RunSteps()-r.Warmup, 1)) })
 }
 

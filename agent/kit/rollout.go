@@ -27,7 +27,7 @@ func (r *RolloutSettings) Declare(set *setting.Set, length, epochs, minibatches 
 
 // DeclareLength declares only --rollout, for an agent that fixes the other two.
 func (r *RolloutSettings) DeclareLength(set *setting.Set, length string) {
-	set.Int(&r.Length, "rollout", length, 2, maxRollout, "each actor's actions between two rounds of learning")
+	set.Int(&r.Length, "rollout", length, 2, maxRollout, "each actor's actions between two rounds of learning").With(setting.KeptByBranches)
 }
 
 // BatchSize returns the number of transitions in a minibatch.

@@ -67,7 +67,7 @@ func (k *Catalog) declare(definition agent.Definition) *Config {
 	for _, other := range k.parts.Agents {
 		agents = append(agents, other.Name)
 	}
-	setting.Choice(run, &c.agentName, "agent", definition.Name, agents, "the learning algorithm; each has settings and presets of its own")
+	setting.Choice(run, &c.agentName, "agent", definition.Name, agents, "the learning algorithm; each has settings and presets of its own").With(setting.KeptByBranches)
 	setting.Choice(run, &c.Preset, "preset", agent.QuickPreset, presetNames(definition), "the defaults of the other settings; by default laptop for DQN on Procgen, atari for Atari, and vector for vectors").
 		Implied(func() string { return c.familyPreset }).In(setting.Process).For(setting.Play)
 	run.Shorthand("config", "FILE", "YAML or JSON settings, keyed as these flags; a run.json works").For(setting.Play)

@@ -82,7 +82,7 @@ func (e *Settings) declareCommon(set *setting.Set) {
 	set.Int(&e.MaxEpisodeSteps, "max-episode-steps", "0", 0, setting.MaxCount, "time out episodes here; 0 for the game's own limit, or 27k if it has none").For(setting.Play)
 	python.Int(&e.FrameStack, "frame-stack", "1", 1, 32, "frames in an observation; 4 on Atari").ImpliedWhen(func() bool { return e.Family() == Atari }, "4")
 	set.Shorthand("env-arg", "KEY=VALUE", "an argument of gymnasium.make, or a Procgen or Atari setting; may be repeated").For(setting.Play)
-	set.String(&e.GymArgs, "gym-args", "{}", "JSON", "several of those arguments at once").
+	set.String(&e.GymArgs, "gym-args", "{}", "JSON", "arguments of gymnasium.make, as a JSON object").
 		When(func() bool { return e.Family() == Gymnasium }, "outside Gymnasium").For(setting.Play)
 	python.String(&e.Python, "python", "", "PATH", "the Python that plays Atari or Gymnasium (default: the runtime's)").In(setting.Measuring).For(always)
 	python.Int(&e.TimeoutSeconds, "env-timeout", "120", 1, 1_000_000, "seconds after which a silent Python counts as hung").In(setting.Process).For(always)

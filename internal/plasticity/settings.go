@@ -37,6 +37,7 @@ func (r *Settings) On() bool { return r.Every > 0 || r.At != nil }
 
 // Declare declares the settings.
 func (r *Settings) Declare(all *setting.Set) {
+	first := len(all.All())
 	all.Steps(&r.Every, "reset-every", "0", 0, "steps between resets, 0 for none")
 	setting.List(all, &r.At, "reset-at", "N,…", "further steps at which to reset", setting.ParseStep)
 	all.Steps(&r.Until, "reset-until", "0", 0, "no multiple of --reset-every past this step resets; 0 for no limit").
@@ -55,6 +56,9 @@ func (r *Settings) Declare(all *setting.Set) {
 	setting.Choice(whole, &r.Target, "reset-target", copyTarget, []string{copyTarget, redrawTarget},
 		"the target network copies the online one, or is reset with a draw of its own")
 	set.Bool(&r.KeepMoments, "reset-keep-moments", "false", "leave Adam's state as it is")
+	for _, s := range all.All()[first:] {
+		s.With(setting.ActsAtResets)
+	}
 
 	all.Steps(&r.InjectAt, "inject-at", "0", 0, "the step of a plasticity injection, which freezes the head and adds a new one; 0 for none")
 	all.Bool(&r.RestartRate, "reset-learning-rate", "true", "a reset of whole layers, or an injection, starts the learning rate's schedule again").

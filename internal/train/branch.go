@@ -44,7 +44,7 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 	if err := r.takeOver(ctx, origin, checkpoint); err != nil {
 		return summary, err
 	}
-	warnOfOtherMeanings(host.Watcher.Warn, logged.Settings, s.Learning())
+	s.warnOfOtherMeanings(host.Watcher.Warn, logged.Settings)
 	origin.warnOfIdleChanges(host.Watcher.Warn, s)
 	r.Parents = append(r.Parents, parentOf(s, logged, origin.Step, logging.TookEverything))
 
@@ -148,7 +148,7 @@ func (r *run) takeWeights() error {
 		return fmt.Errorf("%s has another net: %w", folder, err)
 	}
 	r.net.RestartTemperature(r.start)
-	warnOfOtherMeanings(r.host.Watcher.Warn, logged.Settings, r.settings.Learning())
+	r.settings.warnOfOtherMeanings(r.host.Watcher.Warn, logged.Settings)
 	if r.net.IsInjected(r.start) {
 		r.host.Watcher.Warn(folder + " has had its injection, so --inject-at only lays out its heads, and makes no other")
 	}

@@ -4,20 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dqn/dqn/setting"
 )
 
-// builtIn lists the settings, beside those of the environment, that a replay or a rollout in progress is made of.
-var builtIn = []string{"agent", "reward", "reward-factor", "warmup-steps", "rollout", "episodes", "recurrent-window"}
+// changedWith returns the names of the settings with a trait in which another run's learning settings differ from these.
+func (s *Settings) changedWith(trait setting.Trait, theirs map[string]any) []string {
+	return slices.DeleteFunc(differences(theirs, s.Learning()), func(name string) bool {
+		declared := s.set.Lookup(name)
+		return declared == nil || declared.Traits&trait == 0
+	})
+}
 
 // check refuses the settings that a branch cannot have.
 func (o Origin) check(s *Settings) error {
 	theirs, ours := o.Settings.Learning(), s.Learning()
 	for _, name := range differences(theirs, ours) {
 		declared := cmp.Or(s.set.Lookup(name), o.Settings.set.Lookup(name))
-		if slices.Contains(builtIn, name) || declared.Uses&setting.Play != 0 || declared.Topic == s.set.Lookup("env").Topic {
+		if declared.Traits&setting.KeptByBranches != 0 || declared.Uses&setting.Play != 0 || declared.Topic == s.set.Lookup("env").Topic {
 			return setting.Errorf("a branch keeps its parent's games and replay, so --%s must stay %s; `--init-from %s` takes only the weights",
 				name, describe(theirs, name), o.Folder)
 		}
@@ -39,28 +43,20 @@ func (o Origin) check(s *Settings) error {
 
 // warnOfIdleChanges names the changed settings that act only at a reset, if the branch has none.
 func (o Origin) warnOfIdleChanges(warn func(string), s *Settings) {
-	resets := &s.Resets
-	if resets.AnyFrom(s.Clock(), o.Step) {
+	if s.Resets.AnyFrom(s.Clock(), o.Step) {
 		return
 	}
-	ours := s.Learning()
-	for _, name := range differences(o.Settings.Learning(), ours) {
-		atResets := strings.HasPrefix(name, "reset-") && resets.On() || strings.HasPrefix(name, "anneal-") || strings.HasSuffix(name, "-init") && name != "l2-init" || name == "output-gain"
-		if _, stored := ours[name]; stored && atResets {
+	for _, name := range s.changedWith(setting.ActsAtResets, o.Settings.Learning()) {
+		if s.set.Lookup(name).Ineffective() == "" {
 			warn(fmt.Sprintf("--%s acts at a reset, and none follows step %d", name, o.Step))
 			return
 		}
 	}
 }
 
-// meaningful lists the settings that change what weights compute without changing their shapes.
-var meaningful = []string{"net", "head", "activation", "rescale-features", "c51-min", "c51-max", "hl-gauss-min", "hl-gauss-max", "iqn-first-cosine"}
-
 // warnOfOtherMeanings says where a run reads another's weights otherwise than that one did.
-func warnOfOtherMeanings(warn func(string), theirs, ours map[string]any) {
-	for _, name := range differences(theirs, ours) {
-		if slices.Contains(meaningful, name) {
-			warn(fmt.Sprintf("the weights were learnt with --%s %s, and compute something else with %s", name, describe(theirs, name), describe(ours, name)))
-		}
+func (s *Settings) warnOfOtherMeanings(warn func(string), theirs map[string]any) {
+	for _, name := range s.changedWith(setting.ChangesMeaning, theirs) {
+		warn(fmt.Sprintf("the weights were learnt with --%s %s, and compute something else with %s", name, describe(theirs, name), describe(s.Learning(), name)))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/replay"
+	"github.com/dqn/dqn/setting"
 )
 
 // loadPolicy restores the weights and the reward scale.
@@ -109,7 +110,7 @@ func (r *run) adoptVectors(files agent.Files, learnt *learner.State, parent *pol
 			own.Steps[i] = learnt.Steps[theirs]
 		}
 	}
-	if describe(r.settings.Learning(), "optimizer") != describe(parent.settings.Learning(), "optimizer") { // whose moments mean something else
+	if len(r.settings.changedWith(setting.OwnsMoments, parent.settings.Learning())) > 0 {
 		clear(own.Means)
 		clear(own.Squares)
 		clear(own.Steps)

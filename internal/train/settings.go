@@ -72,10 +72,10 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	rewards := set.Topic("Rewards and observations")
 	rewards.Float(&s.Gamma, "gamma", "0.99", setting.Between(0, 1), "the discount from one action to the next")
 	setting.Choice(rewards, &s.Reward, "reward", "clip", []string{"scale", "clip", "raw"},
-		"what the learner sees: scaled by the return's deviation, clipped to ±1, or raw")
+		"what the learner sees: scaled by the return's deviation, clipped to ±1, or raw").With(setting.KeptByBranches)
 	rewards.Float(&s.ScaleGamma, "reward-scale-gamma", "0", setting.Between(0, 1), "the discount of that return; 0 follows --gamma").
 		When(func() bool { return s.Reward == "scale" }, "without --reward scale")
-	rewards.Float(&s.RewardFactor, "reward-factor", "1", setting.Positive, "multiplies what the learner sees")
+	rewards.Float(&s.RewardFactor, "reward-factor", "1", setting.Positive, "multiplies what the learner sees").With(setting.KeptByBranches)
 	rewards.Bool(&s.NormalizeObservations, "normalize-observations", "false", "standardise each value of a vector by its running mean and deviation")
 
 	s.planAgent = definition.Declare(set.Topic("Agent"), parts)

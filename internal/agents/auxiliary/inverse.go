@@ -17,7 +17,7 @@ type inverseDynamics struct {
 
 func declareInverseDynamics(set *setting.Set) func(agent.Run) (agent.AuxiliaryLoss, error) {
 	var settings inverseDynamics
-	set.Float(&settings.weight, "inverse-dynamics-weight", "1", setting.Positive, "of the loss on the action between two states")
+	set.Float(&settings.weight, "inverse-dynamics-weight", "1", setting.Positive, "the weight of the loss on the action between two states")
 	return func(agent.Run) (agent.AuxiliaryLoss, error) { return new(settings), nil }
 }
 

@@ -122,11 +122,7 @@ func learnFromAll(l dqn.Learner, losses *kit.Auxiliaries, buffer *replay.Buffer)
 }
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
-}
-
-func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Unsharded: true})
+	pytorch.Compare(t, agreeWith, "pytorch_remedies.py")
 }
 
 func agreeWith(t *testing.T, references []reference, options learner.Options) {

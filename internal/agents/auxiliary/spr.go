@@ -25,7 +25,7 @@ type spr struct {
 func declareSPR(set *setting.Set) func(agent.Run) (agent.AuxiliaryLoss, error) {
 	var settings spr
 	set.Int(&settings.steps, "spr-steps", "5", 1, 64, "K, how many steps ahead the features are predicted")
-	set.Float(&settings.weight, "spr-weight", "5", setting.Positive, "the weight of that loss")
+	set.Float(&settings.weight, "spr-weight", "5", setting.Positive, "the weight of SPR's loss")
 	return func(agent.Run) (agent.AuxiliaryLoss, error) { return new(settings), nil }
 }
 

@@ -20,9 +20,9 @@ type worldModel struct {
 
 func declareWorldModel(set *setting.Set) func(agent.Run) (agent.AuxiliaryLoss, error) {
 	var settings worldModel
-	set.Float(&settings.stateWeight, "world-model-observation-weight", "1", setting.NonNegative, "of the loss on the next features, or on the next vector")
-	set.Float(&settings.rewardWeight, "world-model-reward-weight", "1", setting.NonNegative, "of the loss on the reward")
-	set.Float(&settings.endWeight, "world-model-done-weight", "1", setting.NonNegative, "of the loss on whether the step is terminal")
+	set.Float(&settings.stateWeight, "world-model-observation-weight", "1", setting.NonNegative, "the weight of the loss on the next features, or on the next vector")
+	set.Float(&settings.rewardWeight, "world-model-reward-weight", "1", setting.NonNegative, "the weight of the loss on the reward")
+	set.Float(&settings.endWeight, "world-model-done-weight", "1", setting.NonNegative, "the weight of the loss on whether the step is terminal")
 	return func(agent.Run) (agent.AuxiliaryLoss, error) { return new(settings), nil }
 }
 

@@ -21,10 +21,10 @@ var annealingFields = []agent.Field{
 }
 
 func (a *annealing) declare(set *setting.Set) {
-	set.Int(&a.updates, "anneal-updates", "0", 0, setting.MaxCount, "updates in which n and γ move to --multi-step and --gamma, at the start and after each reset")
+	set.Int(&a.updates, "anneal-updates", "0", 0, setting.MaxCount, "updates in which n and γ move to --multi-step and --gamma, at the start and after each reset").With(setting.ActsAtResets)
 	set = set.When(func() bool { return a.updates > 0 }, "without --anneal-updates")
-	set.Int(&a.multiStep, "anneal-multi-step", "10", 1, 10_000, "the n that they start from")
-	set.Float(&a.gamma, "anneal-gamma", "0.97", setting.ZeroToBelowOne, "and the γ")
+	set.Int(&a.multiStep, "anneal-multi-step", "10", 1, 10_000, "the n from which --anneal-updates starts").With(setting.ActsAtResets)
+	set.Float(&a.gamma, "anneal-gamma", "0.97", setting.ZeroToBelowOne, "the γ from which --anneal-updates starts").With(setting.ActsAtResets)
 }
 
 // at returns n and γ after some updates, given those that they end at.

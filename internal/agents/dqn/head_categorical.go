@@ -47,8 +47,8 @@ func declareCategorical(set *setting.Set) headConstructor {
 	var atoms int
 	var low, high float64
 	set.Int(&atoms, "c51-atoms", "51", 2, 1024, "the returns that the distribution is over")
-	set.Float(&low, "c51-min", "-2", anyReturn, "the lowest of them, in the learner's rewards")
-	set.Float(&high, "c51-max", "10", anyReturn, "the highest")
+	set.Float(&low, "c51-min", "-2", anyReturn, "the distribution's lowest return, in the learner's rewards").With(setting.ChangesMeaning)
+	set.Float(&high, "c51-max", "10", anyReturn, "the distribution's highest return").With(setting.ChangesMeaning)
 	return func(agent.Run) (agent.Head, error) {
 		if low >= high {
 			return nil, fmt.Errorf("--c51-min %g must be below --c51-max %g", low, high)

@@ -22,8 +22,8 @@ func declareGaussian(set *setting.Set) headConstructor {
 	var bins int
 	var low, high, sigma float64
 	set.Int(&bins, "hl-gauss-bins", "51", 2, 1024, "the equal bins that returns fall into")
-	set.Float(&low, "hl-gauss-min", "-10", anyReturn, "where the first begins, in the learner's rewards")
-	set.Float(&high, "hl-gauss-max", "10", anyReturn, "where the last ends")
+	set.Float(&low, "hl-gauss-min", "-10", anyReturn, "where the first bin begins, in the learner's rewards").With(setting.ChangesMeaning)
+	set.Float(&high, "hl-gauss-max", "10", anyReturn, "where the last bin ends").With(setting.ChangesMeaning)
 	set.Float(&sigma, "hl-gauss-sigma", "0.75", setting.Between(0.01, 100), "a target's standard deviation, in bins")
 	return func(agent.Run) (agent.Head, error) {
 		if low >= high {

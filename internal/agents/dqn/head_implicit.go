@@ -23,9 +23,9 @@ type ImplicitHead struct {
 func declareImplicit(set *setting.Set) headConstructor {
 	var h ImplicitHead
 	set.Int(&h.Fractions, "iqn-fractions", "64", 1, 1024, "the quantiles of each sample that are learnt")
-	set.Int(&h.TargetFractions, "iqn-target-fractions", "64", 1, 1024, "those that they are fitted to")
-	set.Int(&h.ActingFractions, "iqn-acting-fractions", "32", 1, 1024, "those whose mean is Q when an action is chosen")
-	set.Int(&h.FirstCosine, "iqn-first-cosine", "1", 0, 1, "τ enters as cos(π·i·τ), for 64 values of i from this one")
+	set.Int(&h.TargetFractions, "iqn-target-fractions", "64", 1, 1024, "the target's quantiles, to which each learnt one is fitted")
+	set.Int(&h.ActingFractions, "iqn-acting-fractions", "32", 1, 1024, "the quantiles whose mean is Q when an action is chosen")
+	set.Int(&h.FirstCosine, "iqn-first-cosine", "1", 0, 1, "τ enters as cos(π·i·τ), for 64 values of i from this one").With(setting.ChangesMeaning)
 	return func(agent.Run) (agent.Head, error) { return h, nil }
 }
 

@@ -23,7 +23,7 @@ func (m *Munchausen) declare(set *setting.Set) {
 	set.Bool(&m.On, "munchausen", "false", "add the action's scaled log-probability to its reward")
 	set = set.When(func() bool { return m.On }, "without --munchausen")
 	set.Float(&m.Temperature, "munchausen-temperature", "0.03", setting.NonNegative, "T of the policy softmax(Q/T); 0 gives advantage learning")
-	set.Float(&m.Alpha, "munchausen-alpha", "0.9", setting.Between(0, 1), "the weight of that bonus")
+	set.Float(&m.Alpha, "munchausen-alpha", "0.9", setting.Between(0, 1), "the weight of the bonus of --munchausen")
 	set.Float(&m.Floor, "munchausen-floor", "-1", setting.Between(-1e9, 0), "T·ln π is clipped here")
 	setting.Choice(set, &m.BonusNetwork, "munchausen-bonus", "target", []string{"target", "online"}, "the network behind the bonus; online saves a forward pass")
 }

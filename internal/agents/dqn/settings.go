@@ -61,8 +61,8 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 	s.network.Declare(set, parts)
 	s.network.DeclareDueling(set)
 	s.network.DeclareRecurrent(set, "a recurrent layer after the trunk, which reads a window of the latest frames").
-		Int(&s.window, "recurrent-window", "4", 2, 64, "the frames in that window, in place of --frame-stack")
-	s.head.Declare(set, "head", "scalar", parts.Heads, "what is learnt of a return: its mean, its distribution or its quantiles")
+		Int(&s.window, "recurrent-window", "4", 2, 64, "the frames that the recurrent layer reads, in place of --frame-stack").With(setting.KeptByBranches)
+	s.head.Declare(set, "head", "scalar", parts.Heads, "what is learnt of a return: its mean, its distribution or its quantiles").With(setting.ChangesMeaning)
 	s.munchausen.declare(set)
 	set.Bool(&s.double, "double", "true", "the online network chooses the target's action").
 		When(func() bool { return !s.munchausen.On }, "with --munchausen, which averages over the next actions")

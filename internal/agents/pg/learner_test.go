@@ -15,13 +15,7 @@ import (
 	"github.com/dqn/dqn/nn"
 )
 
-func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
-}
-
-func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Unsharded: true})
-}
+func TestTenUpdatesAgreeWithPyTorch(t *testing.T) { pytorch.Compare(t, agreeWith, "pytorch_policy.py") }
 
 func agreeWith(t *testing.T, references []reference, options learner.Options) {
 	for _, r := range references {

@@ -41,7 +41,7 @@ func REINFORCE() agent.Definition {
 
 func declareREINFORCE(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
 	s, e, learning := &settings{lambda: 1}, &episodes{}, set.Topic("Learning")
-	learning.Int(&e.count, "episodes", "4", 1, 10_000, "each actor's whole episodes in an update")
+	learning.Int(&e.count, "episodes", "4", 1, 10_000, "each actor's whole episodes in an update").With(setting.KeptByBranches)
 	setting.Choice(learning, &e.baseline, "baseline", learntBaseline, []string{noBaseline, meanBaseline, learntBaseline},
 		"what is subtracted from a return: nothing, the batch's mean, or a separate critic's value")
 	learning.Bool(&e.discountSteps, "discount-steps", "false", "weight an episode's step t by γᵗ, as the textbook does")

@@ -27,14 +27,14 @@ type settings struct {
 
 // declare declares all but the critic and λ.
 func (s *settings) declare(learning, network *setting.Set, parts agent.Extensions) {
-	learning.Float(&s.loss.EntropyWeight, "entropy-weight", "0.01", setting.NonNegative, "of the policy's entropy, which the loss rewards")
-	learning.Float(&s.loss.ValueWeight, "value-weight", "0.5", setting.Positive, "of the value loss, ½(V − G)²")
+	learning.Float(&s.loss.EntropyWeight, "entropy-weight", "0.01", setting.NonNegative, "the weight of the policy's entropy, which the loss rewards")
+	learning.Float(&s.loss.ValueWeight, "value-weight", "0.5", setting.Positive, "the weight of the value loss, ½(V − G)²")
 	s.optimizer.Declare(learning)
 	learning.Bool(&s.evalGreedy, "eval-greedy", "false", "evaluations take the likeliest action, or the mean, instead of drawing one").For(setting.Evaluate)
 
 	s.network.Declare(network, parts)
 	s.augmentation.Declare(network)
-	network.Float(&s.loss.AugmentWeight, "augment-weight", "0.1", setting.Positive, "of the loss that asks for the same outputs on a transformed image").
+	network.Float(&s.loss.AugmentWeight, "augment-weight", "0.1", setting.Positive, "the weight of the loss that asks for the same outputs on a transformed image").
 		When(func() bool { return s.augmentation.On() }, "without --augment")
 	s.auxiliary.Declare(network.Topic("Auxiliary losses"), parts)
 }

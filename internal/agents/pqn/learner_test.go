@@ -12,11 +12,7 @@ import (
 const tolerance = pytorch.Tolerance
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, references(t), learner.Options{Device: "cpu"})
-}
-
-func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
-	agreeWith(t, references(t), learner.Options{Device: "cpu", Unsharded: true})
+	pytorch.Compare(t, agreeWith, "pytorch_updates.py", "pqn")
 }
 
 func agreeWith(t *testing.T, references []reference, options learner.Options) {

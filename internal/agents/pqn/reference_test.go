@@ -71,5 +71,3 @@ func (reference) update(l *qLearner, step int) (learner.Update, []float32) {
 	}
 	return update, errors
 }
-
-func references(t *testing.T) []reference { return pytorch.Recorded[reference](t) }

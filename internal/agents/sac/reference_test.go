@@ -81,11 +81,7 @@ func episode(t *testing.T, run agent.Run) (*replay.Buffer, []replay.ID) {
 }
 
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu"})
-}
-
-func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
-	agreeWith(t, pytorch.Recorded[reference](t), learner.Options{Device: "cpu", Unsharded: true})
+	pytorch.Compare(t, agreeWith, "pytorch_actor_critic.py")
 }
 
 func agreeWith(t *testing.T, references []reference, options learner.Options) {

@@ -90,7 +90,7 @@ func TD3() agent.Definition {
 			s.declare(set, parts, "2")
 			noise.Float(&p.actingNoise, "action-noise", "0.1", setting.NonNegative, "the deviation of the noise on an action, as a share of half its range")
 			noise.Float(&p.targetNoise, "target-noise", "0.2", setting.NonNegative, "the same for the next action in a critic's target")
-			noise.Float(&p.targetNoiseClip, "target-noise-clip", "0.5", setting.Positive, "which is clipped here").
+			noise.Float(&p.targetNoiseClip, "target-noise-clip", "0.5", setting.Positive, "the bound on --target-noise").
 				When(func() bool { return p.targetNoise > 0 }, "with --target-noise 0")
 			return func(run agent.Run) (agent.Plan, error) {
 				p.box = newBox(run)

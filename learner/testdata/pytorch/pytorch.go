@@ -19,11 +19,34 @@ import (
 	"github.com/nlpodyssey/safetensors"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 )
 
 // Tolerance is how far a vector may lie from PyTorch's, as a share of its length.
 const Tolerance = 1e-4
+
+// These are set by the build tags gpu and slow.
+var onGPU, afresh bool
+
+// Compare has agree check a learner against the recorded cases, on the CPU and in a GPU's order of work there. The tag
+// gpu adds a GPU, with and without graphs, and the tag slow adds the cases that the script prints now.
+func Compare[Case any](t *testing.T, agree func(*testing.T, []Case, learner.Options), script string, args ...string) {
+	places := map[string]learner.Options{"CPU": {Device: "cpu"}, "CPU in a GPU's order": {Device: "cpu", Unsharded: true}}
+	if onGPU {
+		places["GPU"] = learner.Options{Device: "cuda", Precision: "float32", Graphs: "false"}
+		places["GPU with graphs"] = learner.Options{Device: "cuda", Precision: "float32", Graphs: "true"}
+	}
+	for name, options := range places {
+		t.Run(name, func(t *testing.T) {
+			options.Warn = func(warning string) { t.Error(warning) }
+			agree(t, Recorded[Case](t), options)
+		})
+	}
+	if afresh {
+		t.Run("afresh", func(t *testing.T) { agree(t, Afresh[Case](t, script, args...), places["CPU"]) })
+	}
+}
 
 // Recorded returns the cases in the calling package's testdata/pytorch.jsonl.
 func Recorded[Case any](t *testing.T) []Case {

@@ -1,0 +1,5 @@
+//go:build gpu
+
+package pytorch
+
+func init() { onGPU = true }

@@ -1,0 +1,5 @@
+//go:build slow
+
+package pytorch
+
+func init() { afresh = true }
