@@ -10,8 +10,10 @@ import (
 	"testing"
 
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/envwrap/gym"
 	"github.com/dqn/dqn/internal/agents"
 	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/internal/rundir"
 )
 
@@ -40,12 +42,12 @@ func TestWhatTheFirstCheckFindsChoosesDefaultsAndWarnings(t *testing.T) {
 	useTestEnvironments(t)
 	const spaces, walk = "habits:Spaces-v0 --env-arg observation=", "habits:Walk-v0 --env-arg habit="
 	for flags, wanted := range map[string][]string{
-		"Taxi-v4":               {"--action-mask keeps the agent to them", `!"action-mask"`, "!resumable"},
+		"Taxi-v4":               {"--action-mask keeps the agent to them", `"action-mask": false`, "!resumable"},
 		"Taxi-v4 --action-mask": {`"action-mask": true`, "!warning"},
-		"habits:Jobs-v0":        {`"action-mask": true`, `!"observations"`, "!warning"},
+		"habits:Jobs-v0":        {`"action-mask": true`, `"observations": "plain"`, "!warning"},
 
 		spaces + "bits --net grid": {`"observations": "auto"`, "a 5×6×1 image of observation, uint8 (5, 6), from black at 0 to white at 1", "!warning"},
-		spaces + "codes":           {"the brightest pixel seen is 10 of 255", `!"observations"`},
+		spaces + "codes":           {"the brightest pixel seen is 10 of 255", `"observations": "plain"`},
 		spaces + "text":            {"does not see observation['a'][0] (Sentence) or observation['b'] (Text) or observation['c'] (Sequence)"},
 		spaces + "unequal":         {"features as large as 50000", "--normalize-observations"},
 
@@ -71,8 +73,8 @@ func TestStoredSettingsWithoutAReadingKeepThePlainOne(t *testing.T) {
 	catalog := must(config.NewCatalog(agents.Builtin()))
 	for kind, want := range map[string]int{"stack": 1536, "grid": 400} {
 		stored := map[string]any{"env": "gym:habits:Spaces-v0", "gym-args": `{"observation":"` + kind + `"}`, "net": "mlp"}
-		settings := must(catalog.ForEvaluation("", rundir.Manifest{Config: stored}, nil, func(string) {}))
-		if spec := settings.Env.Spec(); spec.Channels != want || !spec.Float || settings.Stored()["observations"] != nil {
+		settings := must(catalog.ForEvaluation("", rundir.Manifest{Config: migrate.Upgrade(stored)}, nil, func(string) {}))
+		if spec := settings.Env.Spec(); spec.Channels != want || !spec.Float || settings.Env.Gymnasium.Observations != gym.Plain {
 			t.Errorf("%s: got %+v and %v", kind, spec, settings.Stored())
 		}
 	}
@@ -91,7 +93,7 @@ func TestAGridKeepsItsShapeOnlyForConvolutions(t *testing.T) {
 			t.Fatal(err)
 		}
 		env := must(settings.Env.Open())
-		if stored := settings.Stored()["observations"] != nil; settings.Env.Spec() != want || env.Spec() != want || stored != (net == "grid") {
+		if plain := settings.Stored()["observations"] == gym.Plain; settings.Env.Spec() != want || env.Spec() != want || plain != (net == "mlp") {
 			t.Errorf("%s: planned %+v, opened %+v, and stored %v", net, settings.Env.Spec(), env.Spec(), settings.Stored())
 		}
 		env.Close()
@@ -110,7 +112,7 @@ func TestEnvsCheckGivesAVerdictOnEachQuestion(t *testing.T) {
 func TestAtarisVariantsAreStoredAndItsFewStartsDrawAWarning(t *testing.T) {
 	says(t, "--print-config --env atari:freeway --env-arg mode=3 --env-arg difficulty=1", 0, `"mode": "3"`, `"difficulty": 1`, "!warning")
 	says(t, "--print-config --env atari:pong --sticky-actions 0 --num-levels 200", 0, "all levels are the same 30 episodes")
-	says(t, "--print-config --env atari:pong --sticky-actions 0", 0, "!the same 30 episodes", `!"mode"`, `!"difficulty"`)
+	says(t, "--print-config --env atari:pong --sticky-actions 0", 0, "!the same 30 episodes", `!"mode"`, `"difficulty": 0`)
 }
 
 func TestASlowCheckSaysSoWhileItRuns(t *testing.T) {
