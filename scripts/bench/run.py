@@ -110,15 +110,13 @@ class Bench:
         if self.name == "pong":
             return {
                 "dqn": self.ours,
-                "Stable-Baselines3": lambda: self.peer("sb3_dqn.py"),
-                "Stable-Baselines3, subprocesses": lambda: self.peer("sb3_dqn.py", "subprocesses"),
+                "Stable-Baselines3": lambda: self.peer("sb3.py"),
+                "Stable-Baselines3, subprocesses": lambda: self.peer("sb3.py", "subprocesses"),
             }
         if self.name == "ppo":
             return {"dqn": self.ours, "PyTorch, plain": lambda: self.peer("pytorch_ppo.py")}
-        if self.name == "cartpole":
-            return {"dqn": self.ours, "Stable-Baselines3": lambda: self.peer("sb3_ppo.py")}
-        if self.name == "sac":
-            return {"dqn": self.ours, "Stable-Baselines3": lambda: self.peer("sb3_sac.py")}
+        if self.name in ("cartpole", "sac"):
+            return {"dqn": self.ours, "Stable-Baselines3": lambda: self.peer("sb3.py")}
         trainers: dict[str, Callable[[], Result]] = {"dqn": self.ours}
         if self.gpu:
             trainers["dqn, no overlap"] = lambda: self.ours("--serial-updates")

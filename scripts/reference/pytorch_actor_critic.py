@@ -8,7 +8,6 @@ all twelve, with other noise and other importance weights.
 
 from __future__ import annotations
 
-import json
 import math
 
 import torch
@@ -19,7 +18,7 @@ from pytorch_functional import (
     gradients,
     linear,
     outcome,
-    prepare,
+    print_results,
     shapes_of,
     snapshot,
 )
@@ -144,6 +143,4 @@ def run(case: Case) -> Case:
 
 
 if __name__ == "__main__":
-    prepare()
-    for options in CASES:
-        print(json.dumps(run(options), separators=(",", ":")))
+    print_results(run, CASES)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import math
-from typing import Any
+from collections.abc import Callable
 
 import torch
-from pytorch_inputs import sketch, uniform
+from pytorch_inputs import Case, sketch, uniform
 from torch import Tensor
 from torch.nn import functional
 
@@ -50,7 +51,7 @@ def gradients(p: Parameters) -> dict[str, list[float]]:
     return {name: sketch(t.grad) for name, t in p.items() if t.grad is not None}
 
 
-def outcome(p: Parameters, start: Parameters) -> dict[str, Any]:
+def outcome(p: Parameters, start: Parameters) -> Case:
     """Return what is compared of the parameters after the last update."""
     return {
         "Shapes": {name: list(t.shape) for name, t in p.items()},
@@ -59,6 +60,9 @@ def outcome(p: Parameters, start: Parameters) -> dict[str, Any]:
     }
 
 
-def prepare() -> None:
+def print_results(run: Callable[[Case], Case], cases: list[Case]) -> None:
+    """Run each case in float64, and print it with its results as one line of JSON."""
     torch.set_num_threads(1)
     torch.set_default_dtype(torch.float64)
+    for case in cases:
+        print(json.dumps(run(case), separators=(",", ":")))

@@ -7,11 +7,11 @@ Each line is one case: its options, and then its results.
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 import torch
-from pytorch_inputs import ACTIONS, Case, fill, images, rounded, sketch, tensors, uniform
+from pytorch_functional import centred, gradients, outcome, print_results, snapshot
+from pytorch_inputs import ACTIONS, Case, fill, images, rounded, tensors, uniform
 from pytorch_nets import Module, Style, make_trunk
 from torch import Tensor, nn
 from torch.distributions import Categorical, Independent, Normal, kl_divergence
@@ -104,14 +104,6 @@ def unroll(cell: Any, rows: Tensor, memories: Tensor, starts: Tensor) -> tuple[T
     return torch.stack(outputs), torch.stack(last)
 
 
-def centred(name: str, n: int) -> Tensor:
-    return 2 * uniform(name, n) - 1
-
-
-def memories_of(name: str, n: int, net: Policy) -> Tensor:
-    return centred(name, n * net.memory_size).view(n, net.memory_size)
-
-
 def discounted_returns(rewards: Tensor) -> Tensor:
     discounts = GAMMA ** torch.arange(EPISODE).double()
     episodes = rewards.split(EPISODE)
@@ -122,12 +114,12 @@ def loss_of(case: Case, net: Policy, step: int) -> tuple[Tensor, dict[str, Tenso
     """Return the loss on one step's batch, and what is compared of it."""
     n = case["Batch"]
     observations = images(f"observations{step}", n, case)
-    memories = memories_of(f"memories{step}", n // case["Sequence"], net)
+    memories = centred(f"memories{step}", n // case["Sequence"], net.memory_size)
     starts = uniform(f"starts{step}", n) < 0.25
     policy, values, _ = net(observations, memories, starts)
     actions, usual = (uniform(f"actions{step}", n) * ACTIONS).long(), -2.75
     if case.get("Gaussian"):
-        actions, usual = centred(f"actions{step}", n * ACTIONS).view(n, ACTIONS), -17
+        actions, usual = centred(f"actions{step}", n, ACTIONS), -17
     taken = policy.log_prob(actions)
     entropy = policy.entropy()
 
@@ -165,10 +157,9 @@ def loss_of(case: Case, net: Policy, step: int) -> tuple[Tensor, dict[str, Tenso
 def run(case: Case) -> Case:
     net = Policy(case)
     fill(net, "online")
-    start = {name: t.detach().clone() for name, t in tensors(net).items()}
-    result = {**case, "Shapes": {name: list(t.shape) for name, t in start.items()}}
-    acting = images("acting", 3, case), memories_of("acting-memories", 3, net), torch.zeros(3)
-    policy, values, memories = net(*acting)
+    start, result = snapshot(tensors(net)), dict(case)
+    memories = centred("acting-memories", 3, net.memory_size)
+    policy, values, memories = net(images("acting", 3, case), memories, torch.zeros(3))
     described = policy.mean if case.get("Gaussian") else policy.logits
     result.update(Policy=rounded(described), Values=rounded(values), Memory=rounded(memories))
 
@@ -182,15 +173,10 @@ def run(case: Case) -> Case:
         measured["grad_norm"] = nn.utils.clip_grad_norm_(net.parameters(), 0.5)
         if step == 0:
             result["Measured"] = {name: rounded(t) for name, t in measured.items()}
-            result["Gradients"] = {name: sketch(t.grad) for name, t in tensors(net).items()}
+            result["Gradients"] = gradients(tensors(net))
         optimizer.step()
-    result["Weights"] = {name: sketch(t) for name, t in tensors(net).items()}
-    result["Changes"] = {name: sketch(t - start[name]) for name, t in tensors(net).items()}
-    return result
+    return result | outcome(tensors(net), start)
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    torch.set_default_dtype(torch.float64)
-    for options in CASES:
-        print(json.dumps(run(PLAIN | PLAIN_BATCH | options), separators=(",", ":")))
+    print_results(run, [PLAIN | PLAIN_BATCH | case for case in CASES])

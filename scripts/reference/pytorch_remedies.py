@@ -8,7 +8,6 @@ still going on. Every update learns from all twelve transitions.
 
 from __future__ import annotations
 
-import json
 import math
 
 import torch
@@ -21,7 +20,7 @@ from pytorch_functional import (
     gradients,
     linear,
     outcome,
-    prepare,
+    print_results,
     shapes_of,
     snapshot,
 )
@@ -269,6 +268,4 @@ def run(case: Case) -> Case:
 
 
 if __name__ == "__main__":
-    prepare()
-    for options in CASES:
-        print(json.dumps(run(options), separators=(",", ":")))
+    print_results(run, CASES)

@@ -8,13 +8,14 @@ Each line is one case: its options, and then its results.
 
 from __future__ import annotations
 
-import json
+import functools
 import math
 import sys
 import warnings
 from typing import Any
 
 import torch
+from pytorch_functional import outcome, print_results, snapshot
 from pytorch_inputs import (
     ACTIONS,
     Case,
@@ -160,9 +161,7 @@ def estimates(case: Case, online: QNetwork) -> dict[str, list[float]]:
 
 def run(agent: str, case: Case) -> Case:
     online, frozen = make_net(case, "online"), make_net(case, "target")
-    start = {name: t.detach().clone() for name, t in tensors(online).items()}
-    result = {**case, "Shapes": {name: list(t.shape) for name, t in start.items()}}
-    result.update(estimates(case, online))
+    start, result = snapshot(tensors(online)), case | estimates(case, online)
 
     schedules = [make_schedule(case, optimizer) for optimizer in make_optimizers(case, online)]
     for step in range(STEPS):
@@ -183,15 +182,11 @@ def run(agent: str, case: Case) -> Case:
             schedule.optimizer.step()
             if step < SCHEDULE_STEPS:
                 schedule.step()
-    result["Weights"] = {name: sketch(t) for name, t in tensors(online).items()}
-    result["Changes"] = {name: sketch(t - start[name]) for name, t in tensors(online).items()}
-    return result
+    return result | outcome(tensors(online), start)
 
 
 if __name__ == "__main__":
     (agent,) = sys.argv[1:]
     warnings.filterwarnings("ignore", "Using padding='same' with even kernel")
-    torch.set_num_threads(1)
-    torch.set_default_dtype(torch.float64)
-    for options in {"dqn": DQN_CASES, "pqn": PQN_CASES}[agent]:
-        print(json.dumps(run(agent, {**PLAIN, **options}), separators=(",", ":")))
+    cases = {"dqn": DQN_CASES, "pqn": PQN_CASES}[agent]
+    print_results(functools.partial(run, agent), [PLAIN | case for case in cases])
