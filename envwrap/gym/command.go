@@ -58,9 +58,10 @@ func workerCommand(config Config, check Depth) (_ *exec.Cmd, err error) {
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(config.Python, "-u", "-c", bootstrap, string(settings))
+	command := exec.CommandContext(config.Context, config.Python, "-u", "-c", bootstrap, string(settings))
 	command.Stdin, command.SysProcAttr = bytes.NewReader(modules), host.Tied(syscall.SIGKILL)
 	command.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "PYTHONHASHSEED=0", "PYGAME_HIDE_SUPPORT_PROMPT=1")
+	command.Cancel = func() error { return killGroup(command.Process) }
 	command.WaitDelay = exitGrace
 	if config.Output != nil {
 		output := &forgiving{config.Output}
@@ -68,6 +69,9 @@ func workerCommand(config Config, check Depth) (_ *exec.Cmd, err error) {
 	}
 	return command, nil
 }
+
+// killGroup kills a worker, with whatever it started.
+func killGroup(process *os.Process) error { return syscall.Kill(-process.Pid, syscall.SIGKILL) }
 
 // forgiving drops what it cannot write, so that an environment's print does not raise once the terminal is gone.
 type forgiving struct{ io.Writer }

@@ -6,6 +6,7 @@ package gym
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"time"
 
@@ -45,8 +46,8 @@ type Config struct {
 	Workers int           `json:"-"` // the most processes; 0 means 1
 	Timeout time.Duration `json:"-"` // after which a silent worker counts as hung; 0 means 2 minutes
 	Output  io.Writer     `json:"-"` // takes what workers print, possibly at once; nil discards it
-	// Abort, once it is closed, kills the workers. Calls in flight, and all later ones, fail with [ErrAborted].
-	Abort <-chan struct{} `json:"-"`
+	// Context, if it ends, kills the workers. Calls in flight, and all later ones, fail with [ErrAborted].
+	Context context.Context `json:"-"`
 }
 
 // Reading says how an observation becomes a frame.
@@ -78,6 +79,7 @@ const (
 
 func (c Config) withDefaults() Config {
 	c.Stack, c.Workers, c.Timeout = max(c.Stack, 1), max(c.Workers, 1), cmp.Or(c.Timeout, 2*time.Minute)
+	c.Context = cmp.Or(c.Context, context.Background())
 	return c
 }
 

@@ -128,8 +128,8 @@ func TestStickyActionsAndNoOpStartsComeAtTheirRates(t *testing.T) {
 	var rate float64
 	var least, most int
 	must(fmt.Sscan(python("testdata/protocol_rates.py", string(must(json.Marshal(gym.Config{Atari: gym.StandardAtari("pong")})))), &rate, &least, &most))
-	if t.Log("the repeat rate is", rate); math.Abs(rate-0.25) > 0.015 || least != 1 || most != 30 {
-		t.Errorf("no-op starts of %d to %d frames", least, most)
+	if math.Abs(rate-0.25) > 0.015 || least != 1 || most != 30 {
+		t.Errorf("a repeat rate of %v, and no-op starts of %d to %d frames", rate, least, most)
 	}
 }
 
@@ -143,7 +143,6 @@ func TestEveryListedGameShips(t *testing.T) {
 
 func faulty(t *testing.T, args map[string]any) gym.Config {
 	t.Setenv("PYTHONPATH", must(filepath.Abs("testdata")))
-	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
 	t.Chdir(t.TempDir())
 	return gym.Config{ID: "faulty:Faulty-v0", Args: args}
 }
@@ -248,23 +247,5 @@ func BenchmarkCartPole(b *testing.B) {
 		if must(env.Step(i / 2 % 2)).Ended() {
 			must(env.Start(i))
 		}
-	}
-}
-
-func BenchmarkAtari(b *testing.B) {
-	for _, game := range []string{"pong", "berzerk", "seaquest", "qbert"} {
-		env := open(b, gym.Config{Atari: gym.StandardAtari(game)})
-		b.Run(game+"/start", func(b *testing.B) {
-			for level := 0; b.Loop(); level++ {
-				must(env.Start(level))
-			}
-		})
-		b.Run(game+"/step", func(b *testing.B) {
-			for b.Loop() {
-				if must(env.Step(1)).Ended() {
-					must(env.Start(0))
-				}
-			}
-		})
 	}
 }

@@ -3,6 +3,7 @@
 package gym_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -140,13 +141,14 @@ func TestAbortEndsAHungStepAndAHungCheck(t *testing.T) {
 		"check": func(c gym.Config) error { _, err := gym.Check(c, gym.Quick); return err },
 	} {
 		t.Run(name, func(t *testing.T) {
-			config, abort := faulty(t, map[string]any{"fault": "hang"}), make(chan struct{})
-			config.Abort, config.Timeout = abort, time.Hour
+			ctx, abort := context.WithCancel(t.Context())
+			config := faulty(t, map[string]any{"fault": "hang"})
+			config.Context, config.Timeout = ctx, time.Hour
 			go func() {
-				for _, err := os.Stat("hanging"); err != nil && t.Context().Err() == nil; _, err = os.Stat("hanging") {
+				for _, err := os.Stat("hanging"); err != nil && ctx.Err() == nil; _, err = os.Stat("hanging") {
 					time.Sleep(10 * time.Millisecond)
 				}
-				close(abort)
+				abort()
 			}()
 			if first, later := call(config), call(config); !errors.Is(first, gym.ErrAborted) || !errors.Is(later, gym.ErrAborted) {
 				t.Errorf("got %v and then %v", first, later)

@@ -2,26 +2,26 @@ package gym
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"syscall"
 	"time"
 )
 
 // exitGrace is how long a worker may take to end by itself.
 const exitGrace = 2 * time.Second
 
-// ErrAborted is the error of a call that [Config.Abort] cut short.
+// ErrAborted is the error of a call that the end of [Config.Context] cut short.
 var ErrAborted = errors.New("the Python worker was stopped")
 
 // worker is one Python process.
 type worker struct {
 	users   int // open environments; the pool guards it
 	timeout time.Duration
-	abort   <-chan struct{}
+	ctx     context.Context
 	calls   chan *call
 	served  chan struct{} // closed when serve returns, by which time the process has ended
 
@@ -34,14 +34,13 @@ type worker struct {
 // startWorker launches Python, and reads what it says first into hello. With check it runs that check, in
 // place of playing.
 func startWorker(config Config, check Depth, hello any) (*worker, error) {
-	w := &worker{timeout: config.Timeout, abort: config.Abort, calls: make(chan *call, 256), served: make(chan struct{}), exited: make(chan error, 1)}
-	if w.aborted() {
+	w := &worker{timeout: config.Timeout, ctx: config.Context, calls: make(chan *call, 256), served: make(chan struct{}), exited: make(chan error, 1)}
+	err := w.launch(config, check)
+	if err != nil && w.ctx.Err() != nil {
 		return nil, ErrAborted
-	}
-	if err := w.launch(config, check); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
-	var err error
 	first := reply{flags: busyFlag}
 	for err == nil && first.flags&busyFlag != 0 {
 		err = first.read(w.buffered)
@@ -81,10 +80,7 @@ func (w *worker) launch(config Config, check Depth) error {
 		err := command.Start()
 		started <- err
 		if err == nil {
-			waited := make(chan struct{})
-			go w.killOnAbort(command.Process, waited)
 			w.exited <- command.Wait()
-			close(waited)
 		}
 	}()
 	if err := <-started; err != nil {
@@ -93,24 +89,6 @@ func (w *worker) launch(config Config, check Depth) error {
 	w.process, w.requests, w.replies = command.Process, requests, replies
 	w.buffered = bufio.NewReaderSize(w, 64<<10) // through w.Read, which enforces the timeout
 	return nil
-}
-
-// killOnAbort kills the worker, with whatever it started, if it is aborted before it has been waited for.
-func (w *worker) killOnAbort(process *os.Process, waited <-chan struct{}) {
-	select {
-	case <-w.abort:
-		_ = syscall.Kill(-process.Pid, syscall.SIGKILL)
-	case <-waited:
-	}
-}
-
-func (w *worker) aborted() bool {
-	select {
-	case <-w.abort:
-		return true
-	default:
-		return false
-	}
 }
 
 // ask sends a request and waits for its reply.
@@ -169,7 +147,7 @@ func (w *worker) Read(p []byte) (n int, err error) {
 func (w *worker) end(cause error) error {
 	w.requests.Close()
 	defer w.replies.Close()
-	kill := func() { _ = syscall.Kill(-w.process.Pid, syscall.SIGKILL) }
+	kill := func() { _ = killGroup(w.process) }
 	timer := time.AfterFunc(exitGrace, kill)
 	exit := <-w.exited
 	timer.Stop()
@@ -177,7 +155,7 @@ func (w *worker) end(cause error) error {
 
 	_, explained := errors.AsType[failure](cause)
 	switch {
-	case cause != nil && w.aborted():
+	case cause != nil && w.ctx.Err() != nil:
 		return ErrAborted
 	case cause == nil, explained, errors.Is(cause, errGarbled):
 		return cause

@@ -61,7 +61,7 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	say("ok", "train", fmt.Sprintf("%s, by --agent %s, at about %.0f steps a second of the game alone", env.Name, settings.Agent.Name, 1/found.StepSeconds))
 	say("", "sees", found.Info.ObservationReading)
 	actions := found.Info.ActionReading
-	if env.Gymnasium.ActionMask {
+	if env.Gymnasium.Mask {
 		actions += ", under its mask"
 	}
 	say("", "takes", actions)

@@ -18,7 +18,7 @@ const (
 
 // checkGymnasium refuses settings that what Inspect found rules out, and warns of the rest of it.
 func (e *Settings) checkGymnasium(warn func(string)) error {
-	if e.Gymnasium.ActionMask && e.found.Mask == gym.NoMask {
+	if e.Gymnasium.Mask && e.found.Mask == gym.NoMask {
 		cause := cmp.Or(e.found.MaskFault, `that needs discrete actions, and action_masks() or an "action_mask" in its info or observation`)
 		return fmt.Errorf("--action-mask cannot act on %s: %s", e.Name, cause)
 	}
@@ -106,7 +106,7 @@ func (e *Settings) warnOfUnusedRemedies(say func(string)) {
 	switch {
 	case found.MaskFault != "":
 		warn(": %s, so it is not used", found.MaskFault)
-	case found.Mask != gym.NoMask && !g.ActionMask:
+	case found.Mask != gym.NoMask && !g.Mask:
 		warn(" says which actions are legal, and that is not used; --action-mask keeps the agent to them")
 	}
 	for _, key := range g.InfoKeys {

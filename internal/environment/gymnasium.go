@@ -5,20 +5,7 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// GymnasiumSettings say how a Gymnasium environment is made and read. Some have defaults that depend on
-// what Inspect finds.
-type GymnasiumSettings struct {
-	Wrappers      string
-	Observations  gym.Reading
-	ImageLayout   gym.Layout
-	PixelMax      float64
-	ActionMask    bool
-	ActionLimit   float64
-	InfoKeys      []string
-	FreshEpisodes bool
-	Isolated      bool
-}
-
+// declareGymnasium declares how a Gymnasium environment is made and read. Some defaults depend on what Inspect finds.
 func (e *Settings) declareGymnasium(set *setting.Set) {
 	g, found := &e.Gymnasium, &e.found
 	readings := []gym.Reading{gym.Auto, gym.AsImage, gym.AsVector, gym.Plain}
@@ -34,7 +21,7 @@ func (e *Settings) declareGymnasium(set *setting.Set) {
 			Absent("auto").When(func() bool { return found.HasPicture }, "without a picture"),
 		set.Float(&g.PixelMax, "pixel-max", "0", setting.NonNegative, "the value that is white in a picture; 0 for its space's upper bound").
 			Absent("0").When(func() bool { return !e.spec.Float }, "unless the observation is read as an image"),
-		set.Bool(&g.ActionMask, "action-mask", "false", "take only the actions that the environment says are legal; on where it insists").
+		set.Bool(&g.Mask, "action-mask", "false", "take only the actions that the environment says are legal; on where it insists").
 			ImpliedWhen(func() bool { return found.Mask == gym.RequiredMask }, "true"),
 		set.Float(&g.ActionLimit, "action-limit", "0", setting.NonNegative, "stands in for any infinite bound of a continuous action").
 			Absent("0").When(func() bool { return found.UnboundedActions }, "where no action is unbounded"),
@@ -56,11 +43,4 @@ func (e *Settings) flattenGrid() {
 	e.found.Info.ObservationReading += ", which --net mlp flattens"
 	spec.Height, spec.Width, spec.Channels = 1, 1, spec.Height*spec.Width*spec.Channels
 	e.Gymnasium.Observations = gym.Plain
-}
-
-// configure fills a worker's configuration.
-func (g *GymnasiumSettings) configure(c *gym.Config) {
-	c.Wrappers, c.Observations, c.ImageLayout, c.PixelMax = g.Wrappers, g.Observations, g.ImageLayout, g.PixelMax
-	c.Mask, c.ActionLimit, c.InfoKeys = g.ActionMask, g.ActionLimit, g.InfoKeys
-	c.FreshEpisodes, c.Isolated = g.FreshEpisodes, g.Isolated
 }

@@ -65,7 +65,7 @@ func (e *Settings) InspectThoroughly() (gym.Report, error) {
 // Spec returns what Inspect found. It gives an Atari game all 18 actions, though an open one may have fewer.
 func (e *Settings) Spec() envwrap.Spec {
 	spec := e.spec
-	if positions := spec.Height * spec.Width; e.Gymnasium.ActionMask && e.Family() == Gymnasium && positions > 0 {
+	if positions := spec.Height * spec.Width; e.Gymnasium.Mask && e.Family() == Gymnasium && positions > 0 {
 		spec.MaskChannels = (spec.Actions + positions - 1) / positions
 		spec.Channels += spec.MaskChannels
 	}

@@ -28,7 +28,7 @@ func (e *Settings) OpenGame() (envwrap.Env, error) { return e.open(e.pool) }
 
 // OpenFilm is OpenGame with frames that are pictures for people.
 func (e *Settings) OpenFilm() (envwrap.Env, error) {
-	if e.Gymnasium.ActionMask && e.ActionRepeat > 1 { // pictures have no mask to say where a repeat was cut short
+	if e.Gymnasium.Mask && e.ActionRepeat > 1 { // pictures have no mask to say where a repeat was cut short
 		return nil, errors.New("an episode with both --action-mask and --action-repeat cannot be filmed")
 	}
 	film := e.gym()
@@ -69,7 +69,7 @@ func (e *Settings) procgen() procgen.Config {
 }
 
 func (e *Settings) gym() gym.Config {
-	g := gym.Config{Stack: e.FrameStack, Python: e.Python, Workers: e.threads, Timeout: time.Duration(e.TimeoutSeconds) * time.Second, Output: os.Stderr, Abort: e.aborted}
+	var g gym.Config
 	if e.Family() == Atari {
 		g.Atari = new(e.Atari)
 		g.Atari.Game, g.Atari.Mode = e.Game(), e.atariMode()
@@ -77,9 +77,11 @@ func (e *Settings) gym() gym.Config {
 			g.Atari.Difficulty = new(e.Difficulty)
 		}
 	} else {
+		g = e.Gymnasium
 		g.ID = e.Game()
 		g.Args, _ = ParseGymArgs(e.GymArgs) // checked when it was given
-		e.Gymnasium.configure(&g)
 	}
+	g.Stack, g.Python, g.Workers = e.FrameStack, e.Python, e.threads
+	g.Timeout, g.Output, g.Context = time.Duration(e.TimeoutSeconds)*time.Second, os.Stderr, e.ctx
 	return g
 }

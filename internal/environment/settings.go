@@ -34,7 +34,7 @@ type Settings struct {
 	FrameStack      int
 	GymArgs, Python string
 	TimeoutSeconds  int
-	Gymnasium       GymnasiumSettings
+	Gymnasium       gym.Config // only the fields that Gymnasium's own settings fill
 
 	spec      envwrap.Spec
 	timeLimit int       // the game's own, in steps; 0 for none
@@ -44,14 +44,13 @@ type Settings struct {
 	found    gym.Report // of a Gymnasium environment
 	declared *setting.Set
 
-	aborted <-chan struct{}
-	abort   func() // closes aborted
+	ctx   context.Context // of the Python workers
+	abort func()          // ends ctx
 }
 
 // Declare declares the settings.
 func (e *Settings) Declare(set *setting.Set) {
-	ctx, cancel := context.WithCancel(context.Background())
-	e.aborted, e.abort = ctx.Done(), cancel
+	e.ctx, e.abort = context.WithCancel(context.Background())
 	e.declareCommon(set.Topic("Environment"))
 	e.declareMode(set.Topic(string(Procgen)))
 	e.declareProcgen(e.only(set, Procgen))

@@ -177,9 +177,8 @@ class Check:
         for level in range(THOROUGH_LEVELS):
             new = self.play_new(level, steps)
             if self.play(used, level, steps) != new:
-                self.report["Remembers" if self.play_new(level, steps) == new else "Unseeded"] = (
-                    True
-                )
+                flaw = "Remembers" if self.play_new(level, steps) == new else "Unseeded"
+                self.report[flaw] = True
                 break
             if time.monotonic() > deadline:
                 break
