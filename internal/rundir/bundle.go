@@ -53,7 +53,10 @@ type Checkpoint struct {
 func (c Checkpoint) write(parent string, files Files) (err error) {
 	final := filepath.Join(parent, c.Name)
 	partial := final + partialSuffix
-	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(partial, 0o777)); err != nil {
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(partial, 0o777); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
@@ -72,7 +75,10 @@ func (c Checkpoint) write(parent string, files Files) (err error) {
 	if err := writeSynced(filepath.Join(partial, sumsFile), func(w io.Writer) error { _, err := sums.WriteTo(w); return err }); err != nil {
 		return err
 	}
-	if err := errors.Join(syncDir(partial), os.RemoveAll(final)); err != nil {
+	if err := syncDir(partial); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(final); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, final); err != nil {
@@ -97,16 +103,6 @@ func writeSynced(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return file.Sync()
-}
-
-// readHeader reads what a checkpoint says of itself, without verifying that.
-func readHeader(path string) (Checkpoint, error) {
-	c := Checkpoint{Name: filepath.Base(path)}
-	header, err := os.ReadFile(filepath.Join(path, headerFile))
-	if err != nil {
-		return c, err
-	}
-	return c, json.Unmarshal(header, &c)
 }
 
 // readCheckpoint reads a checkpoint's folder and verifies every file in it.

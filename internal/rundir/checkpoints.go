@@ -34,11 +34,14 @@ var (
 // checkpoints are kept, and an older one is removed only once the new one is on disk.
 func (d *Dir) SaveCheckpoint(step int, files Files) error {
 	mark, err := d.Log.Sync()
-	if err = errors.Join(err, d.follow()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := d.follow(); err != nil {
 		return err
 	}
 	serial := 1
-	if names := listCheckpoints(d.Path); len(names) > 0 {
+	if names := list(d.Path, checkpointName); len(names) > 0 {
 		serial = numberIn(names[0], checkpointName) + 1
 	}
 	c := Checkpoint{Name: fmt.Sprintf("%04d-step-%d", serial, step), Step: step, Log: mark, Best: d.best}
@@ -83,7 +86,7 @@ func (d *Dir) relinkAndPrune() error {
 		return err
 	}
 	keep := []string{d.best}
-	for _, c := range slices.Concat(d.retained, headers(d.Path, list(d.Path, keptName))) {
+	for _, c := range slices.Concat(d.retained, headers(d.Path, keptName)) {
 		keep = append(keep, c.Name, c.Best)
 	}
 	latest := ""
@@ -114,15 +117,8 @@ func (d *Dir) link(name, target string) error {
 	return renameio.Symlink(target, path)
 }
 
-// listCheckpoints returns the names of a run's checkpoints, newest first.
-func listCheckpoints(dir string) []string {
-	return list(dir, checkpointName)
-}
-
-// listBest returns the names of a run's best weights, the latest and so the best first.
-func listBest(dir string) []string { return list(dir, bestName) }
-
-// list returns the folders that match a pattern, by the falling number that it captures.
+// list returns a run's checkpoints that match a pattern, by the falling number that it captures. So the
+// newest comes first, which among the best weights is the best.
 func list(dir string, pattern *regexp.Regexp) (names []string) {
 	entries, _ := os.ReadDir(filepath.Join(dir, checkpointsDir)) // a missing folder holds none
 	for _, entry := range entries {
@@ -144,7 +140,7 @@ func numberIn(name string, pattern *regexp.Regexp) int {
 // wrote one. It changes nothing.
 func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
 	var faults []string
-	for _, name := range listCheckpoints(d.Path) {
+	for _, name := range list(d.Path, checkpointName) {
 		c, err := readCheckpoint(d.file(checkpointsDir, name))
 		if errors.Is(err, errNewer) {
 			return nil, err
@@ -208,7 +204,7 @@ func (d *Dir) Rewind(c *Checkpoint) (err error) {
 
 // retainPrevious keeps the newest undamaged checkpoint before the named one, to fall back on.
 func (d *Dir) retainPrevious(name string) {
-	names := listCheckpoints(d.Path)
+	names := list(d.Path, checkpointName)
 	for _, older := range names[slices.Index(names, name)+1:] {
 		if c, err := readCheckpoint(d.file(checkpointsDir, older)); err == nil {
 			d.retained = append(d.retained, Checkpoint{Name: c.Name, Best: c.Best})
@@ -219,9 +215,9 @@ func (d *Dir) retainPrevious(name string) {
 
 // ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running.
 func ReadCheckpoint(dir, which string) (Checkpoint, error) {
-	names := listCheckpoints(dir)
+	names := list(dir, checkpointName)
 	if which == Best {
-		names = listBest(dir)
+		names = list(dir, bestName)
 	}
 	if len(names) == 0 {
 		return Checkpoint{}, fmt.Errorf("%s has no %s checkpoint", dir, which)

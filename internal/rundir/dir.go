@@ -182,7 +182,10 @@ func (d *Dir) retireSummary() error {
 // writeJSON replaces a file atomically.
 func (d *Dir) writeJSON(name string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
-	if err = errors.Join(err, d.follow()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := d.follow(); err != nil {
 		return err
 	}
 	if err := renameio.WriteFile(d.file(name), append(data, '\n'), 0o666, renameio.WithTempDir(d.Path)); err != nil {

@@ -2,10 +2,12 @@ package rundir
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +29,7 @@ func (d *Dir) KeptFolder(step int) string {
 
 // dropKeptAfter removes the kept checkpoints whose rows a resume cuts from the log. They are written again.
 func (d *Dir) dropKeptAfter(log Mark) (err error) {
-	for _, c := range headers(d.Path, list(d.Path, keptName)) {
+	for _, c := range headers(d.Path, keptName) {
 		if c.Log.Bytes > log.Bytes {
 			err = errors.Join(err, os.RemoveAll(d.file(checkpointsDir, c.Name)))
 		}
@@ -35,10 +37,15 @@ func (d *Dir) dropKeptAfter(log Mark) (err error) {
 	return err
 }
 
-// headers returns the headers of those of a run's named checkpoints that can be read.
-func headers(dir string, names []string) (all []Checkpoint) {
-	for _, name := range names {
-		if c, err := readHeader(filepath.Join(dir, checkpointsDir, name)); err == nil {
+// headers returns what a run's checkpoints of one kind say of themselves, unverified, where that can be read.
+func headers(dir string, pattern *regexp.Regexp) (all []Checkpoint) {
+	for _, name := range list(dir, pattern) {
+		c := Checkpoint{Name: name}
+		header, err := os.ReadFile(filepath.Join(dir, checkpointsDir, name, headerFile))
+		if err != nil {
+			continue
+		}
+		if err := json.Unmarshal(header, &c); err == nil {
 			all = append(all, c)
 		}
 	}
@@ -48,7 +55,7 @@ func headers(dir string, names []string) (all []Checkpoint) {
 // CheckpointAt returns a run's whole checkpoint of a step: a kept one, or one of the two newest. It changes
 // nothing, and needs no lock.
 func CheckpointAt(dir string, step int) (Checkpoint, error) {
-	all := headers(dir, append(list(dir, keptName), listCheckpoints(dir)...))
+	all := append(headers(dir, keptName), headers(dir, checkpointName)...)
 	slices.SortStableFunc(all, func(a, b Checkpoint) int { return a.Step - b.Step })
 	var steps []string
 	for _, header := range all {

@@ -80,7 +80,7 @@ func (p *Plan) noteOtherDefaults(given []config.Assignment, kept *config.Config)
 		return
 	}
 	now, _, err := p.today.Resolve(given)
-	if err != nil || hashOf(now, now.Stored()) != hashOf(kept, kept.Stored()) {
+	if err != nil || hashOf(now) != hashOf(kept) {
 		p.tell(&p.Notes, note)
 	}
 }

@@ -37,9 +37,7 @@ func identityOf(lookup func(name string) *setting.Setting, stored map[string]any
 }
 
 // hashOf returns the hash that ends the name of a new run's folder.
-func hashOf(c *config.Config, stored map[string]any) string {
-	return identityOf(c.Declared().Lookup, stored).hash()
-}
+func hashOf(c *config.Config) string { return identityOf(c.Declared().Lookup, c.Stored()).hash() }
 
 func (id identity) hash() string {
 	hash := sha256.New()

@@ -101,9 +101,10 @@ func (j *judgement) decide(c *contest, alive []*candidate, rung int) []*candidat
 func (j *judgement) merits(alive []*candidate, rung int) map[*candidate]float64 {
 	merits, means := map[*candidate]float64{}, map[*candidate][]float64{}
 	for _, one := range alive {
-		if means[one] = j.means(one, rung); slices.ContainsFunc(means[one], math.IsNaN) {
+		if own := j.means(one, rung); slices.ContainsFunc(own, math.IsNaN) {
 			merits[one] = math.NaN()
-			delete(means, one)
+		} else {
+			means[one] = own
 		}
 	}
 	for one, own := range means {

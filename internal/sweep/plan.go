@@ -85,7 +85,10 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 	}
 	for run := range spec.Runs() {
 		for _, game := range games(run.Settings, baseGames) {
-			if err := cmp.Or(context.Cause(ctx), p.add(spec.Base, run, game)); err != nil {
+			if err := context.Cause(ctx); err != nil {
+				return nil, err
+			}
+			if err := p.add(spec.Base, run, game); err != nil {
 				return nil, err
 			}
 		}
@@ -162,7 +165,7 @@ func (p *Plan) add(base []experiments.Setting, run experiments.Run, game string)
 	if c.StopAt > 0 {
 		return setting.Errorf("%s: a sweep takes no stop-at; its key halving pauses runs, and continues the best", p.path)
 	}
-	hash := hashOf(c, c.Stored())
+	hash := hashOf(c)
 	if p.hashes[hash] == nil {
 		p.hashes[hash] = &Run{Config: c, Folder: folderName(c, run, hash), Drawn: run.Drawn, State: New, hash: hash}
 		p.Runs = append(p.Runs, p.hashes[hash])

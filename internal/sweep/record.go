@@ -46,7 +46,10 @@ func (p *Plan) writeRecord() error {
 	}
 	digest := sha256.Sum256(p.text)
 	spec := filepath.Join(p.Out, recordDir, fmt.Sprintf("spec-%x.yaml", digest[:6]))
-	return errors.Join(writeFile(spec, p.text), writeFile(filepath.Join(p.Out, recordDir, recordFile), data))
+	if err := writeFile(spec, p.text); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(p.Out, recordDir, recordFile), data)
 }
 
 // readRecord reads the record of the sweep in a folder. It is empty if there is none.

@@ -109,11 +109,11 @@ func parseList(data []byte) ([]string, error) {
 	}
 	var hashes []string
 	for i, line := range lines[1:] {
-		match := hashedFolder.FindStringSubmatch(line)
-		if match == nil {
+		hash := hashIn(line)
+		if hash == "" {
 			return nil, fmt.Errorf("line %d names no run", i+2)
 		}
-		hashes = append(hashes, match[1])
+		hashes = append(hashes, hash)
 	}
 	return hashes, nil
 }

@@ -125,12 +125,18 @@ func (s *submission) submitArray(ctx context.Context, list []*Run) error {
 		return err
 	}
 	for _, r := range list {
-		if err := cmp.Or(context.Cause(ctx), s.plan.prepare(r)); err != nil {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := s.plan.prepare(r); err != nil {
 			return err
 		}
 	}
 	path := filepath.Join(s.out, slurmDir, array)
-	if err := errors.Join(writeFile(path+".txt", formatList(list)), writeFile(path+".sh", []byte(script))); err != nil {
+	if err := writeFile(path+".txt", formatList(list)); err != nil {
+		return err
+	}
+	if err := writeFile(path+".sh", []byte(script)); err != nil {
 		return err
 	}
 	reply, err := s.call(ctx, "sbatch", append(s.arrayFlags(len(list)), path+".sh")...)
