@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,28 +146,6 @@ func faulty(t *testing.T, args map[string]any) gym.Config {
 	return gym.Config{ID: "faulty:Faulty-v0", Args: args}
 }
 
-func TestEachKindOfObservation(t *testing.T) {
-	for kind, want := range map[string]struct {
-		spec  envwrap.Spec
-		start []byte
-	}{
-		"vector":         {envwrap.Spec{Height: 1, Width: 1, Channels: 2, Stack: 1, Actions: 2, Float: true}, floats(0.5, -2)},
-		"discrete":       {envwrap.Spec{Height: 1, Width: 1, Channels: 3, Stack: 1, Actions: 2, Float: true}, floats(0, 0, 1)},
-		"grey":           {envwrap.Spec{Height: 5, Width: 6, Channels: 1, Stack: 1, Actions: 2}, []byte{0, 1, 2, 3}},
-		"channels-first": {envwrap.Spec{Height: 5, Width: 6, Channels: 3, Stack: 1, Actions: 2}, []byte{0, 30, 60, 1}},
-	} {
-		t.Run(kind, func(t *testing.T) {
-			env := open(t, faulty(t, map[string]any{"observation": kind}))
-			if frame := must(env.Start(0)); env.Spec() != want.spec || !slices.Equal(frame[:len(want.start)], want.start) {
-				t.Errorf("got %+v and %v", env.Spec(), frame)
-			}
-			if step := must(env.Step(1)); step.Reward != 6 {
-				t.Errorf("the second action of a space that starts at 5 arrived as %v", step.Reward)
-			}
-		})
-	}
-}
-
 func TestEachFaultHasAClearError(t *testing.T) {
 	with := func(key, value string) func(*testing.T) gym.Config {
 		return func(t *testing.T) gym.Config { return faulty(t, map[string]any{key: value}) }
@@ -179,8 +156,6 @@ func TestEachFaultHasAClearError(t *testing.T) {
 		"worker died: exit status 3":                with("fault", "exit"),
 		"worker died: signal: segmentation fault":   with("fault", "crash"),
 		"something else wrote":                      with("fault", "scribble"),
-		"an observation that is not finite":         with("observation", "nan"),
-		"has 2 numbers, where its space has 3":      with("observation", "misshapen"),
 		"unexpected keyword argument 'colour'":      with("colour", "red"),
 		"Did you mean: `CartPole`":                  just(gym.Config{ID: "CartPol-v1"}),
 		"pong: it has no --mode 9, only 0, 1":       just(gym.Config{Atari: &gym.Atari{Game: "pong", Mode: new(9)}}),

@@ -50,11 +50,16 @@ func firstFrames(t *testing.T, configs map[string]gym.Config) (results map[strin
 
 func TestHowEachObservationIsRead(t *testing.T) {
 	t.Parallel()
+	plainly := func(c *gym.Config) { c.Observations = gym.Plain }
 	cases := map[string]struct {
 		config gym.Config
 		shape  string // with an f for floats
 		start  []byte
 	}{
+		"doubles":           {showing("doubles"), "1×1×2f", floats(0.5, -2)},
+		"a choice from 10":  {showing("offset"), "1×1×3f", floats(0, 0, 1)},
+		"grey, plainly":     {changed(showing("grey"), plainly), "5×6×1", []byte{0, 1, 2, 3}},
+		"channels first":    {changed(showing("channels-first"), plainly), "5×6×3", []byte{0, 30, 60, 1}},
 		"loose types":       {showing("loose"), "1×1×11f", floats(0, 0, 1, 0, 1, 1, 0, 3, 4, 1, 0)},
 		"text is left out":  {showing("text"), "1×1×2f", floats(0, 1)},
 		"bits":              {showing("bits"), "5×6×1", []byte{0, 255, 0}},
@@ -64,11 +69,11 @@ func TestHowEachObservationIsRead(t *testing.T) {
 		"int64 for bytes":   {showing("wide-integers"), "5×6×1", []byte{0, 1, 2}},
 		"a chosen layout":   {changed(showing("board"), func(c *gym.Config) { c.ImageLayout = gym.ChannelsLast }), "4×4×16", []byte{0, 1, 2}},
 		"a grid of bools":   {showing("grid"), "10×10×4f", floats(0, 1, 0)},
-		"a grid, plainly":   {changed(showing("grid"), func(c *gym.Config) { c.Observations = gym.Plain }), "1×1×400f", floats(0, 1, 0)},
+		"a grid, plainly":   {changed(showing("grid"), plainly), "1×1×400f", floats(0, 1, 0)},
 		"a grid as image":   {changed(showing("grid"), func(c *gym.Config) { c.Observations = gym.AsImage }), "10×10×4", []byte{0, 255, 0}},
 		"a float picture":   {showing("floats"), "32×32×3", []byte{0, 204, 255, 0}},
 		"a stack":           {showing("stack"), "16×16×6", []byte{0, 1, 2, 768 % 251, 769 % 251, 770 % 251, 3}},
-		"a stack, plainly":  {changed(showing("stack"), func(c *gym.Config) { c.Observations = gym.Plain }), "1×1×1536f", floats(0, 1, 2, 3)},
+		"a stack, plainly":  {changed(showing("stack"), plainly), "1×1×1536f", floats(0, 1, 2, 3)},
 		"pictures and more": {showing("cameras"), "32×32×6", []byte{0, 0, 0, 255, 51, 51, 1, 0, 0, 255, 51, 51, 2, 1}},
 	}
 	configs := map[string]gym.Config{}
@@ -96,6 +101,7 @@ func TestCombinedActionsAreNumberedWithTheLastDimensionFastest(t *testing.T) {
 		count, action int
 		want          string
 	}{
+		"offset": {2, 1, "map[a:6]"},
 		"multi":  {6, 5, "map[a:6 b:2]"},
 		"binary": {8, 3, "map[a:0 b:1 c:1]"},
 		"nested": {12, 7, "map[a:2 b:-1 c:1]"},
@@ -178,6 +184,8 @@ func TestWhatCannotBePlayedIsRefusedWithTheWayOut(t *testing.T) {
 		"values from 0 to 29, outside":         showing("out-of-bounds"),
 		"flatten all with --observations":      showing("crowded"),
 		"was -1, which is not in its space":    showing("no-such-choice"),
+		"an observation that is not finite":    showing("nan"),
+		"has 2 numbers, where its space has 3": showing("misshapen"),
 		"--action-limit X":                     taking("infinite"),
 		"over 4096 combinations":               taking("huge"),
 		"neither all discrete nor all":         taking("mixed"),

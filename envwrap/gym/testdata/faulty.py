@@ -1,22 +1,12 @@
-"""Environments for the tests: every kind of observation, and every way to go wrong."""
+"""An environment for the tests, with every way to go wrong."""
 
 import os
 import signal
 import time
 
 import gymnasium
-import numpy
 from gymnasium import spaces
 
-IMAGE = numpy.arange(3 * 5 * 6, dtype=numpy.uint8).reshape(3, 5, 6)
-OBSERVATIONS = {
-    "vector": (spaces.Box(-9, 9, (2,), numpy.float64), numpy.array([0.5, -2])),
-    "discrete": (spaces.Discrete(3, start=10), 12),
-    "grey": (spaces.Box(0, 255, (5, 6), numpy.uint8), IMAGE[0]),
-    "channels-first": (spaces.Box(0, 255, (3, 5, 6), numpy.uint8), IMAGE),
-    "nan": (spaces.Box(-9, 9, (1,)), numpy.array([numpy.nan])),
-    "misshapen": (spaces.Box(-9, 9, (3,)), numpy.zeros(2)),
-}
 STOPS = [signal.Signals["SIG" + name] for name in "INT TERM HUP QUIT USR1 USR2 XCPU".split()]
 FAULTS = {
     "none": lambda: None,
@@ -31,28 +21,25 @@ FAULTS = {
 
 
 class Faulty(gymnasium.Env):
-    """Its reward is the action. The fault comes at the process's given step, unless it is cured.
+    """The fault comes at the process's given step, unless it is cured.
 
     Steps count only once the folder named by since exists.
     """
 
+    observation_space, action_space = spaces.Discrete(2), spaces.Discrete(2)
     steps = 0
 
-    def __init__(self, observation="vector", fault="none", at=1, since=".", forgetful=True):
-        self.observation_space, self.observation = OBSERVATIONS[observation]
-        self.action_space = spaces.Discrete(2, start=5)
-        self.fault, self.at, self.forgetful, self.episodes = FAULTS[fault], at, forgetful, 0
-        self.since = since
+    def __init__(self, fault="none", at=1, since="."):
+        self.fault, self.at, self.since = FAULTS[fault], at, since
 
     def reset(self, *, seed=None, options=None):
-        self.episodes += not self.forgetful
-        return self.observation, {}
+        return 0, {}
 
     def step(self, action):
         Faulty.steps += os.path.isdir(self.since)
         if Faulty.steps == self.at and not os.environ.get("CURED"):
             self.fault()
-        return self.observation, action + self.episodes, False, False, {}
+        return 0, action, False, False, {}
 
 
 gymnasium.register("Faulty-v0", Faulty, max_episode_steps=3)

@@ -26,6 +26,10 @@ class Sentence(gymnasium.Space):
 
 OBSERVATIONS = {
     "plain": (Discrete(2), 1),
+    "doubles": (Box(-9, 9, (2,), numpy.float64), numpy.array([0.5, -2])),
+    "offset": (Discrete(3, start=10), 12),
+    "grey": (picture((5, 6)), ramp((5, 6))),
+    "channels-first": (picture((3, 5, 6)), ramp((3, 5, 6))),
     "loose": (
         Tuple([Discrete(3), MultiDiscrete([2, 2]), Box(-9, 9, (2,)), MultiBinary(2)]),
         [numpy.float32([2]), [1.0, 0.0], (3, 4), [True, False]],
@@ -53,10 +57,13 @@ OBSERVATIONS = {
     ),
     "crowded": (Tuple([picture((16, 16)), Discrete(99)]), (ramp((16, 16)), 0)),
     "unequal": (Box(0, INF, (2,)), [1, 50_000]),
+    "nan": (Box(-9, 9, (1,)), numpy.array([numpy.nan])),
+    "misshapen": (Box(-9, 9, (3,)), numpy.zeros(2)),
     "no-such-choice": (Discrete(3), -1),
 }
 ACTIONS = {
     "two": Discrete(2),
+    "offset": Discrete(2, start=5),
     "multi": MultiDiscrete([2, 3], start=[5, 0]),
     "binary": MultiBinary(3),
     "nested": Dict(a=Discrete(2, start=1), b=Tuple([Box(-1, 1, (1,), int), Discrete(2)])),
