@@ -52,7 +52,8 @@ func parseSlurm(section entry) (s Slurm, err error) {
 func matching(pattern *regexp.Regexp, words string) func(entry) (string, error) {
 	return func(e entry) (string, error) {
 		text, err := yamlfile.Scalar(e)
-		if text = strings.TrimSpace(text); err == nil && !pattern.MatchString(text) {
+		text = strings.TrimSpace(text)
+		if err == nil && !pattern.MatchString(text) {
 			err = e.Errorf("must be %s, not %.60q", words, text)
 		}
 		return text, err

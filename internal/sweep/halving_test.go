@@ -107,7 +107,8 @@ func TestHalvingKeepsTiesAndWaitsForEveryRival(t *testing.T) {
 	if p = load(t, p.Out, spec); !slices.Equal(states(p), []State{Unfinished, Unfinished, Dropped, Failed}) || p.Runs[0].stopAt != 0 {
 		t.Errorf("once it has failed: %v", states(p))
 	}
-	if p.judge(func(*Run) bool { return false }); !slices.Equal(states(p), []State{Paused, Paused, Paused, Failed}) {
+	p.judge(func(*Run) bool { return false })
+	if !slices.Equal(states(p), []State{Paused, Paused, Paused, Failed}) {
 		t.Errorf("while it is to be retried: %v", states(p))
 	}
 }

@@ -110,7 +110,8 @@ random: {trials: 10, learning-rate: {log-uniform: [1e-9, 1]}, gamma: {uniform: [
 		c, _, err := catalog.Resolve([]config.Assignment{{Key: "config", Text: filepath.Join(p.dir(r), settingsFile)}})
 		must(t, err)
 		record(t, p, r, rundir.Finished, c.Stored())
-		if p.inspect(r); r.State != Finished {
+		p.inspect(r)
+		if r.State != Finished {
 			t.Errorf("%s is %s: %s", r.Folder, r.State, r.Cause)
 		}
 	}
