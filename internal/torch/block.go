@@ -25,7 +25,8 @@ func (w *worker) Convolve(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	} else if b.Relu {
 		x = w.Relu(x)
 	}
-	if x = w.Conv2D(x, b.Weight, b.Bias, b.Stride, b.Pad); b.Added != nil {
+	x = w.Conv2D(x, b.Weight, b.Bias, b.Stride, b.Pad)
+	if b.Added != nil {
 		x = w.AddInPlace(x, b.Added)
 	}
 	if b.PoolKernel != 0 {
@@ -61,20 +62,5 @@ func (w *worker) fusedBlock(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 		added = pointer(b.Added)
 	}
 	images, bytes := unconverted(x)
-	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_cpu_conv_block(result, images, bytes, pointer(b.Weight), pointer(b.Bias), added, block)
-	})
-}
-
-// canLineMax reports whether a maximum is of the rows or the columns of images that our kernel can take.
-func (w *worker) canLineMax(x tensor.Tensor, dim int) bool {
-	if dim != 2 && dim != 3 {
-		return false
-	}
-	in := x.Shape()
-	return len(in) == 4 && in[1]%lanes == 0 && tensor.Size(in) > 0 && w.kernelsApply(in)
-}
-
-func (w *worker) lineMax(x tensor.Tensor, dim int) tensor.Tensor {
-	return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_cpu_line_max(result, pointer(x), C.int(dim)) })
+	return w.takeOurs(C.dqn_cpu_conv_block(w.out(), images, bytes, pointer(b.Weight), pointer(b.Bias), added, block))
 }

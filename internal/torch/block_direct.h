@@ -59,7 +59,8 @@ struct DirectBackward : Direct {
   void run(int n, const float *dy, float *dx) {
     lay_out(n);
     Product{stage.values, within, corners, dy, block.filters, 1, sums, taps, block.filters, true}.run();
-    for (int y = 0, span = block.kernel * stage.channels; dx && y < block.kernel; y++)
+    if (!dx) return;
+    for (int y = 0, span = block.kernel * stage.channels; y < block.kernel; y++)
       Product{dy, results, filters, weight + y * span, block.taps(), 1, dx + y * stage.row, corners, span, true}.run();
   }
 
@@ -88,7 +89,8 @@ struct WinnersBackward {
     for (int first = 0; first < positions; first += run)
       for (int f = 0; f < filters; f++)
         gather<8>(0, dy + first * filters + f, sources + first * filters + f, std::min(run, positions - first), sums + f * count * lanes);
-    for (int position = 0; dx && position < positions; position++)
+    if (!dx) return;
+    for (int position = 0; position < positions; position++)
       for (int f = 0; f < filters; f++, dy++, sources++)
         for (int v = 0; v < count; v++) add_to(dx + corners[*sources] + vectors[v], *dy * load(weight + (f * count + v) * lanes));
   }

@@ -32,7 +32,8 @@ void forward_by(const Block &b, const BlockForward &io) {
     way.ahead = {{images(io.added, io.added_step, first, n), images(io.x.floats, b.in.size(), first + n, next), images(io.y, size, first + n, next)}};
     way.run(n, io.bias, b.pools() ? unpooled : y);
     if (b.pools()) max_pool_finite(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
-    for (long i = 0; io.added && i < n; i++) {
+    if (!io.added) continue;
+    for (long i = 0; i < n; i++) {
       const float *added = io.added + (first + i) * io.added_step;
       for (long k = 0; k < size; k += lanes) add_to(y + i * size + k, load(added + k));
     }

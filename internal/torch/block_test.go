@@ -16,26 +16,6 @@ func normal(s Worker, rng *rand.Rand, shape ...int) tensor.Tensor {
 	return s.Reshape(s.Constant(tensor.Tabulate(tensor.Size(shape), func(float64) float64 { return rng.NormFloat64() })), shape...)
 }
 
-// agree checks that two layers' results, and their gradients for the leaves, are within 1e-4 of the largest value.
-func agree(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tensor.Tensor, leaves ...tensor.Tensor) {
-	near := func(a, b tensor.Tensor) bool {
-		got, want := values(s, a), values(s, b)
-		limit := 1e-4 * float64(max(slices.Max(want), -slices.Min(want)))
-		return slices.Equal(a.Shape(), b.Shape()) && slices.EqualFunc(got, want, func(g, w float32) bool { return math.Abs(float64(g-w)) <= limit })
-	}
-	if !near(ours, stock) {
-		t.Errorf("%s: the results differ", what)
-		return
-	}
-	upstream := normal(s, rng, stock.Shape()...)
-	want := s.Gradients(s.Sum(s.Mul(stock, upstream)), leaves)
-	for i, got := range s.Gradients(s.Sum(s.Mul(ours, upstream)), leaves) {
-		if !near(got, want[i]) {
-			t.Errorf("%s: gradient %d differs", what, i)
-		}
-	}
-}
-
 // randomBlock returns images and a block, of which half have a kernel that Winograd's method takes.
 func randomBlock(s Worker, rng *rand.Rand) (x tensor.Tensor, b tensor.ConvBlock, leaves []tensor.Tensor) {
 	n, in, out := 1+rng.IntN(7), []int{1, 3, 4, 5, 16, 16, 17, 32, 48}[rng.IntN(9)], 16*(1+rng.IntN(3))
@@ -70,7 +50,8 @@ func stockBlock(s *worker, x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	if b.Relu {
 		x = s.Relu(x)
 	}
-	if x = s.stockConv2D(x, b.Weight, b.Bias, b.Stride, b.Pad); b.Added != nil {
+	x = s.stockConv2D(x, b.Weight, b.Bias, b.Stride, b.Pad)
+	if b.Added != nil {
 		x = s.Add(x, b.Added)
 	}
 	if b.PoolKernel > 0 {

@@ -125,8 +125,9 @@ struct WinogradBackward : Winograd<F> {
   WinogradBackward(const Block &b, const BlockBackward &io)
       : W(b), weights(io.dx ? W::points * weight_point : 0), sums(W::points * weight_point), edge(F::tile * F::tile * filters) {
     sums.clear();
+    if (!io.dx) return;
     const long row = F::taps * span;
-    for (int f = 0; io.dx && f < filters; f++)
+    for (int f = 0; f < filters; f++)
       for (int y = 0; y < b.stride; y++)
         for (int c = 0; c < span; c += lanes)
           transform_square<F::taps, F::points, F::filter>({const_cast<float *>(io.weight) + f * b.taps() + y * row + c, b.stride * row, span},
@@ -144,7 +145,8 @@ struct WinogradBackward : Winograd<F> {
         // The inputs have served, so their gradients take their place.
         if (dx) SmallProduct<16, 1>{result, count, filters / 16, 16, strip, {weights + p * weight_point, depth}, {input, 16, strip}, depth}.run(W::ahead);
       }
-      for (int t = 0; dx && t < count; t++) spread(t, dx + tiles[t].input);
+      if (!dx) return;
+      for (int t = 0; t < count; t++) spread(t, dx + tiles[t].input);
     });
   }
 

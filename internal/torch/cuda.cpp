@@ -13,7 +13,6 @@
 
 #include "cuda_graph.h"
 #include "extra.h"
-#include "gpu.h"
 #include "guard.h"
 
 char *dqn_load_library(const char *path) {
@@ -61,18 +60,13 @@ static Result call(const char *symbol, void *graph, Arguments... arguments) {
   return reinterpret_cast<Result (*)(void *, Arguments...)>(method)(graph, arguments...);
 }
 
-char *dqn_graph_make(void **graph) {
+char *dqn_graph_begin(void **graph, void *recorded) {
+  using Pool = std::pair<unsigned long long, unsigned long long>;
   return guard([&] {
     *graph = std::calloc(1, cuda_graph::bytes);
     call(cuda_graph::construct, *graph, /*keep_graph=*/false);
-  });
-}
-
-char *dqn_graph_begin(void *graph, void *recorded) {
-  using Pool = std::pair<unsigned long long, unsigned long long>;
-  return guard([&] {
     Pool pool = recorded ? call<Pool>(cuda_graph::memory_pool, recorded) : Pool{0, 0};  // which asks for a new one
-    call(cuda_graph::capture_begin, graph, pool, cuda_graph::thread_local_capture);
+    call(cuda_graph::capture_begin, *graph, pool, cuda_graph::thread_local_capture);
   });
 }
 

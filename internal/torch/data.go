@@ -32,7 +32,7 @@ func newInput[T byte | int64 | float32](w *worker, n int, kind int32) Input[T] {
 	in := &input[T]{kind: kind, host: w.zeros(n, kind, cpu)}
 	in.device = in.host
 	if w.device != cpu {
-		in.host = w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_pin(result, pointer(in.host)) })
+		in.host = w.takeOurs(C.dqn_pin(w.out(), pointer(in.host)))
 		in.device = w.zeros(n, kind, w.device)
 	}
 	in.data = unsafe.Slice((*T)(libtch.AtDataPtr(raw(in.host))), n)
@@ -47,6 +47,19 @@ func (in *input[T]) Upload(w Worker, from, n int) tensor.Tensor {
 		raise(C.dqn_start_copy(pointer(part), pointer(w.Narrow(in.host, 0, from, n))))
 	}
 	return part
+}
+
+func (in *input[T]) NewStage(w Worker) tensor.Tensor {
+	on := w.(*worker)
+	return on.zeros(len(in.data), in.kind, on.device)
+}
+
+func (in *input[T]) Stage(w Worker, stage tensor.Tensor) {
+	if in.device == in.host {
+		w.Copy(stage, in.host)
+		return
+	}
+	raise(C.dqn_copy_beside_queue(pointer(stage), pointer(in.host)))
 }
 
 func (w *worker) Bytes(n int) Input[byte] { return newInput[byte](w, n, kindByte) }

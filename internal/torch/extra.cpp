@@ -9,7 +9,6 @@
 #include <ATen/ops/adaptive_max_pool2d.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/gelu.h>
-#include <ATen/ops/layer_norm.h>
 #include <dlfcn.h>
 #include <malloc.h>
 
@@ -44,10 +43,6 @@ char *dqn_adaptive_max_pool(void **result, void *x, int side) {
 
 char *dqn_pad(void **result, void *x, int before, int after, double value) {
   return guard([&] { *result = new at::Tensor(at::constant_pad_nd(tensor(x), {before, after, before, after}, value)); });
-}
-
-char *dqn_layer_norm(void **result, void *x, void *gain, void *bias) {
-  return guard([&] { *result = new at::Tensor(at::layer_norm(tensor(x), {tensor(x).size(-1)}, tensor(gain), tensor(bias))); });
 }
 
 char *dqn_gelu(void **result, void *x) {

@@ -13,8 +13,8 @@ void dqn_tune_malloc(void);
 const char *dqn_library_path(void);
 
 char *dqn_adaptive_max_pool(void **result, void *x, int side);
+// gotch binds these two, but leaks a string on every call.
 char *dqn_pad(void **result, void *x, int before, int after, double value);
-char *dqn_layer_norm(void **result, void *x, void *gain, void *bias);
 char *dqn_gelu(void **result, void *x);
 
 // These two are Run and Step of api.go.
@@ -52,7 +52,10 @@ bool dqn_tf32_allowed(void);
 char *dqn_prepare_gpu(int index);
 char *dqn_pin(void **result, void *x);
 char *dqn_start_copy(void *to, void *from);
-char *dqn_graph_make(void **graph);
+// Copies from pinned memory on a stream of its own, and waits for that copy alone.
+char *dqn_copy_beside_queue(void *to, void *from);
+// Makes a graph and starts recording it, in the memory of a recorded one, or in new memory if that is null.
+char *dqn_graph_begin(void **graph, void *recorded);
 char *dqn_graph_end(void *graph);
 char *dqn_graph_replay(void *graph);
 char *dqn_graph_destroy(void *graph);

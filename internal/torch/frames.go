@@ -24,7 +24,7 @@ func (w *worker) Images(bytes tensor.Tensor) tensor.Tensor {
 	if !w.kernelsApply() {
 		return w.KeepOnly(func() tensor.Tensor { return w.stockImages(bytes) })
 	}
-	room := w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_cpu_room_for_images(result, pointer(bytes)) })
+	room := w.takeOurs(C.dqn_cpu_room_for_images(w.out(), pointer(bytes)))
 	return &frames{handle{raw(room)}, bytes}
 }
 

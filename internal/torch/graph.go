@@ -4,7 +4,6 @@ package torch
 
 // #include <stdlib.h>
 // #include "extra.h"
-// #include "gpu.h"
 import "C"
 
 import (
@@ -35,7 +34,8 @@ func (w *worker) RunAsGraph(key any, work func()) {
 		w.lastGraph = g.object // after a failure the next starts afresh, since libtorch may still be recording into that memory
 	}
 	g.runs++
-	if w.graphs[key] = g; g.object == nil {
+	w.graphs[key] = g
+	if g.object == nil {
 		work()
 		return
 	}
@@ -49,7 +49,7 @@ func (w *worker) RunAsGraph(key any, work func()) {
 // run one at a time and leave their results in lasting tensors.
 func (g *graph) record(work func(), recorded unsafe.Pointer) error {
 	var object unsafe.Pointer
-	if err := attempt(func() { raise(C.dqn_graph_make(&object)); raise(C.dqn_graph_begin(object, recorded)) }); err != nil {
+	if err := attempt(func() { raise(C.dqn_graph_begin(&object, recorded)) }); err != nil {
 		return err
 	}
 	workErr := attempt(work)

@@ -7,7 +7,6 @@ import "C"
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
 
@@ -59,9 +58,7 @@ func (w *worker) linear(x, weight, bias tensor.Tensor, relu bool) tensor.Tensor 
 	}
 	fits := len(in) == 2 && len(matrix) == 2 && in[1] == matrix[1] && slices.Equal(bias.Shape(), matrix[:1])
 	if fits && (in[1]%lanes == 0 || matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]}) {
-		return w.call(func(result *unsafe.Pointer) *C.char {
-			return C.dqn_cpu_linear(result, pointer(x), pointer(weight), pointer(bias), C.bool(relu))
-		})
+		return w.takeOurs(C.dqn_cpu_linear(w.out(), pointer(x), pointer(weight), pointer(bias), C.bool(relu)))
 	}
 	if relu {
 		return w.ReluInPlace(w.stockLinear(x, weight, bias))
@@ -97,9 +94,7 @@ func (w *worker) stockConv2D(x, weight, bias tensor.Tensor, stride, pad int) ten
 func (w *worker) MaxPool2D(x tensor.Tensor, kernel, stride, pad int) tensor.Tensor {
 	in := x.Shape()
 	if poolFits(in, kernel, stride, pad) && w.kernelsApply(in) && in[1]%lanes == 0 {
-		return w.call(func(result *unsafe.Pointer) *C.char {
-			return C.dqn_cpu_max_pool(result, pointer(x), C.int(kernel), C.int(stride), C.int(pad))
-		})
+		return w.takeOurs(C.dqn_cpu_max_pool(w.out(), pointer(x), C.int(kernel), C.int(stride), C.int(pad)))
 	}
 	return w.stockMaxPool2D(x, kernel, stride, pad)
 }
@@ -117,21 +112,37 @@ func (w *worker) AdaptiveMaxPool2D(x tensor.Tensor, side int) tensor.Tensor {
 	if in := x.Shape(); len(in) == 4 && in[2] == in[3] && in[2]%side == 0 { // the windows are then a plain pool's
 		return w.MaxPool2D(x, in[2]/side, in[2]/side, 0)
 	}
-	return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_adaptive_max_pool(result, pointer(x), C.int(side)) })
+	return w.takeOurs(C.dqn_adaptive_max_pool(w.out(), pointer(x), C.int(side)))
+}
+
+func (w *worker) Max(x tensor.Tensor, dim int) tensor.Tensor {
+	if w.canLineMax(x, dim) {
+		return w.takeOurs(C.dqn_cpu_line_max(w.out(), pointer(x), C.int(dim)))
+	}
+	libtch.AtgAmax(w.result, raw(x), longs(dim), 1, keepDim)
+	return w.take()
+}
+
+// canLineMax reports whether a maximum is of the rows or the columns of images that our kernel can take.
+func (w *worker) canLineMax(x tensor.Tensor, dim int) bool {
+	if dim != 2 && dim != 3 {
+		return false
+	}
+	in := x.Shape()
+	return len(in) == 4 && in[1]%lanes == 0 && tensor.Size(in) > 0 && w.kernelsApply(in)
 }
 
 func (w *worker) Pad2D(x tensor.Tensor, before, after int, value float64) tensor.Tensor {
-	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_pad(result, pointer(x), C.int(before), C.int(after), C.double(value))
-	})
+	return w.takeOurs(C.dqn_pad(w.out(), pointer(x), C.int(before), C.int(after), C.double(value)))
 }
 
 func (w *worker) LayerNorm(x, gain, bias tensor.Tensor) tensor.Tensor {
-	return w.call(func(result *unsafe.Pointer) *C.char {
-		return C.dqn_layer_norm(result, pointer(x), pointer(gain), pointer(bias))
-	})
+	const epsilon, allowCuDNN = 1e-5, 1 // as in PyTorch
+	shape := x.Shape()
+	libtch.AtgLayerNorm(w.result, raw(x), longs(shape[len(shape)-1]), 1, raw(gain), raw(bias), epsilon, allowCuDNN)
+	return w.take()
 }
 
 func (w *worker) Gelu(x tensor.Tensor) tensor.Tensor {
-	return w.call(func(result *unsafe.Pointer) *C.char { return C.dqn_gelu(result, pointer(x)) })
+	return w.takeOurs(C.dqn_gelu(w.out(), pointer(x)))
 }

@@ -37,16 +37,32 @@ func values(s Worker, t tensor.Tensor) []float32 {
 	return read
 }
 
-// same checks that two layers give exactly the same result, and the same gradients for the leaves.
-func same(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tensor.Tensor, leaves ...tensor.Tensor) {
-	if !slices.Equal(ours.Shape(), stock.Shape()) || !slices.Equal(values(s, ours), values(s, stock)) {
+// comparison is a way to compare two layers.
+type comparison struct {
+	tolerance float64                                        // as a share of the largest value
+	upstream  func(Worker, *rand.Rand, ...int) tensor.Tensor // draws the gradient of their results
+}
+
+var (
+	same  = comparison{tolerance: 0, upstream: whole}.check
+	agree = comparison{tolerance: 1e-4, upstream: normal}.check
+)
+
+// check compares two layers' results, and their gradients for the leaves.
+func (c comparison) check(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tensor.Tensor, leaves ...tensor.Tensor) {
+	near := func(a, b tensor.Tensor) bool {
+		got, want := values(s, a), values(s, b)
+		limit := c.tolerance * float64(max(slices.Max(want), -slices.Min(want)))
+		return slices.Equal(a.Shape(), b.Shape()) && slices.EqualFunc(got, want, func(g, w float32) bool { return g == w || math.Abs(float64(g-w)) <= limit })
+	}
+	if !near(ours, stock) {
 		t.Errorf("%s: the results differ", what)
 		return
 	}
-	upstream := whole(s, rng, stock.Shape()...)
+	upstream := c.upstream(s, rng, stock.Shape()...)
 	want := s.Gradients(s.Sum(s.Mul(stock, upstream)), leaves)
 	for i, got := range s.Gradients(s.Sum(s.Mul(ours, upstream)), leaves) {
-		if !slices.Equal(values(s, got), values(s, want[i])) {
+		if !near(got, want[i]) {
 			t.Errorf("%s: gradient %d differs", what, i)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/dqn/dqn/tensor"
 )
 
-// This file implements the operations that package tensor describes, but for the layers.
+// This file implements the operations that package tensor describes, but for the layers and Max.
 
 func (w *worker) unary(op func(*libtch.Ctensor, libtch.Ctensor), x tensor.Tensor) tensor.Tensor {
 	op(w.result, raw(x))
@@ -121,14 +121,6 @@ func (w *worker) SumOver(x tensor.Tensor, dim int) tensor.Tensor {
 
 func (w *worker) Mean(x tensor.Tensor, dim int) tensor.Tensor {
 	libtch.AtgMeanDim(w.result, raw(x), longs(dim), 1, keepDim, kindFloat)
-	return w.take()
-}
-
-func (w *worker) Max(x tensor.Tensor, dim int) tensor.Tensor {
-	if w.canLineMax(x, dim) {
-		return w.lineMax(x, dim)
-	}
-	libtch.AtgAmax(w.result, raw(x), longs(dim), 1, keepDim)
 	return w.take()
 }
 

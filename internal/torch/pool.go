@@ -33,10 +33,10 @@ func Open(options Options) (Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch gpu := found != cpu; {
-	case !gpu && (options.Precision == "tf32" || options.Graphs == "true"):
+	if found == cpu && (options.Precision == "tf32" || options.Graphs == "true") {
 		return nil, errors.New("--precision tf32 and --cuda-graphs need a GPU, and this run is on the CPU")
-	case gpu && options.Precision != "float32" && options.Precision != "bf16":
+	}
+	if found != cpu && options.Precision != "float32" && options.Precision != "bf16" {
 		options.Precision = "tf32"
 	}
 	if found != cpu && options.Graphs != "false" {

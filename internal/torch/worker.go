@@ -76,9 +76,12 @@ func (w *worker) take() tensor.Tensor {
 	return t
 }
 
-// call is take for one of our own C++ functions.
-func (w *worker) call(function func(result *unsafe.Pointer) *C.char) tensor.Tensor {
-	raise(function((*unsafe.Pointer)(unsafe.Pointer(w.result))))
+// out is result as our own C++ functions take it.
+func (w *worker) out() *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.Pointer(w.result)) }
+
+// takeOurs is take for one of those, given the error that it returned.
+func (w *worker) takeOurs(message *C.char) tensor.Tensor {
+	raise(message)
 	return w.take()
 }
 
