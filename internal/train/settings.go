@@ -48,6 +48,7 @@ type Settings struct {
 // Watching says what is measured and saved, and how often. A period of 0 is off.
 type Watching struct {
 	EvalEvery, EvalEpisodes, FinalEpisodes int
+	EvalEnvs                               int
 	LogEvery, PlasticityEvery              int
 	KeepCheckpoints                        []int
 	ByLayer, EvalResets, TensorBoard       bool
@@ -93,6 +94,7 @@ func (s *Settings) declareWatching(set *setting.Set) {
 	set.Steps(&w.EvalEvery, "eval-every", "10%", 0, "steps between evaluations").In(measuring)
 	set.Int(&w.EvalEpisodes, "eval-episodes", "32", 0, most, "episodes of each split in an evaluation").In(measuring)
 	set.Int(&w.FinalEpisodes, "final-episodes", "200", 0, most, "episodes of each split at the end").In(measuring)
+	set.Int(&w.EvalEnvs, "eval-envs", "16", 1, 4096, "games that an evaluation plays side by side, if that is more than --num-envs").In(measuring).For(setting.Evaluate)
 	set.Bool(&w.EvalResets, "eval-resets", "false", "also evaluate just before and after each reset").In(measuring).
 		When(func() bool { return s.Resets.On() || s.Resets.InjectAt > 0 }, "without --reset-every or --reset-at").
 		When(func() bool { return w.EvalEpisodes > 0 }, "with --eval-episodes 0")
@@ -176,8 +178,8 @@ func (s *Settings) Clock() agent.Clock {
 	return clock
 }
 
-// players returns how many episodes an evaluation plays side by side. A run of few actors still gets 16.
-func (s *Settings) players() int { return max(s.Env.Actors, 16) }
+// players returns how many episodes an evaluation plays side by side.
+func (s *Settings) players() int { return max(s.Env.Actors, s.Watching.EvalEnvs) }
 
 // run returns what the components are told of the run.
 func (s *Settings) run(spec envwrap.Spec, warn func(string)) agent.Run {
