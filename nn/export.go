@@ -18,9 +18,9 @@ func (n *Network) Export(w io.Writer, flat []float32) error {
 	views := map[string]safetensors.TensorView{}
 	for _, t := range n.Tensors {
 		data := make([]byte, 0, 4*t.Size)
-		for i := range t.pyTorchOrder() {
-			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(flat[t.Offset+i]))
-		}
+		t.walk(t.Offset, t.order, func(i int) {
+			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(flat[i]))
+		})
 		view, err := safetensors.NewTensorView(safetensors.F32, t.exportShape(), data)
 		if err != nil {
 			return err
@@ -81,9 +81,9 @@ func (n *Network) read(file []byte, flat []float32, optional func(Tensor) bool) 
 			return fmt.Errorf("the weights have no float32 tensor %s of shape %v", t.Name, shape)
 		}
 		data := view.Data()
-		for i := range t.pyTorchOrder() {
-			flat[t.Offset+i], data = math.Float32frombits(binary.LittleEndian.Uint32(data)), data[4:]
-		}
+		t.walk(t.Offset, t.order, func(i int) {
+			flat[i], data = math.Float32frombits(binary.LittleEndian.Uint32(data)), data[4:]
+		})
 	}
 	return nil
 }

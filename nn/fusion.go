@@ -32,7 +32,8 @@ type dense struct {
 }
 
 func (d *dense) run(s tensor.Scope, m Model, x tensor.Tensor) tensor.Tensor {
-	if m.probe(s, d.probed, x); d.activated {
+	m.probe(s, d.probed, x)
+	if d.activated {
 		return m.applyAndActivate(s, d.index, x)
 	}
 	return m.apply(s, d.index, x)

@@ -1,10 +1,6 @@
 package nn
 
-import (
-	"iter"
-
-	"github.com/dqn/dqn/tensor"
-)
+import "github.com/dqn/dqn/tensor"
 
 // layout relates how a tensor is stored to how PyTorch holds it: permute the stored dimensions into
 // the given order, and reshape the result to shape.
@@ -31,29 +27,15 @@ func matrix(out, height, width, in int) layout {
 	return l
 }
 
-// pyTorchOrder yields the places of the stored values, in the order in which PyTorch holds them.
-func (l layout) pyTorchOrder() iter.Seq[int] {
-	strides := make([]int, len(l.stored))
-	for dim := range strides {
-		strides[dim] = tensor.Size(l.stored[dim+1:])
+// walk visits the places of some stored values: from a first, along each of some dimensions, the last fastest.
+// Along l.order, those are all the values, in the order in which PyTorch holds them.
+func (l layout) walk(first int, dims []int, visit func(place int)) {
+	if len(dims) == 0 {
+		visit(first)
+		return
 	}
-	return func(yield func(int) bool) {
-		counters, place := make([]int, len(l.stored)), 0
-		for range tensor.Size(l.stored) {
-			if !yield(place) {
-				return
-			}
-			// Count up as an odometer does, PyTorch's last dimension fastest.
-			for i := len(l.order) - 1; i >= 0; i-- {
-				dim := l.order[i]
-				counters[dim]++
-				place += strides[dim]
-				if counters[dim] < l.stored[dim] {
-					break
-				}
-				counters[dim] = 0
-				place -= l.stored[dim] * strides[dim]
-			}
-		}
+	stride := tensor.Size(l.stored[dims[0]+1:])
+	for i := range l.stored[dims[0]] {
+		l.walk(first+i*stride, dims[1:], visit)
 	}
 }

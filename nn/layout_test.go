@@ -16,7 +16,9 @@ func TestATensorOfAnyShapeIsExportedInPyTorchsOrder(t *testing.T) {
 		"three dimensions":              {plain(2, 1, 2), []int{0, 1, 2, 3}},
 		"two filters of 1×2, of 2 deep": {filters(2, 1, 2, 2), []int{0, 2, 1, 3, 4, 6, 5, 7}},
 	} {
-		if got := slices.Collect(c.pyTorchOrder()); !slices.Equal(got, c.want) {
+		var got []int
+		c.walk(0, c.order, func(place int) { got = append(got, place) })
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s is in the order %v", name, got)
 		}
 		size := len(c.want)

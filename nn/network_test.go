@@ -16,12 +16,17 @@ import (
 	"github.com/dqn/dqn/nn"
 )
 
-func build(t *testing.T, c nn.Config) *nn.Network {
-	c.Trunk, c.Input, c.Atoms, c.Members = nn.Trunks()[c.Name], cmp.Or(c.Input, procgen.Spec()), max(c.Atoms, 1), max(c.Members, 1)
-	net, err := nn.New(c)
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func build(t *testing.T, c nn.Config) *nn.Network {
+	c.Trunk, c.Input, c.Atoms, c.Members = nn.Trunks()[c.Name], cmp.Or(c.Input, procgen.Spec()), max(c.Atoms, 1), max(c.Members, 1)
+	net, err := nn.New(c)
+	must(t, err)
 	return net
 }
 
@@ -63,24 +68,26 @@ func TestFramesTooSmallForANetAreRefused(t *testing.T) {
 // draw returns the new weight and bias of one layer, with all of the flat vector.
 func draw(t *testing.T, net *nn.Network, name string) (layer nn.Layer, weight, bias, flat []float32) {
 	layers, err := net.Match([]string{name})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	layer, flat = net.Layers[layers[0]], make([]float32, net.Size)
 	net.Draw(layers[0], rand.New(rand.NewPCG(1, 2)), flat)
 	return layer, net.Tensors[layer.Weight].Of(flat), net.Tensors[layer.Bias].Of(flat), flat
+}
+
+func dense(values []float32, rows int) *mat.Dense {
+	m := mat.NewDense(rows, len(values)/rows, nil)
+	for i, x := range values {
+		m.RawMatrix().Data[i] = float64(x)
+	}
+	return m
 }
 
 func TestOrthogonalLayers(t *testing.T) {
 	net := build(t, nn.Config{Name: "small", HeadInit: nn.Orthogonal, Atoms: 20})
 	for name, gain := range map[string]float64{"trunk.conv2": math.Sqrt2, "head.output": 1} { // one wide, one tall
 		layer, weight, bias, _ := draw(t, net, name)
-		matrix := mat.NewDense(layer.Units, len(weight)/layer.Units, nil)
-		for i, w := range weight {
-			matrix.RawMatrix().Data[i] = float64(w)
-		}
 		var svd mat.SVD
-		svd.Factorize(matrix, mat.SVDNone)
+		svd.Factorize(dense(weight, layer.Units), mat.SVDNone)
 		if values := svd.Values(nil); math.Abs(values[0]-gain) > 1e-5 || math.Abs(values[len(values)-1]-gain) > 1e-5 || slices.Max(bias) != 0 {
 			t.Errorf("%s has singular values from %v to %v", name, values[len(values)-1], values[0])
 		}
@@ -131,9 +138,7 @@ func TestImportUndoesExportAndRefusesAnotherNet(t *testing.T) {
 		flat[i] = float32(i)
 	}
 	var file bytes.Buffer
-	if err := net.Export(&file, flat); err != nil {
-		t.Fatal(err)
-	}
+	must(t, net.Export(&file, flat))
 	if got, err := net.Import(file.Bytes()); err != nil || !slices.Equal(got, flat) {
 		t.Errorf("the weights changed: %v", err)
 	}
@@ -158,13 +163,6 @@ func TestNormalLayersHaveTheirVariance(t *testing.T) {
 func TestNewSingularVectorsFindTheLargestSingularValue(t *testing.T) {
 	net := build(t, nn.Config{Name: "impala", SpectralNorm: true})
 	layer, weight, _, flat := draw(t, net, "trunk.stage2.block1.conv2")
-	dense := func(values []float32, rows int) *mat.Dense {
-		m := mat.NewDense(rows, len(values)/rows, nil)
-		for i, x := range values {
-			m.RawMatrix().Data[i] = float64(x)
-		}
-		return m
-	}
 	u, v := net.Tensors[layer.Bias+1], net.Tensors[layer.Bias+2]
 	var svd mat.SVD
 	var estimate mat.Dense

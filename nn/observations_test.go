@@ -20,21 +20,15 @@ func compute(t *testing.T, net *nn.Network, results int, f func(tensor.Scope, nn
 		Options: learner.Options{Device: "cpu", Threads: 1, ShardSize: 1}, Network: net, Objective: learner.Objective{Batches: 1, BatchSize: 1},
 		Forward: learner.Forward{Actors: 1, Results: results, Compute: func(s tensor.Scope, m nn.Model, x, _ tensor.Tensor) tensor.Tensor { return f(s, m, x) }},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer l.Close()
 	weights, rng := make([]float32, net.Size), seed.Seed(1).Stream("weights")
 	for i := range weights {
 		weights[i] = rng.Float32() / 50
 	}
-	if err := l.Restore(learner.StateOf(net, weights)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, l.Restore(learner.StateOf(net, weights)))
 	rows, err := l.Infer(observations, nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return rows
 }
 
@@ -44,10 +38,7 @@ func TestANetKnowsWhichPixelsItNeverSees(t *testing.T) {
 	for name, sides := range map[string][]int{"small": {7, 10, 16}, "nature": {39, 64}, "grid": {1, 7}, "pooled": {9, 14}, "impala": {7}, "hadamax": {9}, "dopamine": {9, 20}} {
 		for _, side := range sides {
 			spec := envwrap.Spec{Height: side, Width: side, Channels: 1, Stack: 1, Actions: 1}
-			net, err := nn.New(nn.Config{Trunk: nn.Trunks()[name], Input: spec, HeadWidth: 1, Atoms: 1, Members: 1})
-			if err != nil {
-				t.Fatal(err)
-			}
+			net := build(t, nn.Config{Name: name, Input: spec, HeadWidth: 1})
 			// Each frame has the rows from one on lit, and the last has none.
 			var frames [][]byte
 			for dark := range side + 1 {
@@ -71,10 +62,7 @@ func TestImagesOfFloatsAndOfBytesAreReadAlike(t *testing.T) {
 	}
 	var all [][]float32
 	for _, observation := range [][]byte{bytes, floats} {
-		net, err := nn.New(nn.Config{Trunk: nn.Trunks()["grid"], Input: spec, Atoms: 1, Members: 1})
-		if err != nil {
-			t.Fatal(err)
-		}
+		net := build(t, nn.Config{Name: "grid", Input: spec})
 		all = append(all, compute(t, net, 6*16, features, observation)[0])
 		penalties := compute(t, net, 8, func(s tensor.Scope, m nn.Model, x tensor.Tensor) tensor.Tensor { return m.Penalties(s, x) }, observation)[0]
 		if !slices.EqualFunc(penalties, spec.Legal(observation), func(penalty float32, legal bool) bool { return legal == (penalty == 0) }) {
@@ -94,7 +82,8 @@ func TestAProjectionLeavesOutTheHeadsNoise(t *testing.T) {
 	// Each row has the projection's four values, and then the two actions'.
 	outputs := func(noisy bool) []float32 {
 		return compute(t, net, 6, func(s tensor.Scope, m nn.Model, x tensor.Tensor) tensor.Tensor {
-			if m.Noise = nil; noisy {
+			m.Noise = nil
+			if noisy {
 				m.Noise = s.Constant(ones)
 			}
 			f := m.Features(s, x)
