@@ -14,9 +14,7 @@ func TestExtraFieldsAreWrittenFlatAndReadBack(t *testing.T) {
 	fields := logging.Fields{"kl": logging.Num(0.25), `a "name" <b>`: {}}
 	for _, row := range []logging.Row{&logging.Train{Updates: 3, Extra: fields}, &logging.Hook{Name: "mine", Extra: fields}, &logging.Train{}} {
 		var log bytes.Buffer
-		if err := logging.NewWriter(&log).Write(row); err != nil {
-			t.Fatal(err)
-		}
+		must(t, logging.NewWriter(&log).Write(row))
 		line := log.String()
 		read, _, err := readLog(line)
 		if err != nil || !reflect.DeepEqual(read, []logging.Row{row}) || strings.Count(line, "{") != 1 || strings.Count(line, "\n") != 1 {

@@ -21,6 +21,13 @@ const (
 		`"minmax_normalized":-0.02564102564102564,"human_normalized":null,"start_value":0.3014060558875402,"value_gap":-0.3014060558875402}`
 )
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func readLog(text string, types ...string) (rows []logging.Row, partial bool, err error) {
 	reader := logging.NewReader(strings.NewReader(text), types...)
 	for row, err := range reader.Rows() {
@@ -47,9 +54,7 @@ func TestReaderTakesLogsAsTheyAreSaved(t *testing.T) {
 		Header: logging.Header{Type: "eval", Run: "r", Step: 64}, Split: "test", Episodes: 32, ReturnMean: logging.Num(1.5),
 	}}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(evalLine + "\r\n")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	for name, text := range map[string]string{
 		"plain":            evalLine + "\n",
 		"no last newline":  evalLine,
@@ -114,9 +119,7 @@ func FuzzReader(f *testing.F) {
 		}
 		var written bytes.Buffer
 		for _, row := range rows {
-			if err := logging.NewWriter(&written).Write(row); err != nil {
-				t.Fatal(err)
-			}
+			must(t, logging.NewWriter(&written).Write(row))
 		}
 		if again, _, err := readLog(written.String()); err != nil || len(again) != len(rows) {
 			t.Fatalf("%d rows became %d: %v", len(rows), len(again), err)
@@ -130,9 +133,8 @@ func BenchmarkReader(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(log)))
 			for b.Loop() {
-				if _, _, err := readLog(log, types...); err != nil {
-					b.Fatal(err)
-				}
+				_, _, err := readLog(log, types...)
+				must(b, err)
 			}
 		})
 	}

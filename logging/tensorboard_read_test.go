@@ -21,9 +21,7 @@ func scalarsOf(file []byte) (scalars []string, partial bool, err error) {
 // scripts/reference/tensorboard_events.py wrote the files with TensorBoard's own code.
 func eventFile(t testing.TB, name string) []byte {
 	file, err := os.ReadFile("testdata/" + name + ".tfevents")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return file
 }
 

@@ -33,16 +33,12 @@ func tagPrefix(row Row) string {
 	prefix, trigger, split := row.rowType(), "", ""
 	switch row := row.(type) {
 	case *Eval:
-		if split = row.Split; row.Trigger != TriggerPeriodic {
-			trigger = row.Trigger
-		}
+		trigger, split = row.Trigger, row.Split
+	case *Confusion:
+		trigger, split = row.Trigger, row.Split
 	case *Episode:
 		if row.Phase != PhaseTrain {
 			trigger, split = row.Trigger, row.Split
-		}
-	case *Confusion:
-		if split = row.Split; row.Trigger != TriggerPeriodic {
-			trigger = row.Trigger
 		}
 	case *Baseline:
 		split = row.Split
@@ -55,7 +51,7 @@ func tagPrefix(row Row) string {
 	case *Level:
 		prefix += "/" + strconv.Itoa(row.Level)
 	}
-	if trigger != "" {
+	if trigger != "" && (trigger != TriggerPeriodic || prefix == "episode") {
 		prefix += "-" + trigger
 	}
 	if split != "" {

@@ -24,17 +24,11 @@ func (r *recorder) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// scripts/reference/tensorboard_events.py wrote the reference with TensorBoard's own code.
 func TestTensorBoardEqualsItsOwnWriter(t *testing.T) {
-	want, err := os.ReadFile("testdata/reference.tfevents")
-	if err != nil {
-		t.Fatal(err)
-	}
+	want := eventFile(t, "reference")
 	file := &recorder{most: 4}
 	events, err := logging.NewTensorBoard(file, time.Unix(1_700_000_000, 0))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	num := logging.Num
 	for _, row := range []logging.Row{
 		&logging.Config{Format: 1},
@@ -50,9 +44,7 @@ func TestTensorBoardEqualsItsOwnWriter(t *testing.T) {
 			Header: logging.Header{Step: 5_000_000_000, Time: 99}, Split: "test", Trigger: logging.TriggerFinal, Episodes: 200, ReturnMean: num(0),
 		},
 	} {
-		if err := events.Write(row); err != nil {
-			t.Fatal(err)
-		}
+		must(t, events.Write(row))
 	}
 	if got := bytes.Join(file.writes, nil); len(file.writes) != 4 || !bytes.Equal(got, want) {
 		t.Errorf("%d writes gave\n%q, want 4 and\n%q", len(file.writes), got, want)
@@ -71,12 +63,8 @@ type laterTrain struct {
 func TestTensorBoardFindsNewFields(t *testing.T) {
 	var file bytes.Buffer
 	events, err := logging.NewTensorBoard(&file, time.Now())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := events.Write(&laterTrain{Arms: map[string]int{"crop": 2}, Shares: []float64{0.25, 0.75}}); err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
+	must(t, events.Write(&laterTrain{Arms: map[string]int{"crop": 2}, Shares: []float64{0.25, 0.75}}))
 	// After a tag come the key of simple_value and a little-endian float32.
 	for _, want := range []string{"train/arms/crop\x15\x00\x00\x00\x40", "train/shares/1\x15\x00\x00\x40\x3f"} {
 		if !bytes.Contains(file.Bytes(), []byte(want)) {
