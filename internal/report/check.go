@@ -122,8 +122,8 @@ func (r *Report) checkTables() {
 	if len(unsplit) > 0 && r.Split != logging.SplitTest {
 		r.warn("%s names no split; its scores are taken to be %s scores", paths(unsplit), r.Split)
 	}
-	if tabled = filter(tabled, func(run *Run) bool { return len(run.Source.Curves) == 0 }); len(tabled) > 0 && r.At > 0 {
-		r.warn("--at does not apply to %s, whose scores are final", paths(tabled))
+	if final := filter(tabled, func(run *Run) bool { return len(run.Source.Curves) == 0 }); len(final) > 0 && r.At > 0 {
+		r.warn("--at does not apply to %s, whose scores are final", paths(final))
 	}
 }
 

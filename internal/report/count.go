@@ -38,7 +38,6 @@ func status(run *source.Run) string {
 // or all those of the periodic evaluations at one step: the two are never pooled.
 func (r *Report) scoreRuns(g *Group) {
 	step := r.scoringStep(g)
-	g.stableName = g.Name
 	if step > 0 {
 		g.Step = logging.Num(float64(step))
 	}
@@ -50,7 +49,7 @@ func (r *Report) scoreRuns(g *Group) {
 	for _, run := range g.Members {
 		run.Group, run.Status = g.Name, status(run.Source)
 		run.returns = r.returnsAt(run.Source, step)
-		raw := run.rawReturn(r.Split)
+		raw := valueOrNaN(run.returns, r.Split)
 		run.Counted = !math.IsNaN(raw)
 		if run.Counted {
 			run.Return, run.Score = logging.Num(raw), logging.Num(r.normalized(r.Normalize, run.Game, g.mode, raw))
@@ -101,14 +100,6 @@ func (r *Report) returnsAt(run *source.Run, step int) map[string]float64 {
 	return returns
 }
 
-// rawReturn returns the unnormalised score that counts on a split, or NaN.
-func (run *Run) rawReturn(split string) float64 {
-	if score, ok := run.returns[split]; ok {
-		return score
-	}
-	return math.NaN()
-}
-
 func (r *Report) warnOfRun(run *Run, step int) {
 	var state string
 	switch run.Status {
@@ -128,7 +119,7 @@ func (r *Report) warnOfRun(run *Run, step int) {
 		r.warn("%s %s; it counts with its score at step %d", run.Where, state, step)
 	}
 	if emptied := run.Source.EmptiedAt; len(emptied) > 0 {
-		r.warn("%s is inexact: it went on with an empty replay at step %s", run.Where, source.JoinNames(collect(emptied, func(n int) string { return fmt.Sprint(n) })))
+		r.warn("%s is inexact: it went on with an empty replay at step %s", run.Where, source.JoinNames(collect(emptied, strconv.Itoa)))
 	}
 }
 
@@ -152,7 +143,8 @@ func (r *Report) checkScored() error {
 			splits = slices.AppendSeq(slices.AppendSeq(splits, maps.Keys(run.Source.Final)), maps.Keys(run.Source.Curves))
 		}
 	}
-	switch splits = distinct(splits); {
+	splits = distinct(splits)
+	switch {
 	case counted || !timed:
 	case len(splits) > 0 && !slices.Contains(splits, r.Split) && !slices.Contains(splits, ""):
 		return setting.Errorf("no run has a score on the %s split; --split may be %s", r.Split, source.JoinNames(splits))

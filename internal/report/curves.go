@@ -9,14 +9,17 @@ import (
 	"github.com/dqn/dqn/logging"
 )
 
-// CurveMetrics are a run's [stats.CurveMetrics], in raw returns.
+// movingAverageWindow is in evaluations.
+const movingAverageWindow = 100
+
+// CurveMetrics are those of SLM-Lab (Keng and Graesser). An evaluation's strength is its raw return minus a random policy's.
 type CurveMetrics struct {
-	Strength           logging.Number `json:"strength"`
+	Strength           logging.Number `json:"strength"` // the mean
 	MaxStrength        logging.Number `json:"max_strength"`
 	FinalStrength      logging.Number `json:"final_strength"`
-	FinalMovingAverage logging.Number `json:"final_moving_average"`
-	SampleEfficiency   logging.Number `json:"sample_efficiency"`
-	TrainingEfficiency logging.Number `json:"training_efficiency"`
+	FinalMovingAverage logging.Number `json:"final_moving_average"` // of the returns
+	SampleEfficiency   logging.Number `json:"sample_efficiency"`    // its cost is in environment steps
+	TrainingEfficiency logging.Number `json:"training_efficiency"`  // its cost is in updates
 	Stability          logging.Number `json:"stability"`
 	// StepsToReach is the step of the first evaluation at or above the score of --reach.
 	StepsToReach logging.Number `json:"steps_to_reach"`
@@ -54,29 +57,25 @@ func (r *Report) ScoreCurve(g *Group, run *Run) source.Series {
 }
 
 // Random returns the return of a random policy, as a run measured it on the report's split, or NaN.
-func (r *Report) Random(run *Run) float64 {
-	if random, ok := run.Source.Random[r.Split]; ok {
-		return random
-	}
-	return math.NaN()
-}
+func (r *Report) Random(run *Run) float64 { return valueOrNaN(run.Source.Random, r.Split) }
 
 func (r *Report) curveMetrics(g *Group, run *Run) *CurveMetrics {
-	curve := stats.Curve{Random: r.Random(run)}
-	for _, p := range r.Curve(g, run) {
-		curve.Returns = append(curve.Returns, p.Value)
-		curve.Steps = append(curve.Steps, float64(p.Step))
-		curve.Updates = append(curve.Updates, run.Source.UpdatesAt(p.Step))
+	curve := r.Curve(g, run)
+	if len(curve) == 0 {
+		return &CurveMetrics{}
 	}
-	reachedAt := math.NaN()
-	if i := slices.IndexFunc(r.ScoreCurve(g, run), func(p source.Point) bool { return p.Value >= r.Reach.Float() }); i >= 0 {
-		reachedAt = curve.Steps[i]
-	}
-	m, num := curve.Metrics(), logging.Num
+	strengths := collect(curve, func(p source.Point) float64 { return p.Value - r.Random(run) })
+	steps := collect(curve, func(p source.Point) float64 { return float64(p.Step) })
+	updates := collect(curve, func(p source.Point) float64 { return run.Source.UpdatesAt(p.Step) })
 	return &CurveMetrics{
-		Strength: num(m.Strength), MaxStrength: num(m.MaxStrength), FinalStrength: num(m.FinalStrength),
-		FinalMovingAverage: num(m.FinalMovingAverage), SampleEfficiency: num(m.SampleEfficiency),
-		TrainingEfficiency: num(m.TrainingEfficiency), Stability: num(m.Stability), StepsToReach: num(reachedAt),
+		Strength:           logging.Num(stats.Mean(strengths)),
+		MaxStrength:        logging.Num(slices.Max(strengths)),
+		FinalStrength:      logging.Num(strengths[len(curve)-1]),
+		FinalMovingAverage: logging.Num(curve[max(len(curve)-movingAverageWindow, 0):].Mean()),
+		SampleEfficiency:   logging.Num(stats.Efficiency(strengths, steps)),
+		TrainingEfficiency: logging.Num(stats.Efficiency(strengths, updates)),
+		Stability:          logging.Num(stats.Stability(strengths)),
+		StepsToReach:       logging.Num(r.ScoreCurve(g, run).StepOfReaching(r.Reach.Float())),
 	}
 }
 
@@ -92,7 +91,7 @@ func (r *Report) gameCurve(g *Group, game *Game) *GameCurve {
 	}
 	c := &GameCurve{}
 	for i, field := range c.fields() {
-		*field = logging.Num(stats.Mean(collect(game.Members, func(run *Run) float64 { return run.Curve.fields()[i].Float() })))
+		*field = meanOf(game.Members, func(run *Run) float64 { return run.Curve.fields()[i].Float() })
 	}
 	strengths := collect(source.SharedSteps(curves), func(step int) []float64 {
 		return collect(game.Members, func(run *Run) float64 { return r.Curve(g, run).At(step) - r.Random(run) })
@@ -115,19 +114,14 @@ func medianWait(steps []float64) (median, arrived logging.Number) {
 	return median, logging.Num(float64(len(sorted)))
 }
 
-// BandPoint is a statistic of several curves at one step.
-type BandPoint struct {
-	Step int
-	Estimate
-}
-
 // Band returns a statistic of curves by game and run, at the steps that all of them share, so that
 // no change in it comes from a run joining or leaving.
-func (r *Report) Band(games [][]source.Series, statistic stats.Statistic) []BandPoint {
-	return collect(source.SharedSteps(slices.Concat(games...)), func(step int) BandPoint {
+func (r *Report) Band(games [][]source.Series, statistic stats.Statistic) (steps []float64, estimates []Estimate) {
+	for _, step := range source.SharedSteps(slices.Concat(games...)) {
 		values := collect(games, func(runs []source.Series) []float64 {
 			return collect(runs, func(s source.Series) float64 { return s.At(step) })
 		})
-		return BandPoint{step, r.estimate(values, bandResamples, statistic)[0]}
-	})
+		steps, estimates = append(steps, float64(step)), append(estimates, r.estimate(values, bandResamples, statistic)[0])
+	}
+	return steps, estimates
 }

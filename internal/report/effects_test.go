@@ -3,7 +3,6 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -21,7 +20,7 @@ func grid(game string, returns [][][]float64) []*source.Run {
 	for i, row := range returns {
 		for j, seeds := range row {
 			for seed, score := range seeds {
-				all := settings{"multi-step": float64(1 + 2*i)}
+				all := settings{"agent": "dqn", "multi-step": float64(1 + 2*i)}
 				if j > 0 { // a width of 1 is not stored
 					all["width"] = float64(int(1) << j)
 				}
@@ -49,33 +48,27 @@ func TestPairsAndEffectsMatchSciPy(t *testing.T) {
 	data, err := os.ReadFile("testdata/factorial.json")
 	must(t, err)
 	must(t, json.Unmarshal(data, &want))
-	matches := func(name string, got, want report.Estimate) {
-		near(t, name, got.Value, want.Value, 1e-9)
-		near(t, name+" low", got.Low, want.Low, 1e-7)
-		near(t, name+" high", got.High, want.High, 1e-7)
-	}
 	runs, options := grid("gym:Toy", want.Returns), factorial(true)
 	options.Baseline = "multi-step=1 width=1"
 	r := analysed(t, options, runs)
-	matches("paired", r.Comparisons[0].Difference.Mean, want.Paired)
-	matches("paired on the game", r.Comparisons[0].PerGame[0].Return, want.Paired)
+	matches(t, "paired", r.Comparisons[0].Difference.Mean, want.Paired, 1e-7)
+	matches(t, "paired on the game", r.Comparisons[0].PerGame[0].Return, want.Paired, 1e-7)
 	near(t, "more seeds", r.Comparisons[0].MoreSeeds.Float(), want.More, 0)
 	unpaired := analysed(t, factorial(false), runs)
 	for i, name := range []string{"multi-step=3 vs 1", "width=2 vs 1", "width=4 vs 1", "multi-step=3 vs 1 × width=2 vs 1", "multi-step=3 vs 1 × width=4 vs 1"} {
 		if r.Effects[i].Name != name {
 			t.Errorf("effect %d is %s, want %s", i, r.Effects[i].Name, name)
 		}
-		matches(name, r.Effects[i].Mean, want.Effects[i])
+		matches(t, name, r.Effects[i].Mean, want.Effects[i], 1e-7)
 		near(t, name+", unpaired", unpaired.Effects[i].Mean.Value, want.Effects[i].Value, 1e-9)
 	}
 
 	options = factorial(false)
 	options.By = []string{"width"}
-	matches("an unpaired effect", analysed(t, options, runs[:10]).Effects[0].Mean, want.Welch)
-	t.Chdir(t.TempDir())
+	matches(t, "an unpaired effect", analysed(t, options, runs[:10]).Effects[0].Mean, want.Welch, 1e-7)
 	a, b := want.Returns[0][0], want.Returns[0][1]
 	means := tabled(t, fmt.Sprintf("algorithm,game,mean,std,runs\na,x,%v,%v,5\nb,x,%v,%v,5", stats.Mean(a), stats.Std(a), stats.Mean(b), stats.Std(b)))
-	matches("a difference of means", analysed(t, defaults(), means).Comparisons[0].Difference.Mean, want.Welch)
+	matches(t, "a difference of means", analysed(t, defaults(), means).Comparisons[0].Difference.Mean, want.Welch, 1e-7)
 }
 
 func TestEffectIntervalsCoverTheTruth(t *testing.T) {
@@ -110,9 +103,7 @@ func TestEffectIntervalsCoverTheTruth(t *testing.T) {
 				}
 			}
 		}
-		if t.Logf("paired %v: the intervals cover %.3f", paired, covered); math.Abs(covered-0.95) > 0.025 {
-			t.Fail()
-		}
+		near(t, fmt.Sprint("the coverage, with paired ", paired), covered, 0.95, 0.025)
 	}
 }
 
@@ -128,9 +119,8 @@ func TestEffectsNeedAFullGrid(t *testing.T) {
 	} {
 		options := factorial(false)
 		options.By = strings.Split(c.by, ",")
-		if _, err := report.New(runs[:c.runs], nil, options); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("--by %s: got %v, want %q", c.by, err, c.want)
-		}
+		_, err := report.New(runs[:c.runs], nil, options)
+		refuses(t, err, c.want)
 	}
 }
 

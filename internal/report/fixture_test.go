@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,17 +61,26 @@ func defaults() report.Options {
 
 // saved writes logs as run0, run1 and so on in a new working directory, and reads them back.
 func saved(t testing.TB, logs ...*runLog) []*source.Run {
-	t.Chdir(t.TempDir())
+	files := map[string]string{}
 	for i, l := range logs {
 		var text bytes.Buffer
 		for _, row := range l.rows {
 			must(t, logging.NewWriter(&text).Write(row))
 		}
-		dir := fmt.Sprint("run", i)
-		must(t, os.Mkdir(dir, 0o777))
-		must(t, os.WriteFile(filepath.Join(dir, "metrics.jsonl"), text.Bytes(), 0o666))
+		files[fmt.Sprintf("run%d/metrics.jsonl", i)] = text.String()
 	}
-	runs, _, err := report.Load([]string{"."}, source.Request{Details: true, LevelHistory: true})
+	inTree(t, files)
+	return loaded(t, source.Request{Details: true, LevelHistory: true}, ".")
+}
+
+// tabled writes a table in a new working directory, and reads it back.
+func tabled(t *testing.T, text string) []*source.Run {
+	inTree(t, map[string]string{"table.csv": text})
+	return loaded(t, source.Request{}, "table.csv")
+}
+
+func loaded(t testing.TB, request source.Request, paths ...string) []*source.Run {
+	runs, _, err := report.Load(paths, request)
 	must(t, err)
 	return runs
 }
@@ -95,6 +102,21 @@ func near(t *testing.T, name string, got, want, tolerance float64) {
 	t.Helper()
 	if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > tolerance {
 		t.Errorf("%s = %v, want %v ± %v", name, got, want, tolerance)
+	}
+}
+
+// matches checks an estimate's value, and its bounds to within a tolerance.
+func matches(t *testing.T, name string, got, want report.Estimate, tolerance float64) {
+	t.Helper()
+	near(t, name, got.Value, want.Value, 1e-9)
+	near(t, name+" low", got.Low, want.Low, tolerance)
+	near(t, name+" high", got.High, want.High, tolerance)
+}
+
+func refuses(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
 	}
 }
 

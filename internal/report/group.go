@@ -37,9 +37,7 @@ type Group struct {
 	Ordered bool   `json:"-"` // --order names it
 	mode    string
 	aliases []string // other names that --baseline and --rename accept
-	// stableName is Name without its provisional mark, whose step changes as the runs go on.
-	stableName string
-	newName    string // from --rename
+	newName string   // from --rename
 }
 
 // Run is one run's line in the report.

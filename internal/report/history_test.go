@@ -95,7 +95,6 @@ func TestAnyLoggedFieldIsASeries(t *testing.T) {
 }
 
 func TestThePapersTableRanksOnlyWhatIsComparable(t *testing.T) {
-	t.Chdir(t.TempDir())
 	r := analysed(t, defaults(), tabled(t, "algorithm,game,run,score\na,maze,0,6\na,maze,1,8\nb,maze,0,9\nb,coinrun,0,10\n"))
 	want := `| game | a | b |
 |---|---|---|
@@ -119,7 +118,8 @@ func TestALargeReportSaysThatItWillTakeAWhile(t *testing.T) {
 	for i := range 50 { // single runs, which need no resampling
 		runs = append(runs, grid(fmt.Sprint("gym:Toy", i), [][][]float64{{{1}}})...)
 	}
-	if analysed(t, options, runs); len(notes) == 0 || !strings.Contains(notes[0], "--resamples 2000 is 500 times faster") {
+	analysed(t, options, runs)
+	if len(notes) == 0 || !strings.Contains(notes[0], "--resamples 2000 is 500 times faster") {
 		t.Errorf("got %q", notes)
 	}
 }

@@ -44,11 +44,12 @@ func shareEpisodeLimits(members []member) []member {
 		unlimited := filter(families[key], func(m member) bool { return limitOf(m) <= 0 })
 		limits := distinct(collect(limited, limitOf))
 		shared = append(shared, limited...)
-		remains := len(limits) == 0
+		if len(limits) == 0 {
+			shared = append(shared, unlimited...)
+			continue
+		}
+		remains := false
 		for _, m := range unlimited {
-			if len(limits) == 0 {
-				break
-			}
 			own := ownLimit(m.run)
 			for _, limit := range limits {
 				// A run that kept this limit, or a higher one, shows that its game's own is higher still.

@@ -38,12 +38,8 @@ func gzipped(text string) string {
 func inTree(t testing.TB, files map[string]string) {
 	t.Chdir(t.TempDir())
 	for path, text := range files {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		must(t, os.WriteFile(path, []byte(text), 0o666))
 	}
 }
 
@@ -60,13 +56,9 @@ func TestLoadWalksATree(t *testing.T) {
 		"joined.jsonl":                 shortLog("c") + shortLog("d") + shortLog("c"),
 		"scores.CSV.gz":                gzipped("\ufeffalgorithm,game,run,score\nppo,maze,0,7"),
 	})
-	if err := os.Symlink("..", "runs/deep/loop"); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.Symlink("..", "runs/deep/loop"))
 	runs, warnings, err := report.Load([]string{"runs", "joined.jsonl", "scores.CSV.gz"}, source.Request{Details: true})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	var got []string
 	for _, run := range runs {
 		got = append(got, fmt.Sprintf("%s %q %v %v %v", run.Where, run.Label, run.Final, run.Curves["test"], run.Builds))
@@ -102,9 +94,8 @@ func TestLoadRefusals(t *testing.T) {
 		"bad.jsonl": "bad.jsonl: line 5: ", "cut.jsonl.gz": "unexpected EOF", "bare.jsonl": "no config row", "open.jsonl": `no "steps"`,
 		"huge.csv": "limit of 16 MB", "dir": "found no run in dir", "dir/run.json": "name its folder", "absent": "no such file",
 	} {
-		if _, _, err := report.Load([]string{path}, source.Request{}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", path, err, want)
-		}
+		_, _, err := report.Load([]string{path}, source.Request{})
+		refuses(t, err, want)
 	}
 }
 
@@ -112,24 +103,23 @@ func TestLoadRefusals(t *testing.T) {
 func events(t *testing.T, first int, values ...float64) string {
 	var file bytes.Buffer
 	board, err := logging.NewTensorBoard(&file, time.Unix(0, 0))
-	for i := 0; err == nil && i < len(values); i++ {
-		err = board.Write(&logging.Hook{Header: logging.Header{Step: first + 10*i}, Name: "x", Extra: logging.Fields{"return": logging.Num(values[i])}})
-	}
-	if err != nil {
-		t.Fatal(err)
+	must(t, err)
+	for i, value := range values {
+		must(t, board.Write(&logging.Hook{Header: logging.Header{Step: first + 10*i}, Name: "x", Extra: logging.Fields{"return": logging.Num(value)}}))
 	}
 	return file.String()
 }
 
-func described(t *testing.T, request source.Request, paths ...string) (lines []string) {
-	runs, warnings, err := report.Load(paths, request)
-	if err != nil {
-		t.Fatal(err, warnings)
-	}
-	for _, run := range runs {
+// hasRuns checks the label, game, seed, curve and final score of each run under a path.
+func hasRuns(t *testing.T, request source.Request, path string, want ...string) {
+	t.Helper()
+	var lines []string
+	for _, run := range loaded(t, request, path) {
 		lines = append(lines, fmt.Sprint(run.Label, " ", run.Game, " ", run.Seed, " ", run.Curve(request.Split), " ", run.Final[request.Split]))
 	}
-	return lines
+	if !slices.Equal(lines, want) {
+		t.Errorf("got %q, want %q", lines, want)
+	}
 }
 
 func TestStableBaselinesFolders(t *testing.T) {
@@ -140,13 +130,8 @@ func TestStableBaselinesFolders(t *testing.T) {
 		"logs/ppo/Acrobot-v1_1/progress.csv": "rollout/ep_rew_mean,time/total_timesteps,eval/mean_reward\n-400,10,\n,20,-150.5\n-200,30,\n,40,-90\n",
 		"logs/other/progress.csv":            "a,b\n1,2\n",
 	})
-	want := []string{"any atari:pong 3 [{10 -21} {30 -9.5} {40 -5}] -5", "ppo gym:Acrobot-v1 1 [{20 -150.5} {40 -90}] -90"}
-	if got := described(t, source.Request{}, "logs"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	if got := described(t, source.Request{Split: logging.SplitTrain}, "logs/ppo"); got[0] != "ppo gym:Acrobot-v1 1 [{10 -400} {30 -200}] -200" {
-		t.Errorf("on the train split, got %q", got)
-	}
+	hasRuns(t, source.Request{}, "logs", "any atari:pong 3 [{10 -21} {30 -9.5} {40 -5}] -5", "ppo gym:Acrobot-v1 1 [{20 -150.5} {40 -90}] -90")
+	hasRuns(t, source.Request{Split: train}, "logs/ppo", "ppo gym:Acrobot-v1 1 [{10 -400} {30 -200}] -200")
 }
 
 func TestEventFolders(t *testing.T) {
@@ -158,17 +143,12 @@ func TestEventFolders(t *testing.T) {
 		"bare/DQN_1/events.out.tfevents.1.a":           events(t, 10, 7),
 	})
 	request := source.Request{Tag: "hook/x/return"}
-	want := []string{"PPO gym:Acrobot-v1 2 [{10 1} {20 5}] 5", "sac atari:pong 4 [{10 7}] 7"}
-	if got := described(t, request, "tb"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
+	hasRuns(t, request, "tb", "PPO gym:Acrobot-v1 2 [{10 1} {20 5}] 5", "sac atari:pong 4 [{10 7}] 7")
 	for want, request := range map[string]source.Request{"--assume game=NAME": request, "--tag among its own: hook/x/return": {}} {
 		if _, warnings, err := report.Load([]string{"bare"}, request); err == nil || !strings.Contains(warnings[len(warnings)-1], want) {
 			t.Errorf("got %q and %v, want %q", warnings, err, want)
 		}
 	}
 	request.Assumed = map[string]string{"game": "Breakout"}
-	if got := described(t, request, "bare"); got[0] != "DQN atari:breakout 1 [{10 7}] 7" {
-		t.Errorf("got %q", got)
-	}
+	hasRuns(t, request, "bare", "DQN atari:breakout 1 [{10 7}] 7")
 }

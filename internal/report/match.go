@@ -41,7 +41,8 @@ func (r *Report) pair(m *match) {
 	var unpaired []string
 	for _, d := range m.games {
 		games, left := sharedSeeds([]*Game{d.ours, d.theirs})
-		if unpaired = append(unpaired, left...); games[0].Runs > 0 {
+		unpaired = append(unpaired, left...)
+		if games[0].Runs > 0 {
 			pairs = append(pairs, duel{games[0], games[1]})
 		}
 	}

@@ -169,10 +169,10 @@ func (g *Group) setting(key string, absent map[string]string) (text string, ok b
 	return text, ok && g.Settings != nil
 }
 
-// agent returns the name of the group's agent. Runs of the default agent do not store it.
+// agent returns the name of the group's agent.
 func (g *Group) agent() string {
 	name, _ := g.Settings["agent"].(string)
-	return cmp.Or(source.Plain(name), "dqn")
+	return source.Plain(name)
 }
 
 // label returns the label that all the group's runs share, if there is one.

@@ -3,7 +3,6 @@ package report_test
 import (
 	"math"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/dqn/dqn/envwrap/procgen"
@@ -11,18 +10,6 @@ import (
 	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 )
-
-func loaded(t *testing.T, request source.Request, paths ...string) []*source.Run {
-	runs, _, err := report.Load(paths, request)
-	must(t, err)
-	return runs
-}
-
-// tabled writes a table in the working directory, and reads it with whatever runs are there.
-func tabled(t *testing.T, text string) []*source.Run {
-	must(t, os.WriteFile("table.csv", []byte(text), 0o666))
-	return loaded(t, source.Request{}, ".", "table.csv")
-}
 
 func TestOtherToolsResults(t *testing.T) {
 	t.Chdir("testdata/others")
@@ -58,29 +45,26 @@ func TestOtherToolsResults(t *testing.T) {
 
 func TestATableMeetsLogsOnAGymnasiumID(t *testing.T) {
 	saved(t, finished("gym:CartPole-v1", 1, nil, 20))
-	r := analysed(t, defaults(), tabled(t, "algorithm,game,run,score\nrival,CartPole-v1,0,470\nrival,cartpole-v1,1,500\n"))
+	must(t, os.WriteFile("table.csv", []byte("algorithm,game,run,score\nrival,CartPole-v1,0,470\nrival,cartpole-v1,1,500\n"), 0o666))
+	r := analysed(t, defaults(), loaded(t, source.Request{}, ".", "table.csv"))
 	hasGroups(t, r, "dqn: 1, 20", "rival: 2, 485")
 	near(t, "improvement", r.Comparisons[0].Improvement.Value, 1, 0)
 }
 
 func TestAHardModeScoresOnItsOwnRange(t *testing.T) {
-	t.Chdir(t.TempDir())
 	hasGroups(t, analysed(t, defaults(), tabled(t, "algorithm,game,run,score,distribution_mode\na,maze,0,6,hard\na,maze,1,7,hard\n")), "a: 2, 0.4167")
 }
 
 func TestACurveThatStopsShortIsNamed(t *testing.T) {
-	t.Chdir(t.TempDir())
 	r := analysed(t, defaults(), tabled(t, "algorithm,game,run,step,score\na,maze,0,10,6\na,maze,0,20,7\na,maze,1,10,6\n"))
 	warns(t, r, "table.csv:4 ends at step 10, and another run of a on maze at 20")
 }
 
 func TestTwoSpellingsOfAnAlgorithmAreNamed(t *testing.T) {
-	t.Chdir(t.TempDir())
 	warns(t, analysed(t, defaults(), tabled(t, "algorithm,game,run,score\nQR-DQN,maze,0,6\nqrdqn,maze,1,7\n")), `"QR-DQN" and "qrdqn" are taken for two`)
 }
 
 func TestMeansGetOnlyTheIntervalsThatTheySupport(t *testing.T) {
-	t.Chdir(t.TempDir())
 	r := analysed(t, defaults(), tabled(t, "algorithm,game,mean,std,runs\na,maze,7,1,4\nb,maze,8,,\n"))
 	hasGroups(t, r, "a: 4, 0.4", "b: 0, 0.6")
 	a, b, c := r.Groups[0], r.Groups[1], r.Comparisons[0]
@@ -117,7 +101,6 @@ func TestPublishedResultsAreReadAtTheRunsBudget(t *testing.T) {
 	r = analysed(t, options, runs)
 	near(t, "a published IQM on other games than its own", r.Groups[2].IQM.Value, math.NaN(), 0)
 	options.Split = train
-	if _, err := report.New(runs, nil, options); err == nil || !strings.Contains(err.Error(), "idaac has no scores on the train split") {
-		t.Errorf("got %v", err)
-	}
+	_, err := report.New(runs, nil, options)
+	refuses(t, err, "idaac has no scores on the train split")
 }

@@ -111,7 +111,8 @@ func TestAHostileNameStaysTextInTablesAndFolders(t *testing.T) {
 	files := 0
 	must(t, filepath.WalkDir("events", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			if files++; !regexp.MustCompile(`^events/\w[\w=.+-]*/(maze|coinrun)/seed-[01]/events\.out\.tfevents\.dqn$`).MatchString(path) {
+			files++
+			if !regexp.MustCompile(`^events/\w[\w=.+-]*/(maze|coinrun)/seed-[01]/events\.out\.tfevents\.dqn$`).MatchString(path) {
 				t.Errorf("wrote %s", path)
 			}
 		}

@@ -44,7 +44,8 @@ func TestPaperCompilesWithHostileNames(t *testing.T) {
 	// Every character of the commonest alphabets, at the start of a row.
 	characters := table.Table{Columns: []string{"a"}}
 	for c := rune(0x20); c < 0x2300; c++ {
-		if characters.Add(string(c)); c%100 == 0 {
+		characters.Add(string(c))
+		if c%100 == 0 {
 			paper, characters.Rows = paper+written(t, func(w io.Writer) error { return characters.Write(w, table.LaTeX) })+"\n", nil
 		}
 	}

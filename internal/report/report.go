@@ -138,8 +138,8 @@ func (r *Report) stream() *rand.Rand { return seed.Seed(r.Seed).Stream("bootstra
 func asEstimate(interval stats.Interval) Estimate { return Estimate(interval) }
 
 // mean returns the mean of one game's runs, which is undefined if any of them is.
-func (r *Report) mean(runs []float64) Estimate {
-	return r.estimate([][]float64{runs}, r.Resamples, stats.MeanOfGames)[0]
+func (r *Report) mean(runs []float64, resamples int) Estimate {
+	return r.estimate([][]float64{runs}, resamples, stats.MeanOfGames)[0]
 }
 
 // collect maps each item to a value.
@@ -159,6 +159,14 @@ func filter[T any](items []T, wanted func(T) bool) []T {
 // distinct returns the items sorted, without repeats.
 func distinct[T interface{ ~int | ~string }](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+// valueOrNaN returns a key's value, or NaN if it has none.
+func valueOrNaN[K comparable](values map[K]float64, key K) float64 {
+	if x, ok := values[key]; ok {
+		return x
+	}
+	return math.NaN()
 }
 
 // allDefined reports whether there are any values, and none is NaN.

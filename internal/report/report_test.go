@@ -3,6 +3,7 @@ package report_test
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,6 +154,10 @@ func TestCurveMetricsFromLogs(t *testing.T) {
 	options.Reach = logging.Num(5)
 	r := analysed(t, options, runs)
 	first, both := r.Runs[0].Curve, r.Groups[0].PerGame[0].Curve
+	near(t, "strength", first.Strength.Float(), 4, 0)
+	near(t, "max strength", first.MaxStrength.Float(), 8, 0)
+	near(t, "final strength", first.FinalStrength.Float(), 8, 0)
+	near(t, "moving average", first.FinalMovingAverage.Float(), 5, 0)
 	near(t, "sample efficiency", first.SampleEfficiency.Float(), 0.00375, 1e-9)
 	near(t, "training efficiency", first.TrainingEfficiency.Float(), 0.0204167, 1e-7)
 	near(t, "stability", first.Stability.Float(), 0.875, 0)
@@ -164,6 +169,15 @@ func TestCurveMetricsFromLogs(t *testing.T) {
 	both = analysed(t, options, runs).Groups[0].PerGame[0].Curve
 	near(t, "runs that reach 8", both.Reached.Float(), 1, 0)
 	near(t, "median steps to 8", both.StepsToReach.Float(), math.NaN(), 0)
+	near(t, "one seed's consistency", analysed(t, options, runs[:1]).Groups[0].PerGame[0].Curve.Consistency.Float(), math.NaN(), 0)
+
+	long := append(slices.Repeat([]float64{1000}, 5), slices.Repeat([]float64{2}, 100)...)
+	r = analysed(t, options, saved(t, seed(1, -3, 0, -1, 4), seed(2, long...), seed(3)))
+	near(t, "strength below random", r.Runs[0].Curve.Strength.Float(), -1, 0)
+	near(t, "its efficiency", r.Runs[0].Curve.SampleEfficiency.Float(), math.NaN(), 0)
+	near(t, "its stability", r.Runs[0].Curve.Stability.Float(), math.NaN(), 0)
+	near(t, "the last hundred only", r.Runs[1].Curve.FinalMovingAverage.Float(), 2, 0)
+	near(t, "no curve", r.Runs[2].Curve.MaxStrength.Float(), math.NaN(), 0)
 }
 
 func TestABandKeepsToSharedSteps(t *testing.T) {
@@ -171,9 +185,9 @@ func TestABandKeepsToSharedSteps(t *testing.T) {
 	r := analysed(t, defaults(), runs)
 	warns(t, r, "evaluated at unequal steps")
 	g := r.Groups[0]
-	band := r.Band([][]source.Series{{r.Curve(g, g.Members[0]), r.Curve(g, g.Members[1])}}, stats.MeanOfGames)
-	if want := (report.BandPoint{Step: 200, Estimate: report.Estimate{Value: 4, Low: 2, High: 6}}); len(band) != 1 || band[0] != want {
-		t.Errorf("got %v, want %v", band, want)
+	steps, band := r.Band([][]source.Series{{r.Curve(g, g.Members[0]), r.Curve(g, g.Members[1])}}, stats.MeanOfGames)
+	if !slices.Equal(steps, []float64{200}) || band[0] != (report.Estimate{Value: 4, Low: 2, High: 6}) {
+		t.Errorf("got %v at %v", band, steps)
 	}
 }
 
@@ -199,7 +213,5 @@ func TestYourOwnPPORunsCanBeTheScale(t *testing.T) {
 	options.PPOReference = "agent=ppo"
 	r := analysed(t, options, runs)
 	hasGroups(t, r, "agent=dqn: 1, 1.5", "agent=ppo: 2, 1")
-	if warnings := strings.Join(r.Warnings, "\n"); !strings.Contains(warnings, "cannot normalise fruitbot") || !strings.Contains(warnings, "leave out fruitbot, heist") {
-		t.Errorf("got %s", warnings)
-	}
+	warns(t, r, "cannot normalise fruitbot", "leave out fruitbot, heist")
 }

@@ -62,12 +62,7 @@ func (x Recovery) Drop() float64 { return x.Before - x.After.First() }
 func (x Recovery) NetGain() float64 { return x.After.Between(0, x.Until).Last() - x.Before }
 
 // Steps counts the steps until the return is again at least what it was, and is NaN if it never is.
-func (x Recovery) Steps() float64 {
-	if i := slices.IndexFunc(x.After, func(p source.Point) bool { return p.Value >= x.Before }); i >= 0 {
-		return float64(x.After[i].Step)
-	}
-	return math.NaN()
-}
+func (x Recovery) Steps() float64 { return x.After.StepOfReaching(x.Before) }
 
 // runRecovery is a [Recovery] with its run.
 type runRecovery struct {
@@ -104,10 +99,7 @@ func (r *Report) resetSection() *Section {
 	}
 	var late []string
 	r.eachReset(func(g *Group, game *Game, step int, runs []runRecovery) {
-		interval := func(value func(runRecovery) float64) Estimate {
-			return r.estimate([][]float64{collect(runs, value)}, bandResamples, stats.MeanOfGames)[0]
-		}
-		drop := interval(runRecovery.Drop)
+		drop, gain := r.mean(collect(runs, runRecovery.Drop), bandResamples), r.mean(collect(runs, runRecovery.NetGain), bandResamples)
 		var delay, wait, recovered logging.Number
 		if !math.IsNaN(drop.Value) {
 			delay = logging.Num(float64(slices.Max(collect(runs, func(x runRecovery) int { return x.After[0].Step }))))
@@ -117,7 +109,7 @@ func (r *Report) resetSection() *Section {
 			late = append(late, g.Name)
 		}
 		s.add(game.Name, g.Name, step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
-			asCount(recovered), asCount(wait), interval(runRecovery.NetGain),
+			asCount(recovered), asCount(wait), gain,
 			meanOf(runs, func(x runRecovery) float64 { return x.DormantBefore }), meanOf(runs, func(x runRecovery) float64 { return x.DormantAfter }))
 	})
 	if len(late) > 0 {

@@ -46,10 +46,7 @@ func (r *Report) normalized(scale, game, mode string, score float64) float64 {
 	case scale == MinMax:
 		return normalize.MinMax(game, mode, score)
 	case scale == PPO && r.PPOReference != "":
-		if mean, ok := r.reference[[2]string{game, mode}]; ok {
-			return score / mean
-		}
-		return math.NaN()
+		return score / valueOrNaN(r.reference, [2]string{game, mode})
 	case scale == PPO:
 		return normalize.PPO(game, mode, r.Split, score)
 	case scale == Human:
@@ -97,7 +94,7 @@ func (r *Report) measureReference() error {
 	}
 	returns, step := map[string][]float64{}, r.scoringStep(g)
 	for _, run := range g.Members {
-		if score, ok := r.returnsAt(run.Source, step)[r.Split]; ok && !math.IsNaN(score) {
+		if score := valueOrNaN(r.returnsAt(run.Source, step), r.Split); isDefined(score) {
 			returns[run.Game] = append(returns[run.Game], score)
 		}
 	}
@@ -147,27 +144,21 @@ func (r *Report) Unit() string { return r.unit(r.Normalize) }
 func (r *Report) GapUnit() string { return r.unit(r.gapScale()) }
 
 func (r *Report) unit(scale string) string {
-	switch scale {
-	case MinMax:
-		if len(r.Ranges) > 0 {
-			return "min-max normalised return (own ranges)"
-		}
-		if r.Table == rliableTable {
-			return "min-max normalised return (rliable's table)"
-		}
+	switch {
+	case scale == MinMax && len(r.Ranges) > 0:
+		return "min-max normalised return (own ranges)"
+	case scale == MinMax && r.Table == rliableTable:
+		return "min-max normalised return (rliable's table)"
+	case scale == MinMax:
 		return "min-max normalised return"
-	case PPO:
-		if r.PPOReference != "" {
-			return "return over the reference group's"
-		}
+	case scale == PPO && r.PPOReference != "":
+		return "return over the reference group's"
+	case scale == PPO:
 		return "PPO-normalised return"
-	case Human:
-		if len(r.Ranges) > 0 {
-			return "human-normalised return (own ranges)"
-		}
+	case scale == Human && len(r.Ranges) > 0:
+		return "human-normalised return (own ranges)"
+	case scale == Human:
 		return "human-normalised return"
-	case None:
-		return "raw return"
 	}
-	return ""
+	return "raw return"
 }

@@ -89,7 +89,7 @@ func (r *Report) summarize(g *Group) {
 		game.Runs++
 	}
 	for _, game := range g.PerGame {
-		game.Return, game.Std = r.mean(game.Returns()), logging.Num(stats.Std(game.Returns()))
+		game.Return, game.Std = r.mean(game.Returns(), r.Resamples), logging.Num(stats.Std(game.Returns()))
 		if run := game.Members[0].Source; g.OfMeans() {
 			game.Runs, game.Std = run.Summary.Runs, logging.Num(run.Summary.StdAt(r.Split, cmp.Or(r.scoringStep(g), run.End)))
 			game.Return = Estimate(stats.Contrast(game.returnTerm(1)))
@@ -116,18 +116,15 @@ func (r *Report) summarize(g *Group) {
 
 // splitGap returns means over games, which are undefined if any run lacks either split.
 func (r *Report) splitGap(g *Group, games []*Game, scale string) SplitGap {
-	var train, test, gaps [][]float64 // by game, then by run
-	for _, game := range games {
-		var gameTrain, gameTest, gameGaps []float64
-		for _, run := range game.Members {
-			trainScore := r.normalized(scale, game.Name, g.mode, run.rawReturn(logging.SplitTrain))
-			testScore := r.normalized(scale, game.Name, g.mode, run.rawReturn(logging.SplitTest))
-			gameTrain = append(gameTrain, trainScore)
-			gameTest = append(gameTest, testScore)
-			gameGaps = append(gameGaps, trainScore-testScore)
-		}
-		train, test, gaps = append(train, gameTrain), append(test, gameTest), append(gaps, gameGaps)
+	byGame := func(value func(*Run) float64) [][]float64 {
+		return collect(games, func(game *Game) []float64 { return collect(game.Members, value) })
 	}
+	score := func(run *Run, split string) float64 {
+		return r.normalized(scale, run.Game, g.mode, valueOrNaN(run.returns, split))
+	}
+	train := byGame(func(run *Run) float64 { return score(run, logging.SplitTrain) })
+	test := byGame(func(run *Run) float64 { return score(run, logging.SplitTest) })
+	gaps := byGame(func(run *Run) float64 { return score(run, logging.SplitTrain) - score(run, logging.SplitTest) })
 	return SplitGap{
 		Train: logging.Num(stats.MeanOfGames(train)),
 		Test:  logging.Num(stats.MeanOfGames(test)),

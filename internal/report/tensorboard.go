@@ -1,7 +1,7 @@
 package report
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,36 +17,29 @@ import (
 	"github.com/dqn/dqn/logging"
 )
 
-// export is the event files of one run. Each is opened when its first row is read.
+// export is a run, and the folder for its event files.
 type export struct {
-	run   *source.Run
-	dir   string
-	files map[string]*eventFile // by folder within dir
-}
-
-type eventFile struct {
-	file   *os.File
-	buffer *bufio.Writer
-	events *logging.TensorBoard
+	run *source.Run
+	dir string
 }
 
 // WriteTensorBoard writes an event file for every logged run, in dir/GROUP/GAME/seed-N.
 func (r *Report) WriteTensorBoard(dir string) error {
-	logs := map[string]map[source.Key][]*export{} // by the log's path: a file may hold several runs, and a run be in several groups
-	taken := map[string]bool{}                    // folder names, in lower case for file systems that ignore case
+	logs := map[string]map[source.Key][]export{} // by the log's path: a file may hold several runs, and a run be in several groups
+	taken := map[string]bool{}                   // folder names, in lower case for file systems that ignore case
 	for _, g := range r.loggedGroups() {
-		base := folderName(g.stableName)
-		name := base
-		for n := 2; taken[strings.ToLower(name)]; n++ {
+		unmarked, _, _ := strings.Cut(g.Name, provisionalMark) // whose step changes as the runs go on
+		name := folderName(unmarked)
+		for base, n := name, 2; taken[strings.ToLower(name)]; n++ {
 			name = fmt.Sprintf("%s-%d", base, n)
 		}
 		taken[strings.ToLower(name)] = true
 		for _, run := range g.Members {
 			path := run.Source.Path
 			if logs[path] == nil {
-				logs[path] = map[source.Key][]*export{}
+				logs[path] = map[source.Key][]export{}
 			}
-			e := &export{run: run.Source, files: map[string]*eventFile{}, dir: filepath.Join(dir, name, folderName(run.Game), folderName("seed-"+run.Seed))}
+			e := export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Game), folderName("seed-"+run.Seed))}
 			logs[path][run.Source.Key] = append(logs[path][run.Source.Key], e)
 		}
 	}
@@ -61,46 +54,38 @@ func (r *Report) WriteTensorBoard(dir string) error {
 	return nil
 }
 
-// exportLog reads one log file, and writes the rows of each of the given runs to its event file.
-func exportLog(path string, runs map[source.Key][]*export) error {
-	_, err := source.EachRow(path, nil, func(key source.Key, row logging.Row) error {
+// exportLog reads one log file, and writes the rows of each of the given runs to its event file. As with a run's own
+// --tensorboard, each split's confusion rows have a folder of their own.
+func exportLog(path string, runs map[source.Key][]export) error {
+	files, boards := map[string]*bytes.Buffer{}, map[string]*logging.TensorBoard{} // by folder
+	err := source.EachRow(path, nil, func(key source.Key, row logging.Row) error {
 		for _, e := range runs[key] { // none for a copy, or another game
-			if err := e.write(row); err != nil {
+			dir := e.dir
+			if confusion, ok := row.(*logging.Confusion); ok {
+				dir = filepath.Join(dir, folderName("confusion-"+confusion.Split))
+			}
+			if files[dir] == nil {
+				files[dir] = new(bytes.Buffer)
+				boards[dir], _ = logging.NewTensorBoard(files[dir], e.run.Started) // a buffer takes any write
+			}
+			if err := boards[dir].Write(row); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	for _, e := range slices.Concat(slices.Collect(maps.Values(runs))...) {
-		for _, f := range e.files {
-			err = errors.Join(err, f.buffer.Flush(), f.file.Close())
-		}
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// write adds a row to the run's file or, as a run's own --tensorboard does, a confusion row to its split's.
-func (e *export) write(row logging.Row) error {
-	folder := ""
-	if confusion, ok := row.(*logging.Confusion); ok {
-		folder = folderName("confusion-" + confusion.Split)
-	}
-	if e.files[folder] == nil {
-		dir := filepath.Join(e.dir, folder)
+	for _, dir := range slices.Sorted(maps.Keys(files)) {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
-		file, err := os.Create(filepath.Join(dir, foreign.ExportedEvents))
-		if err != nil {
-			return err
-		}
-		f := &eventFile{file: file, buffer: bufio.NewWriter(file)}
-		e.files[folder] = f
-		if f.events, err = logging.NewTensorBoard(f.buffer, e.run.Started); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, foreign.ExportedEvents), files[dir].Bytes(), 0o666); err != nil {
 			return err
 		}
 	}
-	return e.files[folder].events.Write(row)
+	return nil
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9=.+-]+`)

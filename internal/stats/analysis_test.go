@@ -91,23 +91,3 @@ func TestBootstrapIgnoresTheOrderOfRuns(t *testing.T) {
 		t.Error(err)
 	}
 }
-
-func TestCurveMetricsByHand(t *testing.T) {
-	curve := stats.Curve{Returns: []float64{2, 5, 4, 9}, Steps: []float64{100, 200, 300, 400}, Updates: []float64{0, 25, 50, 75}, Random: 1}
-	m := curve.Metrics()
-	curve.Random = 6
-	weak, nan := curve.Metrics(), math.NaN()
-	long := append(slices.Repeat([]float64{1000}, 5), slices.Repeat([]float64{2}, 100)...)
-	checkWorked(t, map[string]workedValue{
-		"strength": {m.Strength, 4}, "max": {m.MaxStrength, 8}, "final": {m.FinalStrength, 8}, "moving average": {m.FinalMovingAverage, 5},
-		"sample efficiency": {m.SampleEfficiency, 0.00375}, "training efficiency": {m.TrainingEfficiency, 0.0204167},
-		"stability":             {m.Stability, 0.875},
-		"consistency":           {stats.Consistency([][]float64{{1, 1}, {4, 2}, {3, 5}, {8, 6}}), 0.434315},
-		"one seed":              {stats.Consistency([][]float64{{1}, {4}}), nan},
-		"weak strength":         {weak.Strength, -1},
-		"weak efficiency":       {weak.SampleEfficiency, nan},
-		"weak stability":        {weak.Stability, nan},
-		"the last hundred only": {stats.Curve{Returns: long, Steps: long, Updates: long}.Metrics().FinalMovingAverage, 2},
-		"no curve":              {stats.Curve{}.Metrics().MaxStrength, nan},
-	})
-}

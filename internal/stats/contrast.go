@@ -58,17 +58,17 @@ func studentQuantile(p, freedom float64) float64 {
 	return distuv.StudentsT{Mu: 0, Sigma: 1, Nu: freedom}.Quantile(p)
 }
 
-// MostMoreRuns is the largest answer of [MoreRuns].
-const MostMoreRuns = 1000
+// mostMoreRuns is the largest answer of [MoreRuns].
+const mostMoreRuns = 1000
 
 // MoreRuns returns how many values each growing sample must gain for the [Contrast] of all the terms to
 // exclude 0 four times in five, if the true means and deviations are those seen so far. That is when
 //
 //	|value| ≥ (t(0.975) + t(0.8)) · standard error.
 //
-// It is NaN if MostMoreRuns would not do.
+// It is NaN if a thousand would not do.
 func MoreRuns(growing, fixed []Term) float64 {
-	more := sort.Search(MostMoreRuns+1, func(more int) bool {
+	more := sort.Search(mostMoreRuns+1, func(more int) bool {
 		terms := slices.Concat(growing, fixed)
 		for i := range growing {
 			terms[i].Size += more
@@ -76,7 +76,7 @@ func MoreRuns(growing, fixed []Term) float64 {
 		value, stdErr, freedom := welch(terms)
 		return value != 0 && math.Abs(value) >= (studentQuantile(0.975, freedom)+studentQuantile(0.8, freedom))*stdErr
 	})
-	if more > MostMoreRuns {
+	if more > mostMoreRuns {
 		return math.NaN()
 	}
 	return float64(more)

@@ -2,11 +2,8 @@ package stats_test
 
 import (
 	"math"
-	oldrand "math/rand"
 	"math/rand/v2"
-	"slices"
 	"testing"
-	"testing/quick"
 
 	"github.com/dqn/dqn/internal/stats"
 )
@@ -44,8 +41,8 @@ func TestPairedIntervalsCoverTheTruth(t *testing.T) {
 			})[0])
 		}
 		// A share of 1,000 trials has a standard error of 0.007.
-		if t.Logf("%+v: the mean's interval covers %.3f, and the IQM's %.3f", size, mean, iqm); math.Abs(mean-0.95) > 0.025 || math.Abs(iqm-0.95) > 0.03 {
-			t.Fail()
+		if math.Abs(mean-0.95) > 0.025 || math.Abs(iqm-0.95) > 0.03 {
+			t.Errorf("%+v: the mean's interval covers %.3f, and the IQM's %.3f", size, mean, iqm)
 		}
 	}
 }
@@ -80,22 +77,6 @@ func TestMoreRunsSettleFourComparisonsInFive(t *testing.T) {
 	// No number of our runs makes up for a rival's few.
 	never := stats.MoreRuns([]stats.Term{{Weight: 1, Mean: 0.5, Std: 1, Size: 5}}, []stats.Term{{Weight: -1, Std: 1, Size: 5}})
 	checkWorked(t, map[string]workedValue{"against a fixed rival": {never, math.NaN()}})
-}
-
-func TestIQMOfSortedGamesEqualsThatOfOneList(t *testing.T) {
-	property := func(raw [][]int8) bool {
-		games := make([][]float64, len(raw))
-		for i, runs := range raw {
-			for _, x := range slices.Sorted(slices.Values(runs)) {
-				games[i] = append(games[i], float64(x))
-			}
-		}
-		all := slices.Sorted(slices.Values(slices.Concat(games...)))
-		return len(all) == 0 || stats.IQM(games) == stats.Mean(all[len(all)/4:len(all)-len(all)/4])
-	}
-	if err := quick.Check(property, &quick.Config{Rand: oldrand.New(oldrand.NewSource(1))}); err != nil {
-		t.Error(err)
-	}
 }
 
 func BenchmarkBootstrapOfAHundredRunsOnSixteenGames(b *testing.B) {

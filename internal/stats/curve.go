@@ -1,61 +1,10 @@
 package stats
 
-import (
-	"math"
-	"slices"
-)
+// The metrics of a learning curve are those of SLM-Lab (Keng and Graesser). They take the strength of each
+// evaluation, in order: its return minus a random policy's. A ratio whose denominator is not positive is NaN.
 
-// movingAverageWindow is in evaluations.
-const movingAverageWindow = 100
-
-// Curve is a run's evaluations, in order. The slices have one length.
-type Curve struct {
-	Returns []float64
-	Steps   []float64 // environment steps
-	Updates []float64
-	Random  float64 // a random policy's return
-}
-
-// CurveMetrics are those of SLM-Lab (Keng and Graesser), in terms of the strengths s = return −
-// random return. A ratio whose denominator is not positive is NaN.
-type CurveMetrics struct {
-	Strength, MaxStrength, FinalStrength float64 // the mean, largest and last s
-	FinalMovingAverage                   float64 // the mean of the last 100 returns
-	SampleEfficiency                     float64 // Σ(s/steps) / Σs
-	TrainingEfficiency                   float64 // Σ(s/updates) / Σs, where the first sum skips evaluations before any update
-	Stability                            float64 // 1 − Σ drops / Σs, leaving out the last s
-}
-
-// Strengths returns how far each return is above a random policy's.
-func (c Curve) Strengths() []float64 {
-	strengths := make([]float64, len(c.Returns))
-	for i, r := range c.Returns {
-		strengths[i] = r - c.Random
-	}
-	return strengths
-}
-
-// Metrics sums up the curve. All are NaN if it is empty.
-func (c Curve) Metrics() CurveMetrics {
-	s, last := c.Strengths(), len(c.Returns)-1
-	if last < 0 {
-		nan := math.NaN()
-		return CurveMetrics{nan, nan, nan, nan, nan, nan, nan}
-	}
-	drops := 0.0
-	for i := range last {
-		drops += max(s[i]-s[i+1], 0)
-	}
-	return CurveMetrics{
-		Strength: Mean(s), MaxStrength: slices.Max(s), FinalStrength: s[last],
-		FinalMovingAverage: Mean(c.Returns[max(len(s)-movingAverageWindow, 0):]),
-		SampleEfficiency:   efficiency(s, c.Steps), TrainingEfficiency: efficiency(s, c.Updates),
-		Stability: 1 - Ratio(drops, sum(s[:last])),
-	}
-}
-
-// efficiency returns Σ(strength/cost) / Σ strength. A term of cost zero is left out of the first sum.
-func efficiency(strengths, costs []float64) float64 {
+// Efficiency returns Σ(strength/cost) / Σ strength. A term of cost zero is left out of the first sum.
+func Efficiency(strengths, costs []float64) float64 {
 	total := 0.0
 	for i, s := range strengths {
 		if costs[i] != 0 {
@@ -63,6 +12,16 @@ func efficiency(strengths, costs []float64) float64 {
 		}
 	}
 	return Ratio(total, sum(strengths))
+}
+
+// Stability returns 1 − Σ drops / Σ strength, where the second sum leaves out the last strength.
+func Stability(strengths []float64) float64 {
+	drops, total := 0.0, 0.0
+	for i := range len(strengths) - 1 {
+		drops += max(strengths[i]-strengths[i+1], 0)
+		total += strengths[i]
+	}
+	return 1 - Ratio(drops, total)
 }
 
 // Consistency measures how well seeds agree. Given strengths by evaluation and then by seed, it takes

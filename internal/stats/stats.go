@@ -16,9 +16,6 @@ func Mean(xs []float64) float64 {
 
 // Std returns the unbiased standard deviation of xs, or NaN if there are fewer than two.
 func Std(xs []float64) float64 {
-	if len(xs) < 2 {
-		return math.NaN()
-	}
 	return stat.StdDev(xs, nil)
 }
 

@@ -27,7 +27,7 @@ func TestValuesEqualNumpys(t *testing.T) {
 func TestWhatIsUndefinedIsNaN(t *testing.T) {
 	var empty stats.Running
 	for i, x := range []float64{
-		stats.Mean(nil), stats.Std([]float64{1}), stats.Quantile(nil, 0.5), stats.Ratio(1, 0),
+		stats.Mean(nil), stats.Std(nil), stats.Std([]float64{1}), stats.Quantile(nil, 0.5), stats.Ratio(1, 0),
 		stats.Correlation([]float64{0.1, 0.1, 0.1}, []float64{1, 2, 3}),
 		empty.Mean(), empty.Min(), empty.Max(), empty.Variance(),
 	} {

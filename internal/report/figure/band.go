@@ -71,7 +71,7 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 		all = append(all, runs)
 	}
 	resets = slices.Compact(slices.Sorted(slices.Values(resets)))
-	steps, estimates := unzip(d.Band(all, c.statistic))
+	steps, estimates := d.Band(all, c.statistic)
 	var breaks []int
 	if c.jumps {
 		breaks = unbridged(resets, steps)
@@ -98,11 +98,8 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 }
 
 func (d drawer) drawSeed(p *panel, g group, games [][]source.Series, statistic stats.Statistic, breaks []int) {
-	var curve source.Series
-	for _, point := range d.Band(games, statistic) {
-		curve = append(curve, source.Point{Step: point.Step, Value: point.Value})
-	}
-	for _, part := range broken(points(curve), breaks) {
+	steps, estimates := d.Band(games, statistic)
+	for _, part := range broken(steps, estimates, breaks) {
 		p.line(part, g.pen(0.4, 0.5))
 		p.explain(key{label: g.label, order: g.order, line: g.pen(1.3, 1)})
 		p.explain(key{label: "one seed", order: len(palette), line: neutral(nil).pen(0.4, 0.6)})
@@ -115,14 +112,6 @@ func unbridged(resets []int, steps []float64) []int {
 		_, measured := slices.BinarySearch(steps, float64(step+1))
 		return measured
 	})
-}
-
-// unzip splits a band into its steps and its estimates.
-func unzip(band []report.BandPoint) (steps []float64, estimates []report.Estimate) {
-	for _, point := range band {
-		steps, estimates = append(steps, float64(point.Step)), append(estimates, point.Estimate)
-	}
-	return steps, estimates
 }
 
 // runsOf returns the runs of some games.

@@ -29,7 +29,6 @@ type Figure struct {
 	panels        []*panel
 	width, height vg.Length // of a panel, if the figure has all the room it wants; bars decide their own height
 	fixedWidth    vg.Length // of the whole figure, or 0
-	rowLabels     []string  // of the bars that every panel has, if they do
 }
 
 // group is a report's group with its look, which is the same in every figure.
@@ -121,7 +120,7 @@ func (f *Figure) add(p *panel) {
 func Undrawable(figures []*Figure, format string) string {
 	var missing []rune
 	for _, f := range figures {
-		texts := slices.Clone(f.rowLabels)
+		texts := slices.Clone(f.panels[0].rowLabels)
 		for _, p := range f.panels {
 			texts = append(texts, p.title, p.xLabel, p.yLabel)
 		}

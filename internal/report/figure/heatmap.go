@@ -72,7 +72,8 @@ func (p *panel) heatMap(run *report.Run, value func(report.LevelPeriod) float64)
 			scale.low, scale.high = min(scale.low, x), max(scale.high, x)
 		}
 	}
-	if steps = slices.Compact(steps); len(values) == 0 {
+	steps = slices.Compact(steps)
+	if len(values) == 0 {
 		return false
 	}
 	if scale.high-scale.low < 1e-9*math.Abs(scale.high) || scale.high == scale.low {
@@ -94,21 +95,13 @@ func (p *panel) heatMap(run *report.Run, value func(report.LevelPeriod) float64)
 		}
 	}
 	var names plot.ConstantTicks
-	for _, row := range thin(upTo(len(ids)), 5) {
-		names = append(names, plot.Tick{Value: -float64(row), Label: strconv.Itoa(ids[row])})
+	for _, id := range thin(ids, 5) {
+		names = append(names, plot.Tick{Value: -float64(slices.Index(ids, id)), Label: strconv.Itoa(id)})
 	}
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, float64(end), 0.5-float64(len(ids)), 0.5
 	p.Y.Tick.Marker, p.scale = names, scale
 	p.Add(stretched{enlarge(cells, 1, mapPixels/len(ids))})
 	return true
-}
-
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 // stretched is an image that fills its panel.
@@ -135,13 +128,11 @@ func (s colourScale) colour(x float64) color.Color {
 // draw draws the scale as an upright bar with some of its values.
 func (s colourScale) draw(c draw.Canvas) {
 	const barWidth = 6
-	bar := image.NewRGBA(image.Rect(0, 0, barWidth, len(ramp())))
+	bar := image.NewRGBA(image.Rect(0, 0, 1, len(ramp())))
 	for y, colour := range ramp() {
-		for x := range barWidth {
-			bar.Set(x, len(ramp())-1-y, colour)
-		}
+		bar.Set(0, len(ramp())-1-y, colour)
 	}
-	c.DrawImage(vg.Rectangle{Min: c.Min, Max: vg.Point{X: c.Min.X + barWidth, Y: c.Max.Y}}, bar)
+	c.DrawImage(vg.Rectangle{Min: c.Min, Max: vg.Point{X: c.Min.X + barWidth, Y: c.Max.Y}}, enlarge(bar, barWidth, 1))
 	style := textStyle(tickSize)
 	style.YAlign = draw.YCenter
 	for _, tick := range ticks(4).Ticks(s.low, s.high) {

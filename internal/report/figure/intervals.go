@@ -20,10 +20,12 @@ type bar struct {
 	runs []float64
 }
 
-// bars draws each interval on a row of its own, with a stroke at the value and a dot for each run.
+// bars draws each interval on a row of its own, with a stroke at the value and a dot for each run. All the
+// panels of a figure must have the same rows.
 func (p *panel) bars(bars []bar) {
 	for i, b := range bars {
 		y := -float64(i)
+		p.rowLabels = append(p.rowLabels, b.label)
 		if math.IsNaN(b.Value) {
 			continue
 		}
@@ -45,15 +47,6 @@ func (p *panel) bars(bars []bar) {
 	p.X.Min, p.X.Max = p.X.Min-pad, p.X.Max+pad
 }
 
-// addBars adds a panel of bars. All the figure's panels must have the same rows.
-func (f *Figure) addBars(p *panel, bars []bar) {
-	f.rowLabels = nil
-	for _, b := range bars {
-		f.rowLabels = append(f.rowLabels, b.label)
-	}
-	f.add(p)
-}
-
 // groupBars returns one bar for each group.
 func (d drawer) groupBars(estimate func(group) report.Estimate) []bar {
 	var bars []bar
@@ -69,9 +62,9 @@ func (d drawer) intervals() *Figure {
 		Caption: "The stroke is the value and the bar its 95% interval.",
 	}
 	add := func(title string, estimate func(group) report.Estimate) {
-		bars, p := d.groupBars(estimate), newPanel(title, d.Unit(), "")
-		p.bars(bars)
-		f.addBars(p, bars)
+		p := newPanel(title, d.Unit(), "")
+		p.bars(d.groupBars(estimate))
+		f.add(p)
 	}
 	add("IQM", func(g group) report.Estimate { return g.IQM })
 	add("Mean", func(g group) report.Estimate { return g.Mean })
@@ -103,7 +96,7 @@ func (d drawer) improvement() *Figure {
 	p.bars(bars)
 	p.rule(vertical, 0.5, neutral(dashed), "")
 	p.X.Min, p.X.Max = 0, 1
-	f.addBars(p, bars)
+	f.add(p)
 	return f
 }
 
@@ -119,7 +112,7 @@ func (d drawer) effects() *Figure {
 	p := newPanel("", "effect on the mean "+d.Unit(), "")
 	p.rule(vertical, 0, neutral(dashed), "")
 	p.bars(bars)
-	f.addBars(p, bars)
+	f.add(p)
 	return f
 }
 
@@ -133,7 +126,7 @@ func (d drawer) generalization() *Figure {
 	p := newPanel("", "train minus test, "+d.GapUnit(), "")
 	p.rule(vertical, 0, neutral(dashed), "")
 	p.bars(bars)
-	f.addBars(p, bars)
+	f.add(p)
 	return f
 }
 
@@ -144,7 +137,8 @@ func (d drawer) scores() *Figure {
 		for _, g := range d.groups {
 			b := bar{label: shorten(g.Name, 90), colour: g.colour, Estimate: report.Estimate{Value: math.NaN()}}
 			if game := g.Game(name); game != nil {
-				if b.Estimate = game.Return; !g.OfMeans() {
+				b.Estimate = game.Return
+				if !g.OfMeans() {
 					b.runs = game.Returns()
 				}
 			}
@@ -152,7 +146,7 @@ func (d drawer) scores() *Figure {
 		}
 		p := newPanel(name, d.Split+" return", "")
 		p.bars(bars)
-		f.addBars(p, bars)
+		f.add(p)
 	}
 	return f
 }

@@ -48,7 +48,7 @@ func (f *Figure) layout() layout {
 	room := f.fixedWidth - 2*margin - l.left + gutter
 	if f.fixedWidth > 0 {
 		least := leastWidth
-		if f.rowLabels != nil { // these panels have no numbers on their left
+		if l.rowLabels != nil { // these panels have no numbers on their left
 			least -= 2 * gutter
 		}
 		for _, p := range f.panels {
@@ -62,12 +62,12 @@ func (f *Figure) layout() layout {
 		l.cell.X = room / vg.Length(l.columns)
 		l.cell.Y = max(l.cell.X*min(f.height/f.width, 1), leastHeight)
 	}
-	if f.rowLabels != nil {
+	if l.rowLabels != nil {
 		row := tickSize + vg.Length(4)
 		for _, label := range l.rowLabels {
 			row = max(row, textStyle(tickSize).Height(label)+2)
 		}
-		l.cell.Y = 34 + row*vg.Length(len(f.rowLabels))
+		l.cell.Y = 34 + row*vg.Length(len(l.rowLabels))
 	}
 	l.size.X = vg.Length(l.columns)*l.cell.X - gutter + l.left + 2*margin
 	l.wrapAxisLabels()
@@ -89,7 +89,7 @@ func (f *Figure) placeLabels(l *layout) {
 	if !slices.ContainsFunc(f.panels, func(p *panel) bool { return p.yLabel != first.yLabel }) && first.yLabel != "" {
 		l.yLabel, l.left = first.yLabel, textLine
 	}
-	for _, label := range f.rowLabels {
+	for _, label := range first.rowLabels {
 		if f.fixedWidth > 0 {
 			label = wrap(label, tickSize, 0.45*f.fixedWidth)
 		}
@@ -101,10 +101,12 @@ func (f *Figure) placeLabels(l *layout) {
 // wrapAxisLabels gives a second line to a shared label that needs one.
 func (l *layout) wrapAxisLabels() {
 	const secondLine = labelSize + 1
-	if l.xLabel = wrap(l.xLabel, labelSize, l.size.X-2*margin); strings.Contains(l.xLabel, "\n") {
+	l.xLabel = wrap(l.xLabel, labelSize, l.size.X-2*margin)
+	if strings.Contains(l.xLabel, "\n") {
 		l.bottom += secondLine
 	}
-	if l.yLabel = wrap(l.yLabel, labelSize, vg.Length(l.rows)*l.cell.Y); strings.Contains(l.yLabel, "\n") {
+	l.yLabel = wrap(l.yLabel, labelSize, vg.Length(l.rows)*l.cell.Y)
+	if strings.Contains(l.yLabel, "\n") {
 		l.left += secondLine
 		l.cell.X -= secondLine / vg.Length(l.columns)
 	}

@@ -19,6 +19,7 @@ type panel struct {
 	title, xLabel, yLabel string
 	keys                  []key
 	filled                bool
+	rowLabels             []string     // of its bars
 	scale                 *colourScale // of a heat map
 	picture               bool         // it has no axes
 }
@@ -94,9 +95,8 @@ func (p *panel) explain(k key) { p.keys = append(p.keys, k) }
 // band draws a group's estimates as a line, with their intervals as a shade where they have any. The line
 // is broken wherever one of the breaks lies at a point or before the next.
 func (p *panel) band(xs []float64, estimates []report.Estimate, g group, breaks []int) {
-	var middle, lower, upper plotter.XYs
+	var lower, upper plotter.XYs
 	for i, e := range estimates {
-		middle = append(middle, plotter.XY{X: xs[i], Y: e.Value})
 		if !math.IsNaN(e.Low) {
 			lower, upper = append(lower, plotter.XY{X: xs[i], Y: e.Low}), append(upper, plotter.XY{X: xs[i], Y: e.High})
 		}
@@ -105,20 +105,21 @@ func (p *panel) band(xs []float64, estimates []report.Estimate, g group, breaks 
 	if len(upper) > 0 {
 		p.Add(&plotter.Polygon{XYs: []plotter.XYs{append(lower, upper...)}, Color: faded(g.colour, 0.16)})
 	}
-	for _, part := range broken(middle, breaks) {
+	for _, part := range broken(xs, estimates, breaks) {
 		p.line(part, g.pen(1.3, 1))
 		p.explain(key{label: g.label, order: g.order, line: g.pen(1.3, 1)})
 	}
 }
 
-// broken cuts a line into the parts between breaks, none of them empty. A point at a break comes before it.
-func broken(line plotter.XYs, breaks []int) []plotter.XYs {
-	var parts []plotter.XYs
-	start := 0
-	for i, point := range line {
-		next, _ := slices.BinarySearch(breaks, int(math.Ceil(point.X)))
-		if i == len(line)-1 || next < len(breaks) && float64(breaks[next]) < line[i+1].X {
-			parts, start = append(parts, line[start:i+1]), i+1
+// broken returns the line through some estimates, cut into the parts between breaks, none of them empty. A point
+// at a break comes before it.
+func broken(xs []float64, estimates []report.Estimate, breaks []int) (parts []plotter.XYs) {
+	var part plotter.XYs
+	for i, x := range xs {
+		part = append(part, plotter.XY{X: x, Y: estimates[i].Value})
+		next, _ := slices.BinarySearch(breaks, int(math.Ceil(x)))
+		if i == len(xs)-1 || next < len(breaks) && float64(breaks[next]) < xs[i+1] {
+			parts, part = append(parts, part), nil
 		}
 	}
 	return parts

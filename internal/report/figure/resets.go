@@ -49,7 +49,8 @@ func alignedOnResets(recoveries []report.Recovery, stride int) source.Series {
 		}
 		point := source.Point{Step: step, Value: stats.Mean(together)}
 		lasting := slices.DeleteFunc(slices.Clone(recoveries), func(x report.Recovery) bool { return x.Until-x.Step < step })
-		if all = append(all, point); len(together) >= len(lasting) {
+		all = append(all, point)
+		if len(together) >= len(lasting) {
 			complete = append(complete, point)
 		}
 	}

@@ -154,19 +154,21 @@ func (l layout) read(text string, skip func(line int, why string)) (*grid, error
 	return t, err
 }
 
-// numbers reads a column. A missing value is NaN.
-func (t *grid) numbers(role string) ([]float64, error) {
-	values := make([]float64, len(t.rows))
-	for i, row := range t.rows {
-		x, ok := t.notation.Number(row.cells[role])
-		if csvfile.IsMissing(row.cells[role]) {
-			x = math.NaN()
-		} else if !ok {
-			return nil, fmt.Errorf("line %d: the %s %.40q is not a number", row.line, role, row.cells[role])
+// numbers reads some columns, and returns them by role. A missing value is NaN.
+func (t *grid) numbers(roles ...string) (map[string][]float64, error) {
+	columns := map[string][]float64{}
+	for _, role := range roles {
+		for _, row := range t.rows {
+			x, ok := t.notation.Number(row.cells[role])
+			if csvfile.IsMissing(row.cells[role]) {
+				x = math.NaN()
+			} else if !ok {
+				return nil, fmt.Errorf("line %d: the %s %.40q is not a number", row.line, role, row.cells[role])
+			}
+			columns[role] = append(columns[role], x)
 		}
-		values[i] = x
 	}
-	return values, nil
+	return columns, nil
 }
 
 // pythonNaN finds what Python writes for a missing number, though JSON has no such value.

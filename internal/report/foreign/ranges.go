@@ -43,16 +43,15 @@ func LoadRanges(path string, warn func(string)) (ranges []Range, err error) {
 }
 
 func parseRanges(t *grid) ([]Range, error) {
-	lows, lowErr := t.numbers("min")
-	highs, highErr := t.numbers("max")
-	if err := cmp.Or(lowErr, highErr); err != nil {
+	bounds, err := t.numbers("min", "max")
+	if err != nil {
 		return nil, err
 	}
 	var ranges []Range
 	given := map[[2]string]Range{}
 	for i, row := range t.rows {
 		game, mode, _ := parseGame(row.cells["game"])
-		r := Range{row.cells["game"], cmp.Or(strings.ToLower(row.cells["mode"]), mode), lows[i], highs[i]}
+		r := Range{row.cells["game"], cmp.Or(strings.ToLower(row.cells["mode"]), mode), bounds["min"][i], bounds["max"][i]}
 		key := [2]string{gameKey(game), r.Mode}
 		switch first, repeated := given[key]; {
 		case r.Game == "" || !(r.Min < r.Max):

@@ -26,20 +26,12 @@ func (r *toolRun) readEvaluations(paths []string) error {
 		return nil
 	}
 	return textfile.With(paths[0], func(contents io.Reader) error {
-		data, err := readAtMost(contents)
+		data, err := textfile.ReadAll(contents)
 		if err == nil {
 			r.evaluations, err = parseEvaluations(data)
 		}
 		return err
 	})
-}
-
-func readAtMost(contents io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(contents, textfile.MaxBytes+1))
-	if len(data) > textfile.MaxBytes {
-		return nil, errors.New("larger than the limit of 16 MB")
-	}
-	return data, err
 }
 
 func parseEvaluations(data []byte) (source.Series, error) {
@@ -55,12 +47,11 @@ func parseEvaluations(data []byte) (source.Series, error) {
 	if len(steps) == 0 || len(returns)%len(steps) != 0 || !(slices.Min(steps) >= 0 && slices.Max(steps) <= 1<<53) {
 		return nil, errors.New("its results do not fit its timesteps")
 	}
-	var curve source.Series
-	episodes := len(returns) / len(steps)
-	for i, step := range steps {
-		curve = append(curve, source.Point{Step: int(step), Value: stats.Mean(returns[i*episodes : (i+1)*episodes])})
+	means, episodes := make([]float64, len(steps)), len(returns)/len(steps)
+	for i := range means {
+		means[i] = stats.Mean(returns[i*episodes : (i+1)*episodes])
 	}
-	return source.AveragedSeries(curve), nil
+	return seriesOf(steps, means), nil
 }
 
 // readArray returns the numbers of an array in an npz file, row by row.
@@ -78,7 +69,7 @@ func readArray(archive *zip.Reader, name string) (values []float64, err error) {
 		return nil, errors.New("the file has no such array")
 	}
 	defer file.Close()
-	data, err := readAtMost(file)
+	data, err := textfile.ReadAll(file)
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +130,8 @@ func (l *Reader) readMonitors(r *toolRun, paths []string) error {
 				r.envID = m[1]
 			}
 			columns, err := l.readColumns(path, text, monitorLayout, "t", "l", "r")
-			for i := 0; err == nil && i < len(columns[0]); i++ {
-				if e := (ended{started + columns[0][i], columns[1][i], columns[2][i]}); e.length > 0 && e.length < 1<<31 && !math.IsNaN(e.time+e.score) {
+			for i, length := range columns["l"] {
+				if e := (ended{started + columns["t"][i], length, columns["r"][i]}); length > 0 && length < 1<<31 && !math.IsNaN(e.time+e.score) {
 					episodes = append(episodes, e)
 				}
 			}
@@ -163,14 +154,13 @@ func (l *Reader) readMonitors(r *toolRun, paths []string) error {
 	return nil
 }
 
-// readColumns returns some columns of a table of numbers. A missing value is NaN.
-func (l *Reader) readColumns(path, text string, kind layout, roles ...string) ([][]float64, error) {
+// readColumns returns some columns of a table of numbers, by role. A missing value is NaN.
+func (l *Reader) readColumns(path, text string, kind layout, roles ...string) (map[string][]float64, error) {
 	t, err := kind.read(text, func(line int, why string) { l.Warn("%s: line %d %s and is left out", path, line, why) })
-	columns := make([][]float64, len(roles))
-	for i := 0; err == nil && i < len(roles); i++ {
-		columns[i], err = t.numbers(roles[i])
+	if err != nil {
+		return nil, err
 	}
-	return columns, err
+	return t.numbers(roles...)
 }
 
 var progressLayout = layout{
@@ -198,20 +188,23 @@ func (l *Reader) readProgress(r *toolRun, paths []string) error {
 	}
 	return textfile.WithText(paths[0], func(text string) error {
 		columns, err := l.readColumns(paths[0], text, progressLayout, "step", "evaluation", "training")
-		if err != nil {
-			return err
+		if len(r.evaluations) == 0 {
+			r.evaluations = seriesOf(columns["step"], columns["evaluation"])
 		}
-		for i, curve := range []*source.Series{&r.evaluations, &r.training} {
-			if len(*curve) > 0 {
-				continue
-			}
-			for row, step := range columns[0] {
-				if step >= 0 && step <= 1<<53 {
-					*curve = append(*curve, source.Point{Step: int(step), Value: columns[i+1][row]})
-				}
-			}
-			*curve = source.AveragedSeries(*curve)
+		if len(r.training) == 0 {
+			r.training = seriesOf(columns["step"], columns["training"])
 		}
-		return nil
+		return err
 	})
+}
+
+// seriesOf returns the values that have a valid step.
+func seriesOf(steps, values []float64) source.Series {
+	var points source.Series
+	for i, step := range steps {
+		if step >= 0 && step <= 1<<53 {
+			points = append(points, source.Point{Step: int(step), Value: values[i]})
+		}
+	}
+	return source.AveragedSeries(points)
 }

@@ -101,7 +101,6 @@ func (t *scoreTable) skip(line int, why string) {
 
 // settleColumns decides what kind of table this is, and says how it reads the columns that it had to guess.
 func (t *scoreTable) settleColumns() {
-	var guessed []string
 	for _, role := range ColumnRoles() {
 		if !t.has(role) {
 			continue
@@ -110,11 +109,8 @@ func (t *scoreTable) settleColumns() {
 		case t.Columns[role] != "" && fold(name) == fold(t.Columns[role]):
 			t.used["--column "+role] = true
 		case role == "score" && !slices.Contains([]string{"score", "mean"}, fold(name)):
-			guessed = append(guessed, name)
+			t.WarnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", name)
 		}
-	}
-	if len(guessed) > 0 {
-		t.WarnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", guessed[0])
 	}
 	t.ofMeans = !t.has("run") && (t.has("std") || t.has("runs") || fold(t.names[t.columns["score"]]) == "mean")
 }
@@ -146,17 +142,17 @@ func (t *scoreTable) keepScoredRows() error {
 }
 
 func (t *scoreTable) addRuns() error {
-	scores, scoreErr := t.numbers("score")
-	deviations := make([]float64, len(t.rows))
-	var stdErr error
-	if t.ofMeans {
-		deviations, stdErr = t.numbers("std")
+	if !t.ofMeans { // a deviation beside a run's own score is over its episodes, and is not read
+		for _, row := range t.rows {
+			delete(row.cells, "std")
+		}
 	}
-	if err := cmp.Or(scoreErr, stdErr); err != nil {
+	numbers, err := t.numbers("score", "std")
+	if err != nil {
 		return err
 	}
 	for i, row := range t.rows {
-		if err := t.addScore(row, scores[i], deviations[i]); err != nil {
+		if err := t.addScore(row, numbers["score"][i], numbers["std"][i]); err != nil {
 			return err
 		}
 	}
@@ -166,7 +162,8 @@ func (t *scoreTable) addRuns() error {
 // addScore adds a row's score to its run, as a point of a curve. That of a table without steps is at step 0.
 func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 	split := strings.ToLower(row.cells["split"])
-	if split = cmp.Or(splitSynonyms[split], split); split != "" && !slices.Contains(environment.Splits(), split) {
+	split = cmp.Or(splitSynonyms[split], split)
+	if split != "" && !slices.Contains(environment.Splits(), split) {
 		return fmt.Errorf("line %d: the split %q is not one of %s", row.line, split, strings.Join(environment.Splits(), ", "))
 	}
 	id, err := t.identify(row)

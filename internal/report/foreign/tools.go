@@ -144,7 +144,8 @@ func (l *Reader) nameToolRun(r *toolRun, dir string) error {
 	if l.Assumed["algorithm"] != "" { // folders that only their names told apart are now runs of one algorithm
 		r.Seed = r.Where
 	}
-	if r.Game, r.Mode, _ = parseGame(source.Plain(game)); r.Mode == "" {
+	r.Game, r.Mode, _ = parseGame(source.Plain(game))
+	if r.Mode == "" {
 		r.Mode = strings.ToLower(l.assume("mode", "easy"))
 	}
 	return nil

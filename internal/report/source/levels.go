@@ -36,10 +36,6 @@ func (r *runBuilder) addEpisode(e episode) {
 		return
 	}
 	tally := r.played[e.level]
-	if tally == nil {
-		tally = &levelTally{}
-		r.played[e.level] = tally
-	}
 	// Every actor takes a step for each of the episode's.
 	start := max(e.step-e.length*max(r.intSetting("num-envs"), 1), 0)
 	tally.lastStart = max(tally.lastStart, start)
@@ -47,6 +43,7 @@ func (r *runBuilder) addEpisode(e episode) {
 		tally.trained++
 		tally.trainedGaps += e.valueGap
 	}
+	r.played[e.level] = tally
 }
 
 func (r *runBuilder) addLevel(row *logging.Level) {
@@ -57,7 +54,7 @@ func (r *runBuilder) addLevel(row *logging.Level) {
 		Probability:   row.Probability.Float(), ReplayShare: row.ReplayShare.Float(), SampleShare: row.SampleShare.Float(),
 		Trained: row.Episodes, TrainedGap: row.ValueGapMean.Float(), LastStart: math.NaN(),
 	}
-	if tally := r.played[row.Level]; tally != nil {
+	if tally, ok := r.played[row.Level]; ok {
 		level.Trained, level.TrainedGap = tally.trained, stats.Ratio(tally.trainedGaps, float64(tally.trained))
 		level.LastStart = float64(tally.lastStart)
 	}

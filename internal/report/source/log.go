@@ -21,7 +21,7 @@ import (
 type runBuilder struct {
 	*Run
 	finals map[string]*logging.Eval // the last of each split, which may predate an extension
-	played map[int]*levelTally      // by training level
+	played map[int]levelTally       // by training level
 	wanted *Request
 }
 
@@ -88,7 +88,7 @@ func newRunBuilder(path string, key Key, wanted *Request) *runBuilder {
 	if filepath.Base(path) == rundir.LogFile && filepath.Dir(path) != "." {
 		where = filepath.Dir(path)
 	}
-	return &runBuilder{finals: map[string]*logging.Eval{}, played: map[int]*levelTally{}, wanted: wanted, Run: &Run{
+	return &runBuilder{finals: map[string]*logging.Eval{}, played: map[int]levelTally{}, wanted: wanted, Run: &Run{
 		Path: path, Where: Plain(where), Key: key, Started: time.Unix(0, 0),
 		Final: map[string]float64{}, Curves: map[string]Series{}, Random: map[string]float64{},
 		BeforeReset: map[string]Series{}, AfterReset: map[string]Series{}, Metrics: map[string]Series{},

@@ -30,14 +30,12 @@ func (l *Reader) addMetrics(run *Run, row logging.Row) error {
 		return nil
 	}
 	l.sampled[rowType] = true
-	return logging.EachScalar(row, func(tag string, value float64) { l.addMetric(run, tag, Point{row.Head().Step, value}) })
-}
-
-func (l *Reader) addMetric(run *Run, tag string, p Point) {
-	if slices.Contains(l.Metrics, tag) {
-		run.Metrics[tag] = append(run.Metrics[tag], p)
-	}
-	l.NoteTag(tag)
+	return logging.EachScalar(row, func(tag string, value float64) {
+		l.NoteTag(tag)
+		if slices.Contains(l.Metrics, tag) {
+			run.Metrics[tag] = append(run.Metrics[tag], Point{row.Head().Step, value})
+		}
+	})
 }
 
 // NoteTag remembers that some run has a tag, so that a message can say what there is.

@@ -48,13 +48,14 @@ func (k *keys) ofRow(row logging.Row) Key {
 	return k.latest
 }
 
-// EachRow visits a log's rows of the given types, or of all. It reports whether the log ends in a
-// half-written line.
-func EachRow(path string, types []string, visit func(Key, logging.Row) error) (partial bool, err error) {
-	return scanLog(path, types, nil, visit)
+// EachRow visits a log's rows of the given types, or of all.
+func EachRow(path string, types []string, visit func(Key, logging.Row) error) error {
+	_, err := scanLog(path, types, nil, visit)
+	return err
 }
 
-// scanLog is [EachRow], and also shows onEpisode, if there is one, the episode rows that it does not decode.
+// scanLog is [EachRow], and also shows onEpisode, if there is one, the episode rows that it does not decode. It
+// reports whether the log ends in a half-written line.
 func scanLog(path string, types []string, onEpisode func(Key, episode), visit func(Key, logging.Row) error) (partial bool, err error) {
 	runs := keys{starts: map[Key]int{}, branches: map[Key]Key{}}
 	err = textfile.With(path, func(contents io.Reader) error {
@@ -103,7 +104,8 @@ func skimEpisode(line []byte) (head Key, e episode) {
 		case "step":
 			e.step = int(value.Int())
 		case "phase":
-			if e.training = value.Str == logging.PhaseTrain; !e.training {
+			e.training = value.Str == logging.PhaseTrain
+			if !e.training {
 				return head, e
 			}
 		case "level":
@@ -121,7 +123,7 @@ func skimEpisode(line []byte) (head Key, e episode) {
 
 // LongestEpisode reads the run's log again, and returns the steps of its longest episode, or 0 if it has none.
 func (r *Run) LongestEpisode() (longest int, err error) {
-	_, err = EachRow(r.Path, []string{"config", "episode"}, func(key Key, row logging.Row) error {
+	err = EachRow(r.Path, []string{"config", "episode"}, func(key Key, row logging.Row) error {
 		if e, ok := row.(*logging.Episode); ok && key == r.Key {
 			longest = max(longest, e.Length)
 		}

@@ -44,6 +44,14 @@ func (s Series) First() float64 {
 // Last returns the last value, or NaN.
 func (s Series) Last() float64 { return s[max(len(s)-1, 0):].First() }
 
+// StepOfReaching returns the step of the first point at or above a value, or NaN.
+func (s Series) StepOfReaching(value float64) float64 {
+	if i := slices.IndexFunc(s, func(p Point) bool { return p.Value >= value }); i >= 0 {
+		return float64(s[i].Step)
+	}
+	return math.NaN()
+}
+
 // Smoothed replaces each value by the mean of a window of points that is centred on it. The window holds
 // at most width points. It narrows towards an end and towards a break, so that no mean reaches across a
 // break and the last value stays as it is. A point at a break's step comes before the break.

@@ -69,7 +69,8 @@ type scrubber struct {
 func newScrubber(hidden []string, warn func(string)) *scrubber {
 	s := &scrubber{standIns: map[string]string{}, counts: map[string]int{}, warn: warn, warned: map[string]bool{}}
 	for _, word := range hidden {
-		if word = strings.ToLower(strings.TrimSpace(word)); word != "" && !slices.Contains(s.hidden, word) {
+		word = strings.ToLower(strings.TrimSpace(word))
+		if word != "" && !slices.Contains(s.hidden, word) {
 			s.hidden = append(s.hidden, word)
 		}
 	}
@@ -186,7 +187,8 @@ func (s *scrubber) literals(data []byte, rewrite func(key, value string) string)
 			return match
 		}
 		if match[len(match)-1] == ':' {
-			if key = text; s.words(key) != key {
+			key = text
+			if s.words(key) != key {
 				s.warnOnce(fmt.Sprintf("%q holds a name that was to be hidden, but stays, since it names a field or a setting", key))
 			}
 			return match

@@ -125,7 +125,8 @@ func (p *packer) anonymise(list []*run) (err error) {
 	}
 	p.scrubber = newScrubber(hidden, p.Warn)
 	for _, r := range list {
-		if r.folder = p.scrubber.folder(r.folder); r.data == nil {
+		r.folder = p.scrubber.folder(r.folder)
+		if r.data == nil {
 			continue
 		}
 		if r.data, err = json.MarshalIndent(withoutWhereabouts(r.manifest), "", "  "); err != nil {

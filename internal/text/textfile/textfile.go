@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the size of the largest text that is read.
-const MaxBytes = 16 << 20
+// maxBytes is the size of the largest file that is read whole.
+const maxBytes = 16 << 20
 
 var errTooLarge = errors.New("larger than the limit of 16 MB")
 
@@ -34,9 +34,12 @@ func Read(path string) ([]byte, error) {
 }
 
 // Decode returns a text as UTF-8 without a byte order mark.
-func Decode(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(NewReader(r), MaxBytes+1))
-	if len(data) > MaxBytes {
+func Decode(r io.Reader) ([]byte, error) { return ReadAll(NewReader(r)) }
+
+// ReadAll is [io.ReadAll], but refuses more than 16 MB.
+func ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	if len(data) > maxBytes {
 		return nil, errTooLarge
 	}
 	return data, err

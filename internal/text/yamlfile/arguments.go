@@ -100,7 +100,8 @@ func jsonNumber(text string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("is not a number that Python can hold: %w", err)
 	}
-	if text = strconv.FormatFloat(x, 'g', -1, 64); !strings.ContainsAny(text, ".e") {
+	text = strconv.FormatFloat(x, 'g', -1, 64)
+	if !strings.ContainsAny(text, ".e") {
 		text += ".0"
 	}
 	return text, nil
