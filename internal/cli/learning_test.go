@@ -15,7 +15,7 @@ import (
 
 // A random policy scores about 0.5 on this level.
 func TestLearnsALevelOfBigfish(t *testing.T) {
-	const steps, flags = 200_000, "--env bigfish --num-levels 1 --target-every 1600 --adam-epsilon 1e-6 --eval-every 0 --final-episodes 0"
+	const steps, flags = 200_000, "--preset quick --env bigfish --num-levels 1 --target-every 1600 --adam-epsilon 1e-6 --eval-every 0 --final-episodes 0"
 	var learnt atomic.Int32
 	var seeds sync.WaitGroup
 	for seed := 1; seed <= 3; seed++ {

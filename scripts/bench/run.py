@@ -41,11 +41,11 @@ class Result(NamedTuple):
 
 CASES = {
     "paper": Case("--preset paper", 1024, 128),
-    "nature": Case("--net nature --dueling=false", 4096, 1280),
+    "nature": Case("--preset quick --net nature --dueling=false", 4096, 1280),
     "laptop": Case("--preset laptop", 4096, 3200),
     # Stable-Baselines3 has no double DQN.
     "pong": Case("--env atari:pong --double=false", 1024, 512),
-    "replay": Case("", 100_000, 4000),
+    "replay": Case("--preset quick", 100_000, 4000),
     # The published minibatch, from a rollout an eighth as long: the same work for each step.
     "ppo": Case("--agent ppo --preset paper --rollout 32 --minibatches 1", 0, 2048, timed=1),
     "cartpole": Case("--agent ppo --env gym:CartPole-v1", 0, 10_240),
