@@ -12,7 +12,7 @@ import (
 
 // Recovery is what one reset did to one run's raw return.
 type Recovery struct {
-	source.Reset
+	*logging.Reset
 	// Since is the step of the reset before, or −1. Until is that of the next one, or the run's last.
 	Since, Until int
 	// Before is the return of the evaluation just before the reset, or else of the last periodic one since
@@ -110,7 +110,8 @@ func (r *Report) resetSection() *Section {
 		}
 		s.add(game.Name, g.Name, step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
 			asCount(recovered), asCount(wait), gain,
-			meanOf(runs, func(x runRecovery) float64 { return x.DormantBefore }), meanOf(runs, func(x runRecovery) float64 { return x.DormantAfter }))
+			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioBefore.Float() }),
+			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioAfter.Float() }))
 	})
 	if len(late) > 0 {
 		r.warn("%s was not evaluated just after each reset, as --eval-resets does; its drops are those left at the next periodic evaluation, if one came before the next reset",

@@ -111,7 +111,7 @@ func (r *runBuilder) add(row logging.Row) {
 	case *logging.Train:
 		r.Updates = append(r.Updates, Point{step, float64(row.Updates)})
 	case *logging.Reset:
-		r.Resets = append(r.Resets, Reset{step, row.Layers, row.DormantRatioBefore.Float(), row.DormantRatioAfter.Float()})
+		r.Resets = append(r.Resets, row)
 	default:
 		r.addDetail(row)
 		return // these rows are read only on request, so the tables' Step must ignore them

@@ -46,7 +46,7 @@ type Run struct {
 
 	Random  map[string]float64 // a random policy's mean return, by split
 	Updates Series
-	Resets  []Reset
+	Resets  []*logging.Reset
 	// BeforeReset and AfterReset hold the mean returns of --eval-resets, by split.
 	BeforeReset, AfterReset map[string]Series
 
@@ -63,13 +63,6 @@ type Run struct {
 type Summary struct {
 	Runs int               // 0 if it does not say
 	Std  map[string]Series // over runs, by split; a final score's is at the run's End
-}
-
-// Reset is one reset of layers.
-type Reset struct {
-	Step                        int
-	Layers                      []string
-	DormantBefore, DormantAfter float64
 }
 
 // FromTable reports whether the run comes from a table or another tool, and not from a log of dqn's.
@@ -147,8 +140,8 @@ func (r *Run) PlasticityCurve(field string) Series {
 	}
 	curve := slices.Clone(r.Plasticity[field])
 	for _, reset := range r.Resets {
-		if !math.IsNaN(reset.DormantBefore + reset.DormantAfter) {
-			curve = append(curve, Point{reset.Step, reset.DormantBefore}, Point{reset.Step + 1, reset.DormantAfter})
+		if before, after := reset.DormantRatioBefore.Float(), reset.DormantRatioAfter.Float(); !math.IsNaN(before + after) {
+			curve = append(curve, Point{reset.Step, before}, Point{reset.Step + 1, after})
 		}
 	}
 	return SortedSeries(curve)

@@ -160,14 +160,13 @@ func (r *Run) readSummary(dir string, m rundir.Manifest) {
 	}
 	data, _ := os.ReadFile(filepath.Join(dir, rundir.SummaryFile)) // without it, the log has the scores
 	summary := gjson.ParseBytes(data)
-	if !summary.Get("final.test").Exists() { // with --final-episodes 0, the latest evaluation is a periodic one
+	if summary.Get("final.test").Exists() {
+		r.Validation = numberOf(summary.Get("final.validation.return_mean"))
+		r.Test = numberOf(summary.Get("final.test.return_mean"))
+	} else { // with --final-episodes 0, the latest evaluation is a periodic one
 		r.readLog(dir, m)
-		r.Train = cmp.Or(numberOf(summary.Get("return_mean")), r.Train)
-		return
 	}
-	r.Train = numberOf(summary.Get("return_mean"))
-	r.Validation = numberOf(summary.Get("final.validation.return_mean"))
-	r.Test = numberOf(summary.Get("final.test.return_mean"))
+	r.Train = cmp.Or(numberOf(summary.Get("return_mean")), r.Train)
 }
 
 func numberOf(value gjson.Result) logging.Number {
