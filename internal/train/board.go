@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +27,10 @@ type boards struct {
 func (r *run) openBoard() (io.Closer, error) {
 	b := &boards{dir: r.dir, open: map[string]*logging.TensorBoard{}}
 	_, err := b.in("")
-	if err = cmp.Or(err, copyLog(b, filepath.Join(r.dir.Path, rundir.LogFile))); err != nil {
+	if err == nil {
+		err = copyLog(b, filepath.Join(r.dir.Path, rundir.LogFile))
+	}
+	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	r.sinks = append(r.sinks, b)

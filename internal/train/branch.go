@@ -56,7 +56,10 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 	}
 	defer func() { err = errors.Join(err, r.dir.Close()) }()
 	return r.proceed(ctx, nil, func() error {
-		return cmp.Or(r.copyParentsLog(origin.Folder, checkpoint, logged.Header), r.copyBest(best))
+		if err := r.copyParentsLog(origin.Folder, checkpoint, logged.Header); err != nil {
+			return err
+		}
+		return r.copyBest(best)
 	})
 }
 

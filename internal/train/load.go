@@ -2,8 +2,8 @@ package train
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,7 +30,10 @@ func (p *policy) loadPolicy(c rundir.Checkpoint) error {
 			return err
 		}
 	}
-	return cmp.Or(json.Unmarshal(c.Content[scalerFile], p.scaler), p.agent.Model().Restore(state))
+	if err := json.Unmarshal(c.Content[scalerFile], p.scaler); err != nil {
+		return err
+	}
+	return p.agent.Model().Restore(state)
 }
 
 // loadCheckpoint restores all but the replay and the actors, and returns what those are rebuilt from. The parent is nil
@@ -41,7 +44,7 @@ func (r *run) loadCheckpoint(c rundir.Checkpoint, parent *policy) ([]replay.Stat
 		return nil, err
 	}
 	var s saved
-	if err := cmp.Or(files.GetJSON(loopFile, loopVersion, &s), json.Unmarshal(files[scalerFile], r.scaler)); err != nil {
+	if err := errors.Join(files.GetJSON(loopFile, loopVersion, &s), json.Unmarshal(files[scalerFile], r.scaler)); err != nil {
 		return nil, err
 	}
 	if len(s.Replay) != r.actors.Len() {
@@ -66,7 +69,10 @@ func (r *run) loadCheckpoint(c rundir.Checkpoint, parent *policy) ([]replay.Stat
 	if r.settings.Learner.Remedies.L2Init > 0 {
 		learnt.Start = r.startWeights()
 	}
-	return s.Replay, cmp.Or(r.agent.Model().Restore(learnt), r.loadComponents(files, parent != nil))
+	if err := r.agent.Model().Restore(learnt); err != nil {
+		return nil, err
+	}
+	return s.Replay, r.loadComponents(files, parent != nil)
 }
 
 func (r *run) readVectors(files agent.Files, learnt *learner.State) (err error) {

@@ -104,7 +104,8 @@ func (p *policy) bytesPerTransition() (float64, error) {
 				return 0, err
 			}
 			ended = stored.End
-			if steps++; steps == 1 {
+			steps++
+			if steps == 1 {
 				firstBytes, until = buffer.Bytes(), time.Now().Add(rolloutTime)
 			} else if steps == rolloutSteps || time.Now().After(until) {
 				return float64(buffer.Bytes()-firstBytes) / float64(steps-1), nil
