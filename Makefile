@@ -45,11 +45,11 @@ test: build ## run every test but the slow ones
 	@$(call venv,pandas,pandas==2.3.3)
 	@grep -qw avx512f /proc/cpuinfo || echo "dqn: this processor lacks AVX-512, so the tests of those kernels are skipped" >&2
 	@grep -qw avx2 /proc/cpuinfo || echo "dqn: this processor lacks AVX2, so the tests of all our kernels are skipped" >&2
-	@$(NATIVE) go test -tags libtorch -timeout 20m ./...
+	@$(NATIVE) go test -tags libtorch -vet=off -timeout 20m ./...
 
 test-race: ## under the race detector, run the tests of what works in parallel; RACE=./... runs all that need no runtime
-	go test -race $(or $(RACE),./envwrap ./replay ./internal/sweep/status ./internal/sweep)
-	$(if $(RACE),,go test -race ./internal/train -run 'WhateverTheThreads|AResumedRunEquals|WithinAVectorStep|BranchWithNoChange')
+	go test -race -vet=off $(or $(RACE),./envwrap ./replay ./internal/sweep/status ./internal/sweep)
+	$(if $(RACE),,go test -race -vet=off ./internal/train -run 'WhateverTheThreads|AResumedRunEquals|WithinAVectorStep|BranchWithNoChange')
 
 test-learning: build ## learn a level of bigfish on three seeds (about 8 min on two cores)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./internal/cli
@@ -99,13 +99,11 @@ dist: build ## pack dist/dqn.tar.gz, which installs without Go or a compiler
 	@sed -i 's|](\.\./\([^)]*\.go\))|](../lib/dqn/src/\1)|g' dist/dqn/docs/*.md
 	tar -C dist -czf dist/dqn.tar.gz dqn && rm -rf dist/dqn
 
-lint: runtime ## gofmt, go vet and golangci-lint, with and without libtorch; ruff and mypy
+lint: runtime ## gofmt and golangci-lint, which includes go vet, with and without libtorch; ruff and mypy
 	@[ -x "$(GOLANGCI)" ] || { echo "dqn: building golangci-lint; this happens once: about 3 min" >&2; \
 		GOBIN="$(patsubst %/golangci-lint,%,$(GOLANGCI))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION); }
 	@$(call venv,lint,ruff==0.17.8 mypy==2.5.0)
 	@unformatted="$$(gofmt -l .)"; [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
-	go vet ./...
-	@$(NATIVE) go vet -tags libtorch,slow,gpu ./...
 	"$(GOLANGCI)" run --allow-serial-runners
 	@$(NATIVE) "$(GOLANGCI)" run --allow-serial-runners --build-tags libtorch,slow,gpu
 	"$(CACHE)/tools/lint/bin/ruff" check .
