@@ -64,6 +64,23 @@ func TestAnInjectionChangesNoOutputAndThenOnlyTheNewHeadLearns(t *testing.T) {
 	}
 }
 
+// A rate that has fallen to 0 would leave the weights as they are.
+func TestAnExtensionAndALateResetStartTheRateAgain(t *testing.T) {
+	const falling = cheap + "learning-rate-schedule=linear "
+	weights := func(l *lab) []byte { return l.checkpoint(rundir.Latest).Content[weightsFile] }
+	l := realLab(t, varied).train(falling)
+	before := weights(l)
+	check(l.resume("steps=480"))
+	l.equal("the weights stand still", bytes.Equal(weights(l), before), false)
+	l.equal("the weights", weights(l), weights(realLab(t, varied).train(falling+"steps=480 epsilon-steps=32 learning-rate-restarts=320")))
+
+	reset := realLab(t, varied).stopAt(304, falling+"reset-at=296")
+	check(reset.resume(""))
+	reset.equalsRun(realLab(t, varied).train(falling + "reset-at=296"))
+	fallen := realLab(t, varied).train(falling + "reset-at=296 reset-learning-rate=false")
+	l.equal("the restart changes nothing", bytes.Equal(weights(reset), weights(fallen)), false)
+}
+
 func TestMeasuringByLayerChangesNoWeightAndAddsUp(t *testing.T) {
 	l := realLab(t, varied).train(cheap + "dormant-threshold=0.5")
 	plain := realLab(t, varied).train(cheap + "plasticity-by-layer=false")
