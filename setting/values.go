@@ -93,7 +93,7 @@ func Choice[T ~string](set *Set, field *T, name, initial string, options []T, he
 }
 
 // List declares a setting that takes items with commas or spaces between them. It is empty by default,
-// and is then not stored.
+// and is then not stored, so stored settings that lack it have it empty whatever their preset says.
 func List[T any](set *Set, field *[]T, name, placeholder, help string, parseItem func(string) (T, error)) *Setting {
 	parse := func(text string) (items []T, err error) {
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' }) {
@@ -112,5 +112,5 @@ func List[T any](set *Set, field *[]T, name, placeholder, help string, parseItem
 			return nil
 		}
 		return items
-	}))
+	})).Absent("")
 }

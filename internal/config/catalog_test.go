@@ -14,8 +14,8 @@ import (
 )
 
 func TestStoredAndPrintedSettingsOverruleTheirPreset(t *testing.T) {
-	c := mustResolve(t, "--preset btr --env atari:pong --width 1 --munchausen=false --epsilon-until 0")
-	if stored := c.Stored(); stored["width"] != 1 || stored["munchausen"] != false || stored["spectral-norm"] != true {
+	c := mustResolve(t, "--preset bbf --env atari:pong --width 1 --act-by-target=false --auxiliary= --reset-shrink-layers=")
+	if stored := c.Stored(); stored["width"] != 1 || stored["act-by-target"] != false || stored["auxiliary"] != nil {
 		t.Errorf("got %v", stored)
 	}
 	for name, content := range map[string]any{"run.json": map[string]any{"config": c.Stored()}, "printed.json": c.Printed()} {
