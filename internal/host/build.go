@@ -40,7 +40,8 @@ func Source() (string, error) {
 	return "", fmt.Errorf("dqn's source is not in %s; run `make install` again", dir)
 }
 
-// GoEnvironment returns the variables with which go commands build against the runtime.
+// GoEnvironment returns the variables with which go commands build against the runtime. With -mod=mod, a
+// program takes up the modules that a later dqn needs.
 func GoEnvironment(revision string) ([]string, error) {
 	dir, err := Dir()
 	if err != nil {
@@ -53,7 +54,7 @@ func GoEnvironment(revision string) ([]string, error) {
 	variables := []string{
 		Variable + "=" + dir,
 		"CGO_ENABLED=1",
-		fmt.Sprintf(`GOFLAGS=%s -tags=libtorch '-ldflags=-extldflags=-Wl,-z,lazy -X "%[2]s.builtWithRuntime=%s" -X "%[2]s.builtWithRevision=%[4]s"'`, os.Getenv("GOFLAGS"), here, dir, revision),
+		fmt.Sprintf(`GOFLAGS=-mod=mod %s -tags=libtorch '-ldflags=-extldflags=-Wl,-z,lazy -X "%[2]s.builtWithRuntime=%s" -X "%[2]s.builtWithRevision=%[4]s"'`, os.Getenv("GOFLAGS"), here, dir, revision),
 	}
 	expand := strings.NewReplacer("@RUNTIME@", dir, `"`, "", "\n", "")
 	for line := range strings.Lines(cgoFlags) {
