@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"os/user"
 	"path"
@@ -43,7 +42,6 @@ func homeOwners(text []byte) (names []string) {
 // folder, the path of Python, the text of an error, and the time zone.
 func withoutWhereabouts(m rundir.Manifest) rundir.Manifest {
 	m.Command, m.Error, m.Started = nil, "", m.Started.UTC()
-	m.Config, m.Resumes = maps.Clone(m.Config), slices.Clone(m.Resumes)
 	for _, name := range []string{"out", "python"} {
 		if _, stored := m.Config[name]; stored {
 			m.Config[name] = ""

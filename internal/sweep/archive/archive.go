@@ -129,7 +129,11 @@ func (p *packer) anonymise(list []*run) (err error) {
 		if r.data == nil {
 			continue
 		}
-		if r.data, err = json.MarshalIndent(withoutWhereabouts(r.manifest), "", "  "); err != nil {
+		var written rundir.Manifest // not upgraded, so that the release that made the run can repeat it
+		if err := json.Unmarshal(r.data, &written); err != nil {
+			return err
+		}
+		if r.data, err = json.MarshalIndent(withoutWhereabouts(written), "", "  "); err != nil {
 			return err
 		}
 		r.data = append(p.scrubber.json(r.data), '\n')
