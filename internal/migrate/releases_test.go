@@ -141,6 +141,10 @@ func keptCheckpointBranches(t *testing.T) {
 	dqn(t, "branch", "runs/remedies", "--at=120", "--multi-step=5", "--out=runs/branch-again")
 	equal(t, "the last step", gjson.Get(read(t, "runs/branch-again/summary.json"), "step").Int(), 400)
 	equal(t, "the groups of the two branches", report(t, "runs/branch", "runs/branch-again").Get("groups.#").Int(), 1)
+
+	dqn(t, "resume", "runs/branch-stopped", "--steps=480")
+	rate := gjson.Get(read(t, "runs/branch-stopped/metrics.jsonl"), `..#(type=="config")#.parents.0.settings.continual-backprop|@reverse|0`)
+	equal(t, "a parent's setting that the release left out", rate.Raw, "0")
 }
 
 // Both runs' learning rates fell to 0: that of runs/extended before its first extension.

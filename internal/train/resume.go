@@ -26,8 +26,9 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 	if err != nil {
 		return summary, err
 	}
+	var logged logging.Config
 	if checkpoint != nil {
-		if _, err := checkLogged(dir.Path, *checkpoint, s); err != nil {
+		if logged, err = checkLogged(dir.Path, *checkpoint, s); err != nil {
 			return summary, err
 		}
 		if moved := setting.Text(dir.Manifest.Config["steps"]) != setting.Text(s.Steps); moved && s.Clock().End <= checkpoint.Step {
@@ -46,6 +47,7 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 		err = r.initialize()
 	} else {
 		err = r.restore(ctx, *checkpoint, emptyReplay)
+		r.Parents = logged.Parents // which are upgraded, as the checkpoint's are not
 	}
 	if err != nil {
 		return summary, err
