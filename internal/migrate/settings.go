@@ -29,7 +29,6 @@ type addition struct {
 var added = []addition{
 	{"agent", "dqn", beside("steps")},
 	{"init-from", "", beside("log-every")},
-	{"eval-envs", 16.0, beside("log-every")},
 	{"acting-shard-size", 16.0, beside("shard-size")},
 	{"action-repeat", 1.0, beside("num-envs")},
 	{"difficulty", 0.0, beside("frame-skip")},

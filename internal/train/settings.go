@@ -94,7 +94,8 @@ func (s *Settings) declareWatching(set *setting.Set) {
 	set.Steps(&w.EvalEvery, "eval-every", "10%", 0, "steps between evaluations").In(measuring)
 	set.Int(&w.EvalEpisodes, "eval-episodes", "32", 0, most, "episodes of each split in an evaluation").In(measuring)
 	set.Int(&w.FinalEpisodes, "final-episodes", "200", 0, most, "episodes of each split at the end").In(measuring)
-	set.Int(&w.EvalEnvs, "eval-envs", "16", 1, 4096, "games that an evaluation plays side by side, if that is more than --num-envs").In(measuring).For(setting.Evaluate)
+	set.Int(&w.EvalEnvs, "eval-envs", "16", 1, 4096, "games that an evaluation plays side by side, if that is more than --num-envs").
+		In(setting.Process).For(setting.Resume | setting.Evaluate)
 	set.Bool(&w.EvalResets, "eval-resets", "false", "also evaluate just before and after each reset").In(measuring).
 		When(func() bool { return s.Resets.On() || s.Resets.InjectAt > 0 }, "without --reset-every or --reset-at").
 		When(func() bool { return w.EvalEpisodes > 0 }, "with --eval-episodes 0")
