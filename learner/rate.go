@@ -15,10 +15,12 @@ type Rate struct {
 	Schedule
 	Restarts []int // environment steps
 
+	set            *setting.Set
 	warmup, runEnd int
 }
 
 func (r *Rate) declare(set *setting.Set) {
+	r.set = set
 	set.Float(&r.Start, "learning-rate", "5e-4", setting.Positive, "the optimiser's step size")
 	setting.Choice(set, &r.Shape, "learning-rate-schedule", "constant", []Shape{Constant, Linear, Cosine}, "how the step size moves once warm-up ends")
 	set = set.When(func() bool { return r.varies() }, "without --learning-rate-schedule")
@@ -32,6 +34,9 @@ func (r *Rate) declare(set *setting.Set) {
 // Plan tells the rate the steps at which learning begins and ends. It warns if the rate is 0 before that end.
 func (r *Rate) Plan(warmup, end int) (warnings []string) {
 	r.warmup, r.runEnd = warmup, end
+	if r.set != nil && r.Restarts == nil && r.Steps == r.set.RunSteps()-warmup {
+		r.Steps = 0 // so that equal runs have equal settings
+	}
 	if dead := r.deadFrom(); dead > 0 && dead < end {
 		return []string{fmt.Sprintf("the learning rate reaches 0 at step %d, and nothing is learnt after that; "+
 			"--learning-rate-steps 0 has it last for the whole run", dead)}
@@ -77,8 +82,8 @@ func (r *Rate) restartsUntil(end int) []int {
 		}
 		return nil
 	}
-	if r.Restarts != nil && slices.Max(r.Restarts) >= r.runEnd { // the run was shortened before
-		return r.Restarts
+	if len(r.Restarts) > 0 && slices.Max(r.Restarts) >= r.runEnd { // the run was shortened before
+		return slices.DeleteFunc(slices.Clone(r.Restarts), func(restart int) bool { return restart == end && end == slices.Max(r.Restarts) })
 	}
 	return append(slices.Clone(r.Restarts), r.runEnd)
 }

@@ -34,10 +34,10 @@ func TestMovingTheEndKeepsThePastAndLeavesNoStepWithoutARate(t *testing.T) {
 	for _, length := range []int{0, 1000, 5000} {
 		rate := falling(1100)
 		rate.Steps = length
-		for _, end := range []int{3100, 2000, 2500, 9000, 12_000} {
+		for _, end := range []int{3100, 2000, 3100, 2500, 9000, 12_000} {
 			moved := rate
 			moved.Restarts = rate.restartsUntil(end)
-			if warnings := moved.Plan(100, end); warnings != nil || !slices.IsSorted(moved.Restarts) {
+			if warnings := moved.Plan(100, end); warnings != nil || !slices.IsSorted(moved.Restarts) || slices.Contains(moved.Restarts, end) {
 				t.Errorf("%+v warns %q", moved, warnings)
 			}
 			for step := range end {

@@ -146,10 +146,11 @@ func (r *resolver) translateEDE(c *Config) error {
 
 // fill assigns every setting once. They are in the order of their declaration, so a default may depend on earlier ones.
 func (r *resolver) fill(c *Config) error {
+	follows := r.continued != nil && !slices.ContainsFunc(r.given, r.continued.replansEnd)
 	for _, s := range c.Declared().All() {
 		a := r.assignmentFor(s, presetValue(c.Agent, c.Preset, c.familyPreset, s.Name))
-		if run := r.continued; run != nil && (!r.given.Has(s.Name) || a.Origin == run.origin) {
-			a = run.followEnd(c, a)
+		if follows {
+			a = r.continued.followEnd(c, a)
 		}
 		if err := parseInto(s, a); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,7 +31,7 @@ func (c *Config) Printed() map[string]any {
 	values := c.Stored()
 	for _, s := range c.Declared().All() {
 		if absent, ok := s.AbsentText(); ok && s.Is(absent) && s.Ineffective() == "" && !s.Is(c.defaultText(s)) {
-			values[s.Name] = s.Value()
+			values[s.Name] = cmp.Or[any](s.Value(), absent) // an empty list has no value
 		}
 	}
 	return values
@@ -85,6 +86,12 @@ func (k *Catalog) goOn(run *storedRun, changes []Assignment) (*Config, []string,
 		}
 	}
 	return c, caused, err
+}
+
+// replansEnd reports whether an assignment changes a setting that follows the run's end. Then none of them follows.
+func (run *storedRun) replansEnd(a Assignment) bool {
+	old := run.config.Declared().Lookup(a.Key)
+	return a.Origin != run.origin && old != nil && old.Extension() != nil
 }
 
 // followEnd returns the assignment for a setting that the changes leave alone, while the settings c that continue the

@@ -40,7 +40,7 @@ func TestOnlyARunThatGoesOnRestartsItsRateAtTheOldEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("the resumed run", resumed, 64_000)
-	for changes, want := range map[string][]int{"steps=96k": {64_000}, "steps=96k learning-rate-restarts=80k": {80_000}} {
+	for changes, want := range map[string][]int{"steps=96k": {64_000}, "steps=96k learning-rate-restarts=80k": {80_000}, "steps=96k learning-rate-steps=86k": nil} {
 		both, err := catalog.ForBranch("", m, flags(changes), warn)
 		if err != nil {
 			t.Fatal(err)
