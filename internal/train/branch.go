@@ -46,7 +46,7 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 	}
 	s.warnOfOtherMeanings(host.Watcher.Warn, logged.Settings)
 	origin.warnOfIdleChanges(host.Watcher.Warn, s)
-	r.Parents = append(logged.Parents, parentOf(s, logged, origin.Step, logging.TookEverything))
+	r.Parents = slices.Concat(logged.Parents, []logging.Parent{parentOf(s, logged, origin.Step, logging.TookEverything)})
 
 	manifest := rundir.NewManifest(s.Stored(), command, r.platform())
 	manifest.BranchedAt = new(origin.Step)
