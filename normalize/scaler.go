@@ -1,6 +1,10 @@
 package normalize
 
-import "math"
+import (
+	"math"
+
+	"github.com/dqn/dqn/internal/stats"
+)
 
 // RewardScaler divides rewards by the running standard deviation of the discounted return, as PPO
 // does on Procgen. Each actor keeps G ← γG + r, zeroed after its episode ends, and one population
@@ -23,12 +27,10 @@ func NewRewardScaler(actors int, gamma float64) *RewardScaler {
 // Observe updates an actor's G with a reward, and the variance with that G. last says that the
 // reward ended its episode.
 func (s *RewardScaler) Observe(actor int, reward float64, last bool) {
-	g := s.Gamma*s.Returns[actor] + reward
-	s.Count++
-	delta := g - s.Mean
-	s.Mean += delta / s.Count
-	s.Squares += delta * (g - s.Mean)
-	s.Returns[actor] = g
+	s.Returns[actor] = s.Gamma*s.Returns[actor] + reward
+	moments := stats.Running{Count: s.Count, Center: s.Mean, Squares: s.Squares}
+	moments.Add(s.Returns[actor])
+	s.Count, s.Mean, s.Squares = moments.Count, moments.Center, moments.Squares
 	if last {
 		s.Returns[actor] = 0
 	}
