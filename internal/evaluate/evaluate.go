@@ -67,8 +67,7 @@ func (e *Evaluator) actRandomly(actors []agent.Actor) ([]agent.Decision, error) 
 	decisions := make([]agent.Decision, len(actors))
 	for i, actor := range actors {
 		actor.Rand.Float64() // an ε-greedy agent draws this coin first, so at ε = 1 it plays these very episodes
-		action := envwrap.RandomAction(e.Run.Spec, e.Run.Low, e.Run.High, actor.Observation, actor.Rand)
-		decisions[i] = agent.Decision{Action: action.Index, Vector: action.Vector}
+		decisions[i] = e.Run.RandomDecision(actor)
 	}
 	return decisions, nil
 }
