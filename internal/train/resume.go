@@ -89,11 +89,7 @@ func checkLogged(folder string, checkpoint rundir.Checkpoint, s *Settings) (logg
 // followsEnd reports whether a setting changes when a run is extended.
 func (s *Settings) followsEnd(name string) bool {
 	declared := s.set.Lookup(name)
-	if declared == nil {
-		return false
-	}
-	follows := declared.Extension() != nil
-	return follows || name == "steps"
+	return name == "steps" || declared != nil && declared.Extension() != nil
 }
 
 // differences returns the names of the settings that two runs do not store alike.
