@@ -40,13 +40,17 @@ func (e *Episode) Add(decision agent.Decision, learnerReward float32, step envwr
 // decisions returns the number of actions that the agent chose.
 func (e *Episode) decisions() int { return len(e.Trace.Values) }
 
-// Action returns what a game is given for a decision: a continuous action is brought within its bounds.
-func (e *Evaluator) Action(decision agent.Decision) envwrap.Action {
-	vector := slices.Clone(decision.Vector)
-	for k := range min(len(vector), len(e.Run.Low)) {
-		vector[k] = min(max(vector[k], e.Run.Low[k]), e.Run.High[k])
+// Actions returns what the games are given for some decisions: a continuous action is brought within its bounds.
+func (e *Evaluator) Actions(decisions []agent.Decision) []envwrap.Action {
+	actions := make([]envwrap.Action, len(decisions))
+	for i, decision := range decisions {
+		vector := slices.Clone(decision.Vector)
+		for k := range min(len(vector), len(e.Run.Low)) {
+			vector[k] = min(max(vector[k], e.Run.Low[k]), e.Run.High[k])
+		}
+		actions[i] = envwrap.Action{Index: decision.Action, Vector: vector}
 	}
-	return envwrap.Action{Index: decision.Action, Vector: vector}
+	return actions
 }
 
 // ValueTimeouts has the agent value the last frame of each episode that has just timed out with one.

@@ -83,8 +83,9 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 	if err != nil {
 		return err
 	}
-	for i := range decisions {
-		decisions[i].Vector = e.Action(decisions[i]).Vector
+	actions := e.Actions(decisions)
+	for i, action := range actions { // a world model is asked about the action that is played
+		decisions[i].Vector = action.Vector
 	}
 	var ends []bool
 	if e.Plan.PredictsEnds {
@@ -97,7 +98,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		if t == nil {
 			return nil
 		}
-		action := e.Action(decisions[row[i]])
+		action := actions[row[i]]
 		step, err := game.Step(action)
 		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step)
 		t.actions, t.rewards = append(t.actions, action), append(t.rewards, step.Reward)

@@ -28,21 +28,21 @@ func (r *run) act() ([]agent.Decision, error) {
 	return r.agent.Act(r.Step, actors)
 }
 
-func (r *run) simulate(decisions []agent.Decision) ([]envwrap.Step, error) {
+func (r *run) simulate(actions []envwrap.Action) ([]envwrap.Step, error) {
 	defer r.perf.simulate.time()()
-	steps := make([]envwrap.Step, len(decisions))
+	steps := make([]envwrap.Step, len(actions))
 	return steps, r.actors.Each(func(i int, env *envwrap.Wrapped) (err error) {
-		steps[i], err = env.Step(r.evaluator.Action(decisions[i]))
+		steps[i], err = env.Step(actions[i])
 		return err
 	})
 }
 
 // store adds the vector step to the episodes and to the replay, and returns what the agent is told of it.
-func (r *run) store(decisions []agent.Decision, steps []envwrap.Step) ([]agent.Outcome, error) {
+func (r *run) store(decisions []agent.Decision, actions []envwrap.Action, steps []envwrap.Step) ([]agent.Outcome, error) {
 	defer r.perf.simulate.time()()
 	for i, step := range steps {
 		r.scaler.Observe(i, step.Reward, step.Ended())
-		r.Meter.add(r.evaluator.Action(decisions[i]), r.net.Input.Actions, step.Reward)
+		r.Meter.add(actions[i], r.net.Input.Actions, step.Reward)
 	}
 	outcomes := make([]agent.Outcome, len(steps))
 	return outcomes, r.actors.Each(func(i int, env *envwrap.Wrapped) error {
@@ -52,7 +52,7 @@ func (r *run) store(decisions []agent.Decision, steps []envwrap.Step) ([]agent.O
 		if step.Ended() {
 			outcomes[i].Ended = &r.Playing[i].Trace
 		}
-		return r.replay.Add(i, replayStep(r.evaluator.Action(decisions[i]), reward, step))
+		return r.replay.Add(i, replayStep(actions[i], reward, step))
 	})
 }
 

@@ -49,10 +49,11 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 		}
 	}
 
+	actions := r.evaluator.Actions(decisions)
 	var simulating sync.WaitGroup
 	var steps []envwrap.Step
 	var simulateErr error
-	simulating.Go(func() { steps, simulateErr = r.simulate(decisions) })
+	simulating.Go(func() { steps, simulateErr = r.simulate(actions) })
 	if fresh {
 		err = r.learn(func(buffer agent.Replay) error { return r.agent.Learn(r.Step, buffer) })
 	}
@@ -63,7 +64,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	}
 
 	r.Step, r.Pending = r.Step+r.clock.Stride, nil
-	outcomes, err := r.store(decisions, steps)
+	outcomes, err := r.store(decisions, actions, steps)
 	if err != nil {
 		return err
 	}
