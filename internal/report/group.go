@@ -47,6 +47,7 @@ type Run struct {
 	Seed   string `json:"seed"`
 	Label  string `json:"label"`
 	Where  string `json:"path"`
+	ReadAs string `json:"read_as,omitempty"` // how a run of another tool was read
 	Status string `json:"status"`
 	// Counted says that the run's score enters its group's figures.
 	Counted bool           `json:"counted"`
@@ -126,7 +127,7 @@ func (r *Report) group(runs []*source.Run) {
 }
 
 func newRun(run *source.Run) *Run {
-	return &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, Source: run}
+	return &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, ReadAs: run.ReadAs, Source: run}
 }
 
 // groupKey returns a text that is equal for the runs of one group.

@@ -23,6 +23,17 @@ type Section struct {
 
 func (s *Section) add(cells ...any) { s.Rows = append(s.Rows, cells) }
 
+// addColumn adds a last column of texts, one for each row, unless all are empty.
+func (s *Section) addColumn(name string, texts []string) {
+	if !slices.ContainsFunc(texts, func(text string) bool { return text != "" }) {
+		return
+	}
+	s.Columns = append(s.Columns, name)
+	for i, text := range texts {
+		s.Rows[i] = append(s.Rows[i], text)
+	}
+}
+
 // Sections returns every standing table, the empty ones too, and those that [Report.Ask] has made.
 func (r *Report) Sections() []*Section {
 	return slices.Concat(r.scoreSections(), r.comparisonSections(), []*Section{r.effectSection()}, r.gapSections(),
@@ -231,5 +242,6 @@ func (r *Report) runSection() *Section {
 	for _, run := range r.Runs {
 		s.add(run.Group, run.Game, run.Seed, run.Status, run.Counted, asCount(run.Step), run.Return, run.Score, run.Label, run.Where)
 	}
+	s.addColumn("read_as", collect(r.Runs, func(run *Run) string { return run.ReadAs }))
 	return s
 }

@@ -23,6 +23,9 @@ type Run struct {
 	Game  string
 	Mode  string
 	Seed  string // a table may call its runs anything
+	// ReadAs says how a run of another tool was read: from which files, which quantity is its score, and
+	// how its steps were counted. It is empty for a log of dqn's.
+	ReadAs string
 
 	// Final holds the final mean return by split. A log's is there only if it was measured at the
 	// run's configured end. A table that names no split has the key "".
