@@ -78,10 +78,12 @@ type Parent struct {
 	Settings map[string]any `json:"settings"`
 }
 
-// Build identifies the source of a binary. Both fields are null if it was built outside a checkout.
+// Build identifies the code of a binary. Revision and Modified are null if it was built outside a checkout.
 type Build struct {
 	Revision *string `json:"revision"`
 	Modified *bool   `json:"modified"`
+	// Code is a digest of the executable, where no unmodified revision says what is in it.
+	Code string `json:"code,omitempty"`
 }
 
 // Normalized is a return on the published scales.

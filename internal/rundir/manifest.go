@@ -7,17 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/klauspost/cpuid/v2"
 
-	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/migrate"
-	"github.com/dqn/dqn/logging"
 )
 
 const manifestFormat = 1
@@ -51,23 +45,6 @@ type Manifest struct {
 	End        *End     `json:"end,omitempty"`
 }
 
-// Platform is what, besides the settings, decides a run's numbers.
-type Platform struct {
-	Build          logging.Build `json:"build"`
-	Versions       Versions      `json:"versions"`
-	Device         string        `json:"device"`
-	InstructionSet string        `json:"instruction_set"`
-}
-
-// Versions are those of the compiler and of the native parts.
-type Versions struct {
-	Go      string `json:"go"`
-	Runtime string `json:"runtime"`
-	Python  string `json:"python,omitempty"` // the packages that play Atari or Gymnasium
-	// DQN is the revision of dqn inside a researcher's own program, whose Build is the researcher's.
-	DQN string `json:"dqn,omitempty"`
-}
-
 // Resume records one resume.
 type Resume struct {
 	Time time.Time `json:"time"`
@@ -89,46 +66,6 @@ func NewManifest(config map[string]any, command []string, platform Platform) Man
 		Format: manifestFormat, ID: uuid.Must(uuid.NewV7()).String(), Status: Running,
 		Started: time.Now().Truncate(time.Second), Command: command, Config: config, Platform: platform,
 	}
-}
-
-// ThisPlatform describes the running binary and its machine.
-func ThisPlatform(device string) Platform {
-	p := Platform{
-		Versions:       Versions{Go: runtime.Version(), Runtime: host.Pins(), DQN: host.BuiltWith()},
-		Device:         device,
-		InstructionSet: fmt.Sprintf("%s x86-64-v%d", cpuid.CPU.VendorString, cpuid.CPU.X64Level()),
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			switch s.Key {
-			case "vcs.revision":
-				p.Build.Revision = &s.Value
-			case "vcs.modified":
-				p.Build.Modified = new(s.Value == "true")
-			}
-		}
-	}
-	return p
-}
-
-// Revision returns the build in a few words.
-func (p Platform) Revision() string {
-	switch b := p.Build; {
-	case b.Revision == nil:
-		return "unknown revision"
-	case b.Modified != nil && *b.Modified:
-		return fmt.Sprintf("%.12s, modified", *b.Revision)
-	default:
-		return fmt.Sprintf("%.12s", *b.Revision)
-	}
-}
-
-func (p Platform) String() string {
-	build := p.Revision()
-	if p.Versions.DQN != "" {
-		build += " on dqn " + p.Versions.DQN
-	}
-	return fmt.Sprintf("%s; %s; %s; %s; %s", build, p.Versions.Go, strings.TrimSpace(p.Versions.Runtime+" "+p.Versions.Python), p.Device, p.InstructionSet)
 }
 
 // LatestPlatform returns the platform on which the run last ran.
