@@ -37,6 +37,8 @@ type Run struct {
 	Step, End int // how far it has come, and where it is to end; 0 if a table does not say
 	// Summary is set if the scores are not one run's, but the means of several.
 	Summary *Summary
+	// Failure says why the run stopped short for good, as by diverging. It is empty unless the run is known to have failed.
+	Failure string
 
 	// Settings are the learning settings but the game and the seed. They are nil for a run from a
 	// table or from another tool, which has none of the fields below either.
