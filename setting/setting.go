@@ -67,6 +67,7 @@ type Setting struct {
 	conditions []condition
 	absent     *string
 	extended   func(end int) string
+	until      func() int
 }
 
 // condition is something without which a setting has no effect.
@@ -148,6 +149,21 @@ func (s *Setting) Extension() func(end int) string {
 		return nil
 	}
 	return s.extended
+}
+
+// Until is for a setting that acts only at first, as the start of a schedule does. The function returns the environment
+// step from which it does nothing more. A branch from such a step is refused a change of it.
+func (s *Setting) Until(f func() int) *Setting {
+	s.until = f
+	return s
+}
+
+// LastsUntil returns the step that [Setting.Until] gives, if the setting has one.
+func (s *Setting) LastsUntil() (step int, ok bool) {
+	if s.until == nil {
+		return 0, false
+	}
+	return s.until(), true
 }
 
 // Is reports whether a text spells the setting's present value.

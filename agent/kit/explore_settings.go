@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -41,12 +42,19 @@ func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 	setting.Choice(set, &x.rule, "explore", "epsilon", names, "how the actors choose their actions").
 		ImpliedWhen(func() bool { return able.Noisy != nil && able.Noisy() }, "greedy")
 
+	switchedOff := func() int { return warmupOf(set) + cmp.Or(x.until, setting.MaxCount) }
+	fallen := func() int {
+		if x.schedule.Shape == learner.Exponential {
+			return switchedOff()
+		}
+		return min(warmupOf(set)+x.schedule.Steps, switchedOff())
+	}
 	scheduled := set.When(func() bool { return rules[x.rule].random && !x.perActor() }, "with this --explore, which has no schedule of ε")
-	setting.Choice(scheduled, &x.schedule.Shape, "epsilon-schedule", "linear", []learner.Shape{learner.Linear, learner.Exponential}, "how ε falls once warm-up ends")
-	scheduled.Float(&x.schedule.Start, "epsilon-start", "1", unit, "ε when warm-up ends")
-	scheduled.Float(&x.schedule.End, "epsilon-end", "0.05", unit, "the ε that it falls to")
-	scheduled.Steps(&x.schedule.Steps, "epsilon-steps", "10%", 1, "the fall's length, or its time constant if exponential")
-	scheduled.Steps(&x.until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never")
+	setting.Choice(scheduled, &x.schedule.Shape, "epsilon-schedule", "linear", []learner.Shape{learner.Linear, learner.Exponential}, "how ε falls once warm-up ends").Until(fallen)
+	scheduled.Float(&x.schedule.Start, "epsilon-start", "1", unit, "ε when warm-up ends").Until(fallen)
+	scheduled.Float(&x.schedule.End, "epsilon-end", "0.05", unit, "the ε that it falls to").Until(switchedOff)
+	scheduled.Steps(&x.schedule.Steps, "epsilon-steps", "10%", 1, "the fall's length, or its time constant if exponential").Until(fallen)
+	scheduled.Steps(&x.until, "epsilon-until", "0", 0, "ε is 0 from this many steps after warm-up; 0 for never").Until(switchedOff)
 	set.Int(&x.hold, "epsilon-hold", "1", 1, 10_000, "an actor takes each random action this many times in a row").
 		When(func() bool { return rules[x.rule].random && x.rule != epsilonZ }, "without --explore epsilon or per-actor")
 
@@ -64,6 +72,16 @@ func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 	perActor.Float(&x.base, "actor-base", "0.6", setting.AboveZeroToOne, "λ: actor i of N has the factor λ^(1 + α·i/(N − 1))")
 	perActor.Float(&x.exponent, "actor-exponent", "7", setting.NonNegative, "α in the factor of --actor-base")
 	set.Float(&x.evalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
+}
+
+// warmupOf returns the agent's --warmup-steps, or 0 if it has no such setting.
+func warmupOf(set *setting.Set) int {
+	warmup := set.Lookup("warmup-steps")
+	if warmup == nil {
+		return 0
+	}
+	steps, _ := warmup.Value().(int)
+	return steps
 }
 
 // Rule returns the value of --explore.

@@ -39,12 +39,13 @@ func (r *ReplaySettings) Declare(set *setting.Set) {
 func (r *ReplaySettings) DeclarePriorities(set *setting.Set) {
 	r.beta.Shape = learner.Linear
 	set.Bool(&r.Prioritized, "per", "false", "replay transitions by their error")
+	moved := func() int { return r.Warmup + r.beta.Steps }
 	per := set.When(func() bool { return r.Prioritized }, "without --per")
 	per.Float(&r.priorityExponent, "per-exponent", "0.5", setting.AboveZeroToOne, "a priority is max(error, 0.01) to this power")
-	per.Float(&r.beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends")
+	per.Float(&r.beta.Start, "per-beta", "0.4", setting.Between(0, 1), "the importance weights' β when warm-up ends").Until(moved)
 	per.Float(&r.beta.End, "per-beta-end", "1", setting.Between(0, 1), "the β that --per-beta moves to")
 	per.Steps(&r.beta.Steps, "per-beta-steps", "", 1, "the steps in which β moves (default: to the end of the run)").
-		Implied(func() string { return setting.Text(max(set.RunSteps()-r.Warmup, 1)) })
+		Implied(func() string { return setting.Text(max(set.RunSteps()-r.Warmup, 1)) }).Until(moved)
 }
 
 // Plan checks the settings, and returns a plan that has only the buffer and the warnings filled in. The window
@@ -105,6 +106,11 @@ func (r *ReplaySettings) Tasks(run agent.Run, step int) (tasks []Task) {
 		}
 	}
 	return tasks
+}
+
+// StepAfter returns the environment step by which some updates have been made, if learning begins when warm-up ends.
+func (r *ReplaySettings) StepAfter(updates int) int {
+	return r.Warmup + (updates/r.UpdatesEach+1)*r.TrainEvery
 }
 
 // Beta returns the exponent of the importance weights at an environment step.

@@ -3,6 +3,7 @@ package rundir
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,7 @@ var (
 	checkpointName = regexp.MustCompile(`^(\d+)-step-\d+$`) // numbered in order of writing
 	bestName       = regexp.MustCompile(`^best-step-(\d+)$`)
 	keptName       = regexp.MustCompile(`^kept-step-(\d+)$`)
+	stepInName     = regexp.MustCompile(`-step-(\d+)$`)
 	// prunableName matches every folder that dqn writes there, so that a user's own files are left alone.
 	prunableName = regexp.MustCompile(`^(\d+|best|kept)-step-\d+(\.partial)?$`)
 )
@@ -135,12 +137,19 @@ func numberIn(name string, pattern *regexp.Regexp) int {
 	return number
 }
 
+// resumable returns the checkpoints that a run can go on from, which include the kept ones, the latest step first.
+func resumable(dir string) []string {
+	names := append(list(dir, checkpointName), list(dir, keptName)...)
+	slices.SortStableFunc(names, func(a, b string) int { return numberIn(b, stepInName) - numberIn(a, stepInName) })
+	return names
+}
+
 // FindCheckpoint returns the newest checkpoint whose files match their checksums, and whose log is
 // still intact up to its step. It warns of each that it passes over, and returns nil if the run never
 // wrote one. It changes nothing.
 func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
 	var faults []string
-	for _, name := range list(d.Path, checkpointName) {
+	for _, name := range resumable(d.Path) {
 		c, err := readCheckpoint(d.file(checkpointsDir, name))
 		if errors.Is(err, errNewer) {
 			return nil, err
@@ -164,6 +173,9 @@ func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
 	switch {
 	case faults != nil:
 		return nil, fmt.Errorf("%s has no checkpoint to resume from, and is left as it is: %s", d.Path, strings.Join(faults, "; "))
+	case unbornBranch(d.Path, d.Manifest):
+		return nil, fmt.Errorf("the branch in %s stopped before its first checkpoint, so it holds nothing yet; give its command again: %s",
+			d.Path, strings.Join(d.Manifest.Command, " "))
 	case d.Manifest.Checkpointed:
 		return nil, fmt.Errorf("the checkpoints that this run wrote are gone from %s; restore them, or start anew with `dqn --config %s`",
 			d.file(checkpointsDir), d.file(ManifestFile))
@@ -204,7 +216,7 @@ func (d *Dir) Rewind(c *Checkpoint) (err error) {
 
 // retainPrevious keeps the newest undamaged checkpoint before the named one, to fall back on.
 func (d *Dir) retainPrevious(name string) {
-	names := list(d.Path, checkpointName)
+	names := resumable(d.Path)
 	for _, older := range names[slices.Index(names, name)+1:] {
 		if c, err := readCheckpoint(d.file(checkpointsDir, older)); err == nil {
 			d.retained = append(d.retained, Checkpoint{Name: c.Name, Best: c.Best})
@@ -215,7 +227,7 @@ func (d *Dir) retainPrevious(name string) {
 
 // ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running.
 func ReadCheckpoint(dir, which string) (Checkpoint, error) {
-	names := list(dir, checkpointName)
+	names := resumable(dir)
 	if which == Best {
 		names = list(dir, bestName)
 	}
@@ -228,4 +240,15 @@ func ReadCheckpoint(dir, which string) (Checkpoint, error) {
 		err = fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return c, err
+}
+
+// IntactCheckpoints reads each of a run's checkpoints that is whole, the latest first.
+func IntactCheckpoints(dir string) iter.Seq[Checkpoint] {
+	return func(yield func(Checkpoint) bool) {
+		for _, name := range resumable(dir) {
+			if c, err := readCheckpoint(filepath.Join(dir, checkpointsDir, name)); err == nil && !yield(c) {
+				return
+			}
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,15 +71,30 @@ func Create(path, label string, manifest Manifest, warn func(string)) (*Dir, err
 	if err := d.claim(warn); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{ManifestFile, LogFile, SummaryFile, checkpointsDir} {
-		if _, err := os.Lstat(d.file(name)); err == nil {
-			return nil, errors.Join(fmt.Errorf("%s already holds a run; `dqn resume` continues it, or choose another --out", path), d.Close())
-		}
+	if holdsRun(path) {
+		return nil, errors.Join(fmt.Errorf("%s already holds a run; `dqn resume` continues it, or choose another --out", path), d.Close())
 	}
 	if err := d.SaveManifest(); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+// holdsRun reports whether a folder has any of a run's files, other than those of an unborn branch.
+func holdsRun(path string) bool {
+	if m, err := ReadManifest(path); err == nil && unbornBranch(path, m) {
+		return false
+	}
+	return slices.ContainsFunc([]string{ManifestFile, LogFile, SummaryFile, checkpointsDir}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(path, name))
+		return err == nil
+	})
+}
+
+// unbornBranch reports whether a folder's run is a branch that stopped before its first checkpoint. That is the first
+// thing that a branch makes, so the folder has only copies of what its parent has.
+func unbornBranch(path string, m Manifest) bool {
+	return m.BranchedAt != nil && !m.Checkpointed && resumable(path) == nil
 }
 
 // Open claims the folder of an existing run.

@@ -45,12 +45,10 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 		return summary, err
 	}
 	s.warnOfOtherMeanings(host.Watcher.Warn, logged.Settings)
-	origin.warnOfIdleChanges(host.Watcher.Warn, s)
 	r.Parents = slices.Concat(logged.Parents, []logging.Parent{parentOf(s, logged, origin.Step, logging.TookEverything)})
 
 	manifest := rundir.NewManifest(s.Stored(), command, r.platform())
 	manifest.BranchedAt = new(origin.Step)
-	manifest.Checkpointed = true // so that a resume never takes it for a run that starts from step 0
 	if r.dir, err = rundir.Create(s.Out, cmp.Or(s.Name, s.Env.Name), manifest, host.Watcher.Warn); err != nil {
 		return summary, err
 	}
@@ -72,7 +70,7 @@ func (r *run) takeOver(ctx context.Context, origin Origin, checkpoint rundir.Che
 	scalerGamma := r.scaler.Gamma
 	actors, err := r.loadCheckpoint(checkpoint, parent.policy)
 	if err != nil {
-		return setting.Errorf("%s at step %d does not fit the branch: %w", origin.Folder, origin.Step, err)
+		return setting.Errorf("%s at step %d does not fit the branch: %w", origin.Folder, origin.Step, r.settings.explainMisfit(err, origin.Settings.Learning()))
 	}
 	for i := range actors {
 		actors[i] = actors[i].Refit(i, parent.replayConfig(), r.replayConfig())
@@ -131,34 +129,4 @@ func (r *run) copyBest(best *rundir.Checkpoint) error {
 	files := r.policyFiles(weights, target)
 	files[scalerFile] = rundir.Holding(best.Content)[scalerFile]
 	return r.dir.SaveBest(best.Step, files)
-}
-
-// takeWeights replaces the first weights by the latest of the run that --init-from names.
-func (r *run) takeWeights() error {
-	folder := r.settings.InitFrom
-	if _, err := rundir.ReadManifest(folder); err != nil {
-		return err
-	}
-	checkpoint, err := rundir.ReadCheckpoint(folder, rundir.Latest)
-	if err != nil {
-		return err
-	}
-	logged, err := rundir.LoggedConfig(folder, checkpoint)
-	if err != nil {
-		return err
-	}
-	if err := r.net.Adopt(checkpoint.Content[weightsFile], r.startWeights()); err != nil {
-		return fmt.Errorf("%s has another net: %w", folder, err)
-	}
-	r.net.RestartTemperature(r.start)
-	r.settings.warnOfOtherMeanings(r.host.Watcher.Warn, logged.Settings)
-	if r.net.IsInjected(r.start) {
-		r.host.Watcher.Warn(folder + " has had its injection, so --inject-at only lays out its heads, and makes no other")
-	}
-	if r.net.Normalize {
-		r.inheritStatistics(r.start)
-	}
-	r.Parents = slices.Concat(logged.Parents, []logging.Parent{parentOf(r.settings, logged, checkpoint.Step, logging.TookWeights)})
-	r.Closing = slices.Insert(r.Closing, 0, checkpointTask) // so that a resume does not need the other run
-	return nil
 }

@@ -38,20 +38,38 @@ func (o Origin) check(s *Settings) error {
 			return setting.Errorf("a reset or an injection at step %d would never happen, since the branch begins at step %d", step, o.Step)
 		}
 	}
+	return o.checkChangesAct(s)
+}
+
+// checkChangesAct refuses a change that can no longer act. The branch would equal its parent, and pass for evidence that
+// the setting does not matter.
+func (o Origin) checkChangesAct(s *Settings) error {
+	theirs, ours := o.Settings.Learning(), s.Learning()
+	for _, name := range differences(theirs, ours) {
+		if theirs[name] == nil || ours[name] == nil { // it comes or goes with another change
+			continue
+		}
+		if reason := s.spent(name, o.Step); reason != "" && o.Settings.spent(name, o.Step) != "" {
+			return setting.Errorf("--%s %s, so changing it in a branch at step %d would change nothing", name, reason, o.Step)
+		}
+	}
 	return nil
 }
 
-// warnOfIdleChanges names the changed settings that act only at a reset, if the branch has none.
-func (o Origin) warnOfIdleChanges(warn func(string), s *Settings) {
-	if s.Resets.AnyFrom(s.Clock(), o.Step) {
-		return
+// spent says why a setting does nothing from a step on, or returns "" if it may.
+func (s *Settings) spent(name string, step int) string {
+	declared := s.set.Lookup(name)
+	until, limited := declared.LastsUntil()
+	atResets := declared.Traits&setting.ActsAtResets != 0
+	switch {
+	case atResets && !limited && !s.Resets.AnyFrom(s.Clock(), step):
+		return "acts at a reset, and none follows"
+	case atResets && s.Resets.AnyFrom(s.Clock(), 0): // each reset starts its time again
+		return ""
+	case limited && until <= step:
+		return fmt.Sprintf("acts only until step %d", until)
 	}
-	for _, name := range s.changedWith(setting.ActsAtResets, o.Settings.Learning()) {
-		if s.set.Lookup(name).Ineffective() == "" {
-			warn(fmt.Sprintf("--%s acts at a reset, and none follows step %d", name, o.Step))
-			return
-		}
-	}
+	return ""
 }
 
 // warnOfOtherMeanings says where a run reads another's weights otherwise than that one did.

@@ -37,6 +37,9 @@ func (r *run) finish(ctx context.Context) (Summary, error) {
 		Updates: r.agent.Updates(), Episodes: r.Episodes, ReturnMean: logging.Num(stats.Mean(r.RecentReturns)),
 		Final: map[string]*logging.Eval{}, Random: r.Baselines, Constant: r.Constant, Folder: r.dir.Path,
 	}
+	if s.Updates == 0 {
+		r.host.Watcher.Warn("the run made no update, so its scores are those of an untrained network; it needs more --steps")
+	}
 	if best := r.Validation.BestStep; best > 0 {
 		s.BestStep = logging.Num(float64(best))
 	}

@@ -71,6 +71,7 @@ type lab struct {
 
 	mutex    sync.Mutex
 	plan     train.Plan
+	begin    func() // may be nil
 	warnings string
 	stopWhen func(task string, done int) bool
 	stop     context.CancelCauseFunc
@@ -84,7 +85,13 @@ func newLab(t *testing.T) *lab {
 	}}
 }
 
-func (l *lab) Begin(p train.Plan)  { l.plan = p }
+func (l *lab) Begin(p train.Plan) {
+	l.plan = p
+	if l.begin != nil {
+		l.begin()
+	}
+}
+
 func (l *lab) Row(logging.Row)     {}
 func (l *lab) Warn(message string) { l.warnings += message + "\n" }
 

@@ -59,13 +59,35 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 	}
 	m.Resumes = append(m.Resumes, rundir.Resume{Time: time.Now().Truncate(time.Second), Step: r.Step, Platform: platform})
 	maps.Copy(m.Config, s.Learning()) // which differ only if the run's end has moved
-	if keep := s.Watching.KeepCheckpoints; keep != nil {
-		m.Config["keep-checkpoints"] = keep
-		if _, err := os.Stat(dir.KeptFolder(r.Step)); err != nil && r.clock.Reaches(r.Step, keep...) && !slices.Contains(r.Closing, keepTask) {
-			r.Closing = append(r.Closing, keepTask)
+	r.keepStoredAndGiven()
+	return r.proceed(ctx, checkpoint, nil)
+}
+
+// keepStoredAndGiven adds a resume's --keep-checkpoints to those that the run has.
+func (r *run) keepStoredAndGiven() {
+	var keep []int
+	stored, _ := r.dir.Manifest.Config["keep-checkpoints"].([]any)
+	for _, step := range stored {
+		number, _ := step.(float64)
+		keep = append(keep, int(number))
+	}
+	for _, step := range r.settings.Watching.KeepCheckpoints {
+		switch {
+		case slices.Contains(keep, step):
+		case r.clock.Boundary(step) < r.Step:
+			r.host.Watcher.Warn(fmt.Sprintf("--keep-checkpoints %d has passed, since the run stands at step %d", step, r.Step))
+		default:
+			keep = append(keep, step)
 		}
 	}
-	return r.proceed(ctx, checkpoint, nil)
+	if keep == nil {
+		return
+	}
+	slices.Sort(keep)
+	r.settings.Watching.KeepCheckpoints, r.dir.Manifest.Config["keep-checkpoints"] = keep, keep
+	if _, err := os.Stat(r.dir.KeptFolder(r.Step)); err != nil && r.clock.Reaches(r.Step, keep...) && !slices.Contains(r.Closing, keepTask) {
+		r.Closing = append(r.Closing, keepTask)
+	}
 }
 
 // checkLogged returns the config row that held at a run's checkpoint. It refuses settings from a manifest that no

@@ -138,6 +138,27 @@ func TestADamagedCheckpointFallsBackToThePrevious(t *testing.T) {
 	}
 }
 
+func TestAResumeGoesOnFromAKeptCheckpointIfThatIsTheLatestWhole(t *testing.T) {
+	const settings = "keep-checkpoints=100,200"
+	unbroken := newLab(t).train(settings)
+	for name, damage := range map[string]func(l *lab){
+		"damaged": func(l *lab) { rewrite(l.path("checkpoints", "latest", weightsFile), flipABit) },
+		"never written": func(l *lab) {
+			check(os.RemoveAll(l.checkpoints()[0]))
+			rewrite(l.path(rundir.ManifestFile), func(data []byte) []byte {
+				return bytes.Replace(data, []byte(`"checkpointed": true`), []byte(`"checkpointed": false`), 1)
+			})
+		},
+	} {
+		l := newLab(t).stopAt(260, settings)
+		damage(l)
+		check(l.resume(""))
+		l.equal("the step of the resume, with the checkpoint "+name, l.plan.Step, 200)
+		l.equalsRun(unbroken)
+		l.branch(100, "").sameResults(unbroken)
+	}
+}
+
 func TestWhatCannotBeResumedIsLeftAsItIs(t *testing.T) {
 	newer := func(data []byte) []byte {
 		return []byte(strings.NewReplacer(`"format":2`, `"format":99`, `"format": 1`, `"format": 99`).Replace(string(data)))

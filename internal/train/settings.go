@@ -25,6 +25,7 @@ type Settings struct {
 	Preset      string // only a label, once the settings are filled
 	Out, Name   string
 	InitFrom    string
+	InitDigest  string // of the weights taken from there; empty until they have been
 	Seed, Steps int
 	StopAt      int // 0 for never
 	Learner     learner.Options
@@ -67,6 +68,8 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 		In(setting.Process).For(setting.Resume)
 	// The log's Parents, and not this path, set such runs apart in a report.
 	run.String(&s.InitFrom, "init-from", "", "RUN", "start from another run's latest weights").In(setting.Measuring)
+	run.String(&s.InitDigest, "init-digest", "", "HEX", "take the weights with this digest, and no others; a run records that of its own").In(setting.Process).
+		When(func() bool { return s.InitFrom != "" }, "without --init-from")
 	s.Learner.Declare(run)
 	s.Env.Declare(set)
 

@@ -57,6 +57,8 @@ type Plan struct {
 	Baselines     map[string]float64 // a random policy's mean return by split
 	Constant      *Constant
 	RecentReturns []float64
+
+	Parents []logging.Parent
 }
 
 // Start trains a new run to its end. It makes the run's folder only once everything else is in place.
@@ -97,7 +99,7 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, inherit func
 		defer events.Close()
 	}
 	r.startClocks()
-	r.plan.Folder, r.plan.Step = r.dir.Path, r.Step
+	r.plan.Folder, r.plan.Step, r.plan.Parents = r.dir.Path, r.Step, r.Parents
 	r.plan.Baselines, r.plan.Constant, r.plan.RecentReturns = r.Baselines, r.Constant, r.RecentReturns
 	r.host.Watcher.Begin(r.plan)
 

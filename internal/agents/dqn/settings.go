@@ -54,6 +54,9 @@ type settings struct {
 func (s *settings) declareLearning(set *setting.Set) {
 	s.Declare(set)
 	s.annealing.declare(set)
+	for _, name := range []string{"anneal-updates", "anneal-multi-step", "anneal-gamma"} {
+		set.Lookup(name).Until(func() int { return s.StepAfter(s.annealing.updates) })
+	}
 	s.optimizer.Declare(set)
 }
 
@@ -68,7 +71,7 @@ func (s *settings) declareNetwork(set *setting.Set, parts agent.Extensions) {
 		When(func() bool { return !s.munchausen.On }, "with --munchausen, which averages over the next actions")
 	set.Bool(&s.noisy, "noisy", "false", "noisy layers in the head; makes greedy the default exploration")
 	set.Float(&s.noisySigma, "noisy-sigma", "0.5", setting.Positive, "a noisy layer's scales of noise start at this over √fan-in").
-		When(func() bool { return s.noisy }, "without --noisy")
+		When(func() bool { return s.noisy }, "without --noisy").With(setting.ActsAtResets)
 	set.Int(&s.ensemble, "ensemble", "1", 1, 64, "heads on the one trunk, each with its own batch")
 	s.augmentation.Declare(set)
 }

@@ -50,6 +50,9 @@ func (c *Console) Begin(p train.Plan) {
 	for _, warning := range machineWarnings(p) {
 		c.Warn(warning)
 	}
+	if p.Step == 0 && s.InitFrom != "" {
+		c.Note(fmt.Sprintf("starting from the weights of %s at step %s", s.InitFrom, humanize.Comma(int64(p.Parents[len(p.Parents)-1].Step))))
+	}
 	if p.Step > 0 {
 		c.Note(fmt.Sprintf("resuming %s at step %s", p.Folder, humanize.Comma(int64(p.Step))))
 	} else {
