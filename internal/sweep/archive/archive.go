@@ -1,12 +1,13 @@
 // Package archive packs runs for a paper's supplement: their specs, settings, logs and builds, from which a
 // reader can make every report again, and repeat any run. Checkpoints are left out.
+//
+// No file is copied as it is. Each is built anew from its numbers and from the texts that a redactor can vouch for,
+// and the README and the folders' names are made from those files. So whatever nobody foresaw is left out.
 package archive
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,39 +17,37 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+	"github.com/tidwall/gjson"
 
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/sweep"
-	"github.com/dqn/dqn/internal/text/textfile"
-	"github.com/dqn/dqn/logging"
+	"github.com/dqn/dqn/setting"
 )
 
-// Options say how an archive is made.
+// Options say how an archive is made. By default it has placeholders for any text that may be a secret.
 type Options struct {
-	Program string // the command that runs dqn
-	// Anonymous leaves out every absolute path and mail address, the users whose home folders the runs name,
-	// and the words in Hidden.
+	// Anonymous also replaces the user's own names for things, and leaves out times and revisions.
 	Anonymous bool
-	Hidden    []string
-	Warn      func(message string)
-}
+	// Hidden lists words that an anonymous archive replaces even among dqn's own, as for a user called Adam.
+	Hidden []string
+	// Keep lists texts that stay. Each may also be several, with commas between them.
+	Keep []string
+	// KeepSecrets replaces nothing. It does not go with Anonymous.
+	KeepSecrets bool
 
-// run is a run that goes into the archive.
-type run struct {
-	source   rundir.Folder
-	folder   string          // its folder in the archive
-	manifest rundir.Manifest // zero if it has only a log
-	data     []byte          // the manifest as it is archived
-	config   logging.Config  // its log's last, once that has been archived
+	Program string                             // the command that runs dqn
+	Builtin agent.Extensions                   // dqn's own components, without a researcher's
+	Lookup  func(name string) *setting.Setting // finds any of this program's settings, or returns nil
+	Note    func(message string)
+	Warn    func(message string)
 }
 
 // packer is one call of [Write].
 type packer struct {
-	Options
-	scrubber *scrubber // nil unless the archive is anonymous
-	top      string    // the folder that the archive unpacks to
-	files    container
-	names    map[string]bool // of the files so far
+	*redactor
+	top   string // the folder that the archive unpacks to
+	files container
 }
 
 // Write packs the runs in a folder into the file out, and returns their number. That file's name decides the
@@ -62,7 +61,10 @@ func Write(ctx context.Context, dir, out string, options Options) (runs int, err
 	if err != nil {
 		return 0, err
 	}
-	p := &packer{Options: options, names: map[string]bool{}}
+	p := &packer{redactor: newRedactor(options), top: top}
+	if p.holdsHidden(top) {
+		p.top = "supplement"
+	}
 	list, err := p.readRuns(tree.Runs)
 	if err != nil {
 		return 0, err
@@ -70,11 +72,15 @@ func Write(ctx context.Context, dir, out string, options Options) (runs int, err
 	if len(list) == 0 {
 		return 0, fmt.Errorf("found no run with a log in %s", dir)
 	}
-	if p.Anonymous {
-		if err := p.anonymise(list); err != nil {
-			return 0, err
-		}
+	// The first pass finds the texts that tell runs apart, so that their placeholders can have the same order.
+	if err := p.redactRuns(list); err != nil {
+		return 0, err
 	}
+	p.renumber()
+	if err := p.redactRuns(list); err != nil {
+		return 0, err
+	}
+	p.nameFolders(list)
 
 	file, err := renameio.NewPendingFile(out, renameio.WithTempDir(filepath.Dir(out)), renameio.WithPermissions(0o666))
 	if err != nil {
@@ -82,34 +88,35 @@ func Write(ctx context.Context, dir, out string, options Options) (runs int, err
 	}
 	defer func() { err = errors.Join(err, file.Cleanup()) }()
 	buffered := bufio.NewWriter(file)
-	p.top, p.files = p.scrubber.words(top), open(buffered)
+	p.files = open(buffered, filepath.Dir(out))
 	if err := p.pack(ctx, list, tree.Specs); err != nil {
 		return 0, err
 	}
-	if err := errors.Join(p.files.Close(), buffered.Flush()); err != nil {
+	if err := errors.Join(p.checkKept(), p.files.Close(), buffered.Flush()); err != nil {
 		return 0, err
 	}
+	p.tell()
 	return len(list), file.CloseAtomicallyReplace()
 }
 
-// readRuns reads the manifest of each run that has a log, and warns of what a reader would miss.
+// readRuns reads each run that has a log, and warns of what a reader would miss.
 func (p *packer) readRuns(found []sweep.Found) (list []*run, err error) {
 	unfinished := 0
 	for _, f := range found {
 		if f.Log() == "" {
 			continue
 		}
-		r := &run{source: f.Folder, folder: path.Join("runs", filepath.ToSlash(f.Name))}
-		if r.manifest, err = rundir.ReadManifest(f.Path); errors.Is(err, fs.ErrNotExist) {
+		one, err := readRun(f.Folder)
+		if err != nil {
+			return nil, err
+		}
+		status := rundir.Status(gjson.GetBytes(one.storedManifest, "status").Str)
+		if one.storedManifest == nil {
 			p.Warn(fmt.Sprintf("%s has no %s, so it can be reported but not repeated", f.Path, rundir.ManifestFile))
-		} else if err != nil {
-			return nil, err
-		} else if r.data, err = os.ReadFile(filepath.Join(f.Path, rundir.ManifestFile)); err != nil {
-			return nil, err
-		} else if r.manifest.Status != rundir.Finished && f.Recorded.State != sweep.Dropped {
+		} else if status != rundir.Finished && f.Recorded.State != sweep.Dropped {
 			unfinished++
 		}
-		list = append(list, r)
+		list = append(list, one)
 	}
 	if left := len(found) - len(list); len(list) > 0 && left+unfinished > 0 {
 		p.Warn(fmt.Sprintf("not every run has finished: %d begun, which are archived as they stand, and %d not begun", unfinished, left))
@@ -117,29 +124,10 @@ func (p *packer) readRuns(found []sweep.Found) (list []*run, err error) {
 	return list, nil
 }
 
-// anonymise makes the scrubber, and rewrites the runs' manifests and the names of their folders.
-func (p *packer) anonymise(list []*run) (err error) {
-	hidden := p.Hidden
-	for _, r := range list {
-		hidden = append(hidden, homeOwners(r.data)...)
-	}
-	p.scrubber = newScrubber(hidden, p.Warn)
-	for _, r := range list {
-		r.folder = p.scrubber.folder(r.folder)
-		if r.data == nil {
-			continue
-		}
-		var written rundir.Manifest // not upgraded, so that the release that made the run can repeat it
-		if err := json.Unmarshal(r.data, &written); err != nil {
-			return err
-		}
-		if r.data, err = json.MarshalIndent(withoutWhereabouts(written), "", "  "); err != nil {
-			return err
-		}
-		r.data = append(p.scrubber.json(r.data), '\n')
-		r.manifest = rundir.Manifest{}
-		if err := json.Unmarshal(r.data, &r.manifest); err != nil {
-			return err
+func (p *packer) redactRuns(list []*run) error {
+	for _, one := range list {
+		if err := p.redactRun(one); err != nil {
+			return fmt.Errorf("%s: %w", one.source.Path, err)
 		}
 	}
 	return nil
@@ -147,16 +135,13 @@ func (p *packer) anonymise(list []*run) (err error) {
 
 func (p *packer) pack(ctx context.Context, list []*run, specs []string) error {
 	for i, source := range specs {
-		if err := p.addSpec(fmt.Sprintf("specs/%d.yaml", i+1), source); err != nil {
-			return fmt.Errorf("%s: %w", source, err)
+		if err := p.addRedacted(fmt.Sprintf("specs/%d.yaml", i+1), source, p.spec); err != nil {
+			return err
 		}
 	}
-	for _, r := range list {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err := p.addRun(r); err != nil {
-			return fmt.Errorf("%s: %w", r.source.Path, err)
+	for _, one := range list {
+		if err := p.addRun(ctx, one); err != nil {
+			return err
 		}
 	}
 	if spec := repeatSpec(list); spec != nil {
@@ -171,62 +156,35 @@ func (p *packer) pack(ctx context.Context, list []*run, specs []string) error {
 	return p.add("README.md", guide)
 }
 
-func (p *packer) addSpec(name, source string) error {
-	data, err := os.ReadFile(source)
-	if err == nil && p.Anonymous {
-		data, err = p.scrubber.spec(data)
-	}
+func (p *packer) addRun(ctx context.Context, one *run) error {
+	err := p.files.addStream(path.Join(p.top, one.folder, rundir.LogFile), func(w io.Writer) error { return p.copyLog(ctx, w, one) })
 	if err != nil {
 		return err
+	}
+	if one.manifestFile != nil {
+		if err := p.add(path.Join(one.folder, rundir.ManifestFile), one.manifestFile); err != nil {
+			return err
+		}
+	}
+	err = p.addRedacted(path.Join(one.folder, rundir.SummaryFile), filepath.Join(one.source.Path, rundir.SummaryFile), p.jsonFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// addRedacted adds what becomes of a small file.
+func (p *packer) addRedacted(name, source string, redact func([]byte) ([]byte, error)) error {
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	if data, err = redact(data); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
 	}
 	return p.add(name, data)
 }
 
-func (p *packer) addRun(r *run) error {
-	log, err := readLog(r.source.Log())
-	if err != nil {
-		return err
-	}
-	log = p.scrubber.json(log)
-	for row, err := range logging.NewReader(bytes.NewReader(log), "config").Rows() {
-		if err != nil {
-			return fmt.Errorf("%s: %w", rundir.LogFile, err)
-		}
-		r.config = *row.(*logging.Config)
-	}
-	if err := p.add(path.Join(r.folder, rundir.LogFile), log); err != nil {
-		return err
-	}
-	if r.data != nil {
-		if err := p.add(path.Join(r.folder, rundir.ManifestFile), r.data); err != nil {
-			return err
-		}
-	}
-	summary, err := os.ReadFile(filepath.Join(r.source.Path, rundir.SummaryFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return p.add(path.Join(r.folder, rundir.SummaryFile), p.scrubber.json(summary))
-}
-
-// readLog returns a log as UTF-8, without a line that is still being written.
-func readLog(path string) (data []byte, err error) {
-	err = textfile.With(path, func(contents io.Reader) error {
-		data, err = io.ReadAll(textfile.NewReader(contents))
-		return err
-	})
-	if end := bytes.LastIndexByte(data, '\n') + 1; !json.Valid(data[end:]) {
-		data = data[:end]
-	}
-	return data, err
-}
-
 func (p *packer) add(name string, data []byte) error {
-	if p.names[name] {
-		return fmt.Errorf("two runs would both be %s; rename one", name)
-	}
-	p.names[name] = true
 	return p.files.add(path.Join(p.top, name), data)
 }

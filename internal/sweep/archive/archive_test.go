@@ -3,24 +3,29 @@ package archive
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dqn/dqn/experiments"
+	"github.com/dqn/dqn/internal/agents"
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/sweep/status"
+	"github.com/dqn/dqn/setting"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -63,11 +68,20 @@ slurm: {account: astro-lab, gpus: 1, setup: source /opt/astro-lab/env.sh}`)
 	return dir
 }
 
+// complete gives options what the command would.
+func complete(options Options) Options {
+	options.Program, options.Builtin, options.Lookup = cmp.Or(options.Program, "dqn"), agents.Builtin(), func(string) *setting.Setting { return nil }
+	if options.Note == nil {
+		options.Note = func(string) {}
+	}
+	options.Warn = options.Note
+	return options
+}
+
 // pack archives a folder, and returns the archive's bytes and the folder that they unpack to elsewhere.
 func pack(t *testing.T, dir string, options Options) (packed []byte, unpacked string) {
-	options.Program, options.Warn = "dqn", func(string) {}
 	out := filepath.Join(t.TempDir(), "paper.zip")
-	_, err := Write(t.Context(), dir, out, options)
+	_, err := Write(t.Context(), dir, out, complete(options))
 	must(t, err)
 	packed, err = os.ReadFile(out)
 	must(t, err)
@@ -91,35 +105,33 @@ func contents(t *testing.T, dir string) string {
 
 func TestAnAnonymousArchiveNamesNobody(t *testing.T) {
 	dir := writeStudy(t)
-	options := Options{Anonymous: true, Hidden: []string{"quasar7"}} // the user is found from the home folder
+	options := Options{Anonymous: true}
 	packed, unpacked := pack(t, dir, options)
 	all := contents(t, unpacked)
 	leak := regexp.MustCompile(`(?i).{0,40}(marisol|quasar7|astro-lab|my maps|05:45|[\s"'=]/\w|` + regexp.QuoteMeta(dir) + `).{0,40}`)
 	if found := leak.FindString(all); found != "" || bytes.Contains(bytes.ToLower(packed), []byte("marisol")) {
 		t.Errorf("the archive holds %q", found)
 	}
-	if !strings.Contains(all, `"return_mean":25.10}`) || !strings.Contains(all, "folder-1/big.txt") || strings.Contains(all, `"tra`+"\n") {
+	if !strings.Contains(all, `"return_mean":25.10}`) || !strings.Contains(all, `\"withheld-1\"`) || strings.Contains(all, `"tra`+"\n") {
 		t.Errorf("the archive holds:\n%s", all)
 	}
-	for name, want := range map[string]int{"specs/1.yaml": 2, repeatFile: 6} {
-		data, _ := os.ReadFile(filepath.Join(unpacked, name))
-		spec, err := experiments.Parse(data)
-		must(t, err)
-		for range spec.Runs() {
-			want--
-		}
-		if want != 0 {
-			t.Errorf("%s has the wrong number of runs:\n%s", name, data)
-		}
+	data, _ := os.ReadFile(unpacked + "/specs/1.yaml")
+	spec, err := experiments.Parse(data)
+	must(t, err)
+	if len(slices.Collect(spec.Runs())) != 2 {
+		t.Errorf("the spec has the wrong number of runs:\n%s", data)
+	}
+	if strings.Contains(all, repeatFile) || !strings.Contains(all, "In 6 of the runs a setting holds a placeholder") {
+		t.Errorf("runs would be repeated with a placeholder for their map:\n%s", all)
 	}
 	if again, _ := pack(t, dir, options); !bytes.Equal(again, packed) {
 		t.Error("the same runs gave other bytes")
 	}
 }
 
-func TestAPlainArchiveChangesNoFile(t *testing.T) {
+func TestAnArchiveThatKeepsSecretsChangesNoFile(t *testing.T) {
 	dir := writeStudy(t)
-	_, unpacked := pack(t, dir, Options{})
+	_, unpacked := pack(t, dir, Options{KeepSecrets: true})
 	originals, _ := filepath.Glob(dir + "/*/long*/*.json*")
 	for _, path := range originals {
 		want, _ := os.ReadFile(path)
@@ -136,10 +148,11 @@ func TestABranchIsNotRepeatedFromItsSettingsAlone(t *testing.T) {
 	dir := writeStudy(t)
 	put(t, dir+"/branch/run.json", `{"format":1,"id":"b","status":"finished","config":{}}`)
 	put(t, dir+"/branch/metrics.jsonl", `{"type":"config","format":1,"parents":[{"run":"r1","step":50,"took":"everything"}]}`+"\n")
-	_, unpacked := pack(t, dir, Options{})
+	_, unpacked := pack(t, dir, Options{Keep: []string{"/mnt/astro-lab/my maps/big.txt"}})
 	guide, _ := os.ReadFile(unpacked + "/README.md")
 	spec, _ := os.ReadFile(filepath.Join(unpacked, repeatFile))
-	if !regexp.MustCompile(`\n\n- runs/branch branched from runs/.*-000000000001 at step 50 .*\n\n`).Match(guide) || bytes.Contains(spec, []byte("branch")) {
+	if !regexp.MustCompile(`\n\n- runs/branch branched from runs/.*-000000000001 at step 50 .*\n\n`).Match(guide) ||
+		bytes.Contains(spec, []byte("branch")) || bytes.Count(spec, []byte("run.json")) != 6 {
 		t.Errorf("%s\n%s", guide, spec)
 	}
 }
@@ -165,33 +178,40 @@ func TestEveryCommandFindsABranchInsideItsParent(t *testing.T) {
 	}
 }
 
-func TestScrubbing(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"name": "Ann's planned annex, by ANN_2"}`:    `{"name": "anon-2's planned annex, by anon-1_2"}`,
-		`{"name": "mail x.y@uni.edu or ann@node"}`:     `{"name": "mail anon-1 or anon-2"}`,
-		`{"a": "see ~/x/y.txt, http://lab.org/z"}`:     `{"a": "see folder-1/y.txt, http:folder-2"}`,
-		`{"a": ["/x/a.txt", "/y/a.txt", "/x/b.c"]}`:    `{"a": ["folder-1/a.txt", "folder-2/a.txt", "folder-1/b.c"]}`,
-		`{"a": "\/x\/\u0061nn"}`:                       `{"a": "folder-1"}`,
-		`{"env": "gym:ALE/Pong-v5", "keep": "1/3"}`:    `{"env": "gym:ALE/Pong-v5", "keep": "1/3"}`,
-		`{"split": "test", "test": 1, "name": "test"}`: `{"split": "test", "test": 1, "name": "anon-1"}`,
+func TestAFailureLeavesNoFile(t *testing.T) {
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	damaged := writeStudy(t)
+	put(t, damaged+"/z/metrics.jsonl", `{"type":"config"}`+"\nnot a row\n")
+	for _, c := range []struct {
+		ctx       context.Context
+		dir, keep string
+		want      string
+	}{
+		{stopped, writeStudy(t), "", "context canceled"},
+		{t.Context(), damaged, "", "z/metrics.jsonl: line 2"},
+		{t.Context(), writeStudy(t), "plain,lnog", `--keep "lnog"`},
 	} {
-		var warnings []string
-		s := newScrubber([]string{"ann", "test", ""}, func(warning string) { warnings = append(warnings, warning) })
-		if got := string(s.json([]byte(text))); got != want {
-			t.Errorf("%s\nbecomes %s\nwant    %s", text, got, want)
-		}
-		if strings.Contains(want, "test") && len(warnings) != 2 {
-			t.Errorf("a name stays, with the warnings %q", warnings)
+		for _, name := range []string{"a.zip", "a.tar.gz"} {
+			out := t.TempDir()
+			_, err := Write(c.ctx, c.dir, filepath.Join(out, name), complete(Options{Keep: []string{c.keep}}))
+			if left, _ := os.ReadDir(out); err == nil || !strings.Contains(err.Error(), c.want) || len(left) > 0 {
+				t.Errorf("%s: the error is %v, want %s, and it leaves %v", name, err, c.want, left)
+			}
 		}
 	}
 }
 
-func FuzzScrubbedJSONStaysJSON(f *testing.F) {
-	f.Add(`{"name": "a/marisol", "gym-args": "{\"x\": \"/home/y\"}"}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		s := newScrubber([]string{"marisol"}, func(string) {})
-		if scrubbed := s.json([]byte(text)); json.Valid([]byte(text)) && !json.Valid(scrubbed) {
-			t.Errorf("%s becomes %s", text, scrubbed)
-		}
-	})
+// Nothing that dqn itself wrote may need a placeholder, or a reader could neither name it in a report nor repeat it.
+func TestTheReleasesRunsLoseOnlyTheirIDsAndRevision(t *testing.T) {
+	dir := t.TempDir()
+	if out, err := exec.Command("tar", "-xf", "../../migrate/testdata/c67a92f.tar.xz", "-C", dir, "--exclude=checkpoints").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	var told strings.Builder
+	pack(t, dir, Options{Anonymous: true, Note: func(line string) { fmt.Fprintln(&told, line) }})
+	replaced := regexp.MustCompile(`(?m)^  .*`).FindAllString(told.String(), -1)
+	if len(replaced) != 2 || !strings.Contains(replaced[0], `build-1      "c67a92f`) || !strings.HasSuffix(replaced[1], `"init-from"`) {
+		t.Error(told.String())
+	}
 }

@@ -26,14 +26,16 @@ var readmeTemplate = template.Must(template.New("readme").Parse(readmeText))
 
 // readme returns the archive's README.md, and warns if a reader could not find the source of a build.
 func (p *packer) readme(list []*run, hasSpecs bool) ([]byte, error) {
-	builds, example, uncommitted := map[string]int{}, "", 0
+	builds, example, uncommitted, altered := map[string]int{}, "", 0, 0
 	var histories []string
 	for _, r := range list {
-		if r.data == nil {
+		if r.manifestFile == nil {
 			continue
 		}
 		if history := r.history(list); history != "" {
 			histories = append(histories, table.ForMarkdown(r.folder+" "+history))
+		} else if r.altered {
+			altered++
 		} else if example == "" || r.manifest.Status == rundir.Finished {
 			example = path.Join(r.folder, rundir.ManifestFile)
 		}
@@ -56,9 +58,16 @@ func (p *packer) readme(list []*run, hasSpecs bool) ([]byte, error) {
 	if uncommitted > 0 {
 		p.Warn(english.Plural(uncommitted, "run", "") + " came from a build with no revision or with uncommitted changes, whose source a reader cannot find")
 	}
+	if altered > 0 {
+		p.Warn(english.Plural(altered, "run has", "runs have") + " a placeholder in a setting, which a reader must fill in to repeat a run")
+	}
+	program := rundir.SafeName(p.Program)
+	if p.Anonymous {
+		program = "dqn"
+	}
 	var text bytes.Buffer
 	err := readmeTemplate.Execute(&text, map[string]any{
-		"Runs": english.Plural(len(list), "run", ""), "Program": rundir.SafeName(p.scrubber.words(p.Program)), "Anonymous": p.Anonymous,
+		"Runs": english.Plural(len(list), "run", ""), "Program": program, "Altered": altered,
 		"HasSpecs": hasSpecs, "HasFinished": repeatSpec(list) != nil, "Example": shellWord(example),
 		"Builds": builds, "Histories": histories,
 	})
@@ -68,7 +77,7 @@ func (p *packer) readme(list []*run, hasSpecs bool) ([]byte, error) {
 // history says how a run came about, if its settings alone would not repeat it, and is otherwise empty.
 func (r *run) history(all []*run) string {
 	var events []string
-	for _, parent := range r.config.Parents {
+	for _, parent := range r.last.Parents {
 		name := "a run that is not here, " + parent.Run
 		if i := slices.IndexFunc(all, func(other *run) bool { return other.manifest.ID == parent.Run }); i >= 0 {
 			name = all[i].folder
@@ -79,7 +88,7 @@ func (r *run) history(all []*run) string {
 		}
 		events = append(events, fmt.Sprintf(how, name, parent.Step))
 	}
-	for _, step := range r.config.ReplayEmptiedAt {
+	for _, step := range r.last.ReplayEmptiedAt {
 		events = append(events, fmt.Sprintf("went on without its replay at step %d (dqn resume --empty-replay)", step))
 	}
 	return strings.Join(events, ", then ")
@@ -97,7 +106,7 @@ func shellWord(path string) string {
 func repeatSpec(list []*run) []byte {
 	var variants []byte
 	for _, r := range list {
-		if r.manifest.Status == rundir.Finished && r.history(list) == "" {
+		if r.manifest.Status == rundir.Finished && r.history(list) == "" && !r.altered {
 			name, _ := r.manifest.Config["name"].(string)
 			// JSON is YAML too, and quotes any name. The device goes back to auto, for the reader's machine.
 			settings, _ := json.Marshal(map[string]string{"config": path.Join(r.folder, rundir.ManifestFile), "name": name, "device": "auto"})

@@ -1,0 +1,147 @@
+package archive
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dqn/dqn/learner"
+)
+
+// section is a part of a stored file, which says what its keys mean.
+type section int
+
+const (
+	inFields    section = iota // of a manifest, a summary or a row
+	inSettings                 // keyed by flag
+	inArguments                // of an environment
+	inKeys                     // not a value at all, but a key of any of those
+)
+
+// place is where a value stands. The items of a list have the list's place.
+type place struct {
+	section section
+	key     string
+}
+
+// inside returns the place of a member of the object that stands here.
+func (p place) inside(key string) place {
+	if p.section == inFields && (p.key == "config" || p.key == "settings") {
+		return place{inSettings, key}
+	}
+	return place{p.section, key}
+}
+
+// isJSON reports whether a text is valid, and not too deep to walk.
+func isJSON(text string) bool { return json.Valid([]byte(text)) }
+
+// appendJSON appends a valid value to dst, with every key and string in it redacted. Numbers keep their spelling.
+func (r *redactor) appendJSON(dst []byte, at place, value gjson.Result) []byte {
+	switch {
+	case r.KeepSecrets:
+		return append(dst, value.Raw...)
+	case at == place{inFields, "command"}:
+		r.leftOut["command lines"] = true
+		return append(dst, "null"...)
+	case at == place{inFields, "log"} && value.IsObject(): // a log's length and checksum could confirm a guess at what was replaced
+		return append(dst, `{"bytes":0,"crc32":0}`...)
+	case value.IsObject():
+		return r.appendObject(dst, at, value)
+	case value.IsArray():
+		dst = append(dst, '[')
+		for i, item := range value.Array() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = r.appendJSON(dst, at, item)
+		}
+		return append(dst, ']')
+	case value.Type == gjson.String:
+		return appendString(dst, value, r.text(at, value.Str))
+	case value.Type == gjson.Number && at.section == inArguments && credential.MatchString(at.key):
+		if text := r.secret(value.Raw, at.key); text != value.Raw {
+			return appendString(dst, value, text)
+		}
+	}
+	return append(dst, value.Raw...)
+}
+
+func (r *redactor) appendObject(dst []byte, at place, object gjson.Result) []byte {
+	dst = append(dst, '{')
+	empty := len(dst)
+	for key, value := range object.ForEach {
+		if len(dst) > empty {
+			dst = append(dst, ',')
+		}
+		dst = append(appendString(dst, key, r.text(place{section: inKeys}, key.Str)), ':')
+		dst = r.appendJSON(dst, at.inside(key.Str), value)
+	}
+	return append(dst, '}')
+}
+
+// appendString appends a text as a string, in the spelling of the original if it is that.
+func appendString(dst []byte, original gjson.Result, text string) []byte {
+	// The parser ends a string at a bad escape, so one with escapes may hold more than was looked at.
+	if original.Type == gjson.String && text == original.Str && !strings.Contains(original.Raw, `\`) {
+		return append(dst, original.Raw...)
+	}
+	quoted, _ := json.Marshal(text) // any string has a JSON form
+	return append(dst, quoted...)
+}
+
+// placedText is a string in its place.
+type placedText struct {
+	place
+	text string
+}
+
+// text returns what becomes of a string in some place.
+func (r *redactor) text(at place, text string) string {
+	switch at.section {
+	case inSettings:
+		return r.settingText(at.key, text)
+	case inArguments:
+		return r.secret(text, at.key)
+	}
+	// A log has the same few keys and fields on every line.
+	const mostRemembered = 10_000
+	redacted, known := r.remembered[placedText{at, text}]
+	if !known {
+		redacted = r.field(at, text)
+		if len(r.remembered) < mostRemembered {
+			r.remembered[placedText{at, text}] = redacted
+		}
+	}
+	return redacted
+}
+
+// field returns what becomes of a key, or of a string outside the settings.
+func (r *redactor) field(at place, text string) string {
+	if at.section == inKeys {
+		return r.word(text, "a key")
+	}
+	switch at.key {
+	case "name", "env":
+		return r.settingText(at.key, text)
+	case "id", "run":
+		return r.label(runID, text, at.key, false)
+	case "revision", "code", "dqn":
+		return r.label(build, text, at.key, false)
+	case "go", "runtime", "python", "device", "instruction_set":
+		return r.label(word, text, at.key, platformText.MatchString(text))
+	case "type", "split", "trigger", "phase", "hook", "net", "layer", "layers", "arm":
+		return r.word(text, at.key)
+	case "started", "time":
+		if _, err := time.Parse(time.RFC3339, text); err == nil && !r.Anonymous {
+			return text
+		}
+		return fileTime.Format(time.RFC3339)
+	case "error":
+		if strings.Contains(text, learner.ErrDiverged.Error()) {
+			return learner.ErrDiverged.Error()
+		}
+	}
+	return r.secret(text, at.key)
+}
