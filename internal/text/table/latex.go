@@ -1,8 +1,8 @@
 package table
 
 import (
+	"bufio"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -16,24 +16,21 @@ const LaTeX = "latex"
 // Bold is a cell of text that LaTeX and Markdown set in bold.
 type Bold string
 
-func (t *Table) writeLaTeX(w io.Writer) error {
-	var page strings.Builder
+func (t *Table) writeLaTeX(out *bufio.Writer) {
 	left := min(t.Keys, len(t.Columns))
-	fmt.Fprintf(&page, "\\begin{tabular}{%s%s}\n\\toprule\n", strings.Repeat("l", left), strings.Repeat("r", len(t.Columns)-left))
-	for i, cells := range t.cells(forLaTeX) {
+	fmt.Fprintf(out, "\\begin{tabular}{%s%s}\n\\toprule\n", strings.Repeat("l", left), strings.Repeat("r", len(t.Columns)-left))
+	for i, cells := range t.lines(forLaTeX) {
 		if i == 0 && !t.UsersColumns {
 			for j, name := range cells {
 				cells[j] = forLaTeX(strings.ReplaceAll(name, "_", " "))
 			}
 		}
 		if i == 1 || i > 1 && i == len(t.Rows)+1-t.Footer {
-			page.WriteString("\\midrule\n")
+			fmt.Fprint(out, "\\midrule\n")
 		}
-		page.WriteString(strings.Join(cells, " & ") + " \\\\\n")
+		fmt.Fprint(out, strings.Join(cells, " & ") + " \\\\\n")
 	}
-	page.WriteString("\\bottomrule\n\\end{tabular}\n")
-	_, err := io.WriteString(w, page.String())
-	return err
+	fmt.Fprint(out, "\\bottomrule\n\\end{tabular}\n")
 }
 
 // minusSign finds a hyphen that is the sign of a number.

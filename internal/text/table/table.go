@@ -2,15 +2,17 @@
 package table
 
 import (
+	"bufio"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/dqn/dqn/logging"
 )
@@ -31,6 +33,8 @@ func Formats() []string { return []string{Text, Markdown, CSV, JSON, JSONL} }
 type Table struct {
 	Columns []string
 	Rows    [][]any
+	// Stream, if it is set, yields the rows in place of Rows, for a table that is too long to hold. It may be run twice.
+	Stream iter.Seq[[]any]
 
 	// UsersColumns says that the columns' names are a user's text, to be escaped as cells are.
 	UsersColumns bool
@@ -40,6 +44,14 @@ type Table struct {
 
 // Add appends a row.
 func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
+
+// All yields the rows.
+func (t *Table) All() iter.Seq[[]any] {
+	if t.Stream != nil {
+		return t.Stream
+	}
+	return slices.Values(t.Rows)
+}
 
 // DropUndefined removes the columns in which no cell is defined.
 func (t *Table) DropUndefined() {
@@ -59,41 +71,80 @@ func (t *Table) DropUndefined() {
 
 // Write prints the table in one of [Formats]. Text and Markdown round; the others keep every digit.
 func (t *Table) Write(w io.Writer, format string) error {
+	out := bufio.NewWriter(w) // which keeps the first error for Flush
+	var err error
 	switch format {
 	case Text:
-		aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-		for _, cells := range t.cells(Rounded) {
-			fmt.Fprintln(aligned, strings.Join(cells, "\t")+"\t")
-		}
-		return aligned.Flush()
+		t.writeText(out)
 	case Markdown:
-		return t.writeMarkdown(w)
+		t.writeMarkdown(out)
 	case LaTeX:
-		return t.writeLaTeX(w)
+		t.writeLaTeX(out)
 	case CSV:
-		return csv.NewWriter(w).WriteAll(t.cells(forSpreadsheet))
-	case JSON, JSONL:
-		return t.writeJSON(w, format)
+		err = t.writeCSV(out)
+	case JSON:
+		err = t.writeJSON(out)
+	case JSONL:
+		err = t.writeJSONL(out)
+	default:
+		err = fmt.Errorf("no format is called %q", format)
 	}
-	return fmt.Errorf("no format is called %q", format)
+	if err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
-// cells returns the header and the rows as text.
-func (t *Table) cells(format func(any) string) [][]string {
-	lines := [][]string{slices.Clone(t.Columns)}
-	if t.UsersColumns {
-		for i, name := range t.Columns {
-			lines[0][i] = format(name)
+// lines yields the header, as line 0, and the rows as text. A line is valid until the next is yielded.
+func (t *Table) lines(format func(any) string) iter.Seq2[int, []string] {
+	return func(yield func(int, []string) bool) {
+		line := slices.Clone(t.Columns)
+		if t.UsersColumns {
+			for i, name := range t.Columns {
+				line[i] = format(name)
+			}
+		}
+		if !yield(0, line) {
+			return
+		}
+		n := 0
+		for row := range t.All() {
+			n, line = n+1, line[:0]
+			for _, cell := range row {
+				line = append(line, format(cell))
+			}
+			if !yield(n, line) {
+				return
+			}
 		}
 	}
-	for _, row := range t.Rows {
-		line := make([]string, len(row))
-		for i, cell := range row {
-			line[i] = format(cell)
+}
+
+// writeText sets each column flush right, two spaces from the one before.
+func (t *Table) writeText(out *bufio.Writer) {
+	widths := make([]int, len(t.Columns))
+	for _, line := range t.lines(Rounded) {
+		for i, cell := range line {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
-		lines = append(lines, line)
 	}
-	return lines
+	for _, line := range t.lines(Rounded) {
+		for i, cell := range line {
+			fmt.Fprintf(out, "%*s", widths[i]+2, cell)
+		}
+		fmt.Fprintln(out)
+	}
+}
+
+func (t *Table) writeCSV(out *bufio.Writer) error {
+	records := csv.NewWriter(out)
+	for _, line := range t.lines(forSpreadsheet) {
+		if err := records.Write(line); err != nil {
+			return err
+		}
+	}
+	records.Flush()
+	return records.Error()
 }
 
 // Rounded formats a cell for a person. A float gets three decimals, or two significant digits if it is
@@ -137,36 +188,45 @@ func ForMarkdown(cell any) string {
 	return markdownEscapes.Replace(Rounded(cell))
 }
 
-func (t *Table) writeMarkdown(w io.Writer) error {
-	var page strings.Builder
-	for i, cells := range t.cells(ForMarkdown) {
-		page.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+func (t *Table) writeMarkdown(out *bufio.Writer) {
+	for i, cells := range t.lines(ForMarkdown) {
+		fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
 		if i == 0 {
-			page.WriteString("|" + strings.Repeat("---|", len(cells)) + "\n")
+			fmt.Fprintf(out, "|%s\n", strings.Repeat("---|", len(cells)))
 		}
 	}
-	_, err := io.WriteString(w, page.String())
-	return err
 }
 
-func (t *Table) writeJSON(w io.Writer, format string) error {
-	objects := make([]map[string]any, len(t.Rows))
-	for i, row := range t.Rows {
-		objects[i] = map[string]any{}
-		for j, cell := range row {
-			if x, ok := cell.(float64); ok {
-				cell = logging.Num(x)
-			}
-			objects[i][t.Columns[j]] = cell
+// object returns a row by column, with null for what is undefined.
+func (t *Table) object(row []any) map[string]any {
+	object := make(map[string]any, len(row))
+	for i, cell := range row {
+		if x, ok := cell.(float64); ok {
+			cell = logging.Num(x)
 		}
+		object[t.Columns[i]] = cell
 	}
-	encoder := json.NewEncoder(w)
-	if format == JSON {
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(objects)
+	return object
+}
+
+func (t *Table) writeJSON(out *bufio.Writer) error {
+	before, end := "[\n  ", "[]"
+	for row := range t.All() {
+		text, err := json.MarshalIndent(t.object(row), "  ", "  ")
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%s", before, text)
+		before, end = ",\n  ", "\n]"
 	}
-	for _, object := range objects {
-		if err := encoder.Encode(object); err != nil {
+	fmt.Fprintln(out, end)
+	return nil
+}
+
+func (t *Table) writeJSONL(out *bufio.Writer) error {
+	encoder := json.NewEncoder(out)
+	for row := range t.All() {
+		if err := encoder.Encode(t.object(row)); err != nil {
 			return err
 		}
 	}

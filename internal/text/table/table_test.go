@@ -1,8 +1,10 @@
 package table_test
 
 import (
+	"fmt"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/dqn/dqn/internal/text/table"
 )
@@ -41,4 +43,30 @@ func Example_latex() {
 	// {*}100\% & - \\
 	// \bottomrule
 	// \end{tabular}
+}
+
+func Example_stream() {
+	t := table.Table{Columns: []string{"step", "τ"}, Stream: slices.Values([][]any{{1, "é"}, {1000000, 0.5}})}
+	for _, format := range []string{table.Text, table.JSON} {
+		fmt.Println(format)
+		_ = t.Write(os.Stdout, format)
+	}
+	_ = new(table.Table).Write(os.Stdout, table.JSON)
+	// Output:
+	// text
+	//      step      τ
+	//         1      é
+	//   1000000  0.500
+	// json
+	// [
+	//   {
+	//     "step": 1,
+	//     "τ": "é"
+	//   },
+	//   {
+	//     "step": 1000000,
+	//     "τ": 0.5
+	//   }
+	// ]
+	// []
 }
