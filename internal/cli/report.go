@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
@@ -28,15 +29,33 @@ func (c *call) reportCommand() *cobra.Command {
 			if err := o.check(cmd.Flags()); err != nil {
 				return err
 			}
+			if set := cmd.Flags(); (set.Changed("rename-axis") || set.Changed("hide-seeds")) && !o.draws() {
+				return setting.Errorf("--rename-axis and --hide-seeds change only figures, so they need --plots DIR or --html FILE")
+			}
 			_, err := unlessStopped(cmd.Context(), func() (any, error) { return nil, o.run(c) })
 			return err
 		},
 	}
 	set := flagsOf(cmd)
 	o.analysisFlags(set)
+	o.likenessFlags(set)
 	o.outputFlags(set)
+	o.labelFlags(set)
 	o.inputFlags(set)
 	return cmd
+}
+
+// likenessFlags adds the flags that let a report take unlike runs for like.
+func (o *reportOptions) likenessFlags(set *pflag.FlagSet) {
+	set.BoolVar(&o.analysis.AcrossBudgets, "across-budgets", false, "compare and rank groups by their final scores, even after unequal steps")
+	set.BoolVar(&o.analysis.PoolBuilds, "pool-builds", false, "take runs of your changed code for seeds of one group")
+}
+
+// labelFlags adds the flags that fit tables and figures to a paper.
+func (o *reportOptions) labelFlags(set *pflag.FlagSet) {
+	set.StringArrayVar(&o.analysis.GameRenames, "rename-game", nil, "show a game under another name, as `GAME:NAME`; may be repeated")
+	set.StringArrayVar(&o.figures.AxisRenames, "rename-axis", nil, "give the axes with some label another, as `LABEL:NAME`; may be repeated")
+	set.BoolVar(&o.figures.HideSeeds, "hide-seeds", false, "leave out the thin line of each seed")
 }
 
 func (o *reportOptions) run(c *call) error {
@@ -47,6 +66,9 @@ func (o *reportOptions) run(c *call) error {
 	var figures []*figure.Figure
 	if o.draws() {
 		figures = figure.All(r, o.figures)
+		if err := figure.RenameAxes(figures, o.figures.AxisRenames); err != nil {
+			return err
+		}
 	}
 	for _, warning := range r.Warnings[shown:] {
 		c.console.Warn(warning)
@@ -74,6 +96,7 @@ func (o *reportOptions) analyse(c *call) (r *report.Report, shown int, err error
 	if err != nil {
 		return nil, 0, err
 	}
+	markCrashes(runs, o.paths)
 	if r, err = report.New(runs, warnings, o.analysis); err != nil {
 		return nil, 0, err
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,12 +13,13 @@ import (
 
 // check warns of whatever makes the groups' figures less comparable than they look.
 func (r *Report) check() {
+	r.checkBudgets()
 	r.checkBuilds()
 	r.checkTables()
 	for _, g := range r.Groups {
 		r.checkGames(g)
 		r.checkEvaluations(g)
-		r.checkBudgets(g)
+		r.checkEnds(g)
 		r.checkParents(g)
 	}
 	r.checkMeans()
@@ -34,6 +34,10 @@ func (r *Report) check() {
 // GameNames lists every game that any run plays.
 func (r *Report) GameNames() []string {
 	return distinct(collect(r.Runs, func(run *Run) string { return run.Game }))
+}
+
+func groupNames(groups []*Group) []string {
+	return collect(groups, func(g *Group) string { return g.Name })
 }
 
 func gameNames(games []*Game) []string {
@@ -61,7 +65,7 @@ func (r *Report) checkGames(g *Group) {
 }
 
 func (r *Report) checkEvaluations(g *Group) {
-	counted := filter(g.Members, func(run *Run) bool { return run.Counted })
+	counted := filter(g.Members, isCounted)
 	episodes := distinct(collect(counted, func(run *Run) int { return run.Source.FinalEpisodes }))
 	if len(episodes) > 1 && r.scoringStep(g) == 0 {
 		r.warn("the final scores of %s rest on unequal numbers of episodes, from %d to %d", g.Name, episodes[0], slices.Max(episodes))
@@ -91,25 +95,6 @@ func (r *Report) checkSeeds() {
 	}
 }
 
-func (r *Report) checkBuilds() {
-	runs := map[string][]string{}
-	for _, run := range r.Runs {
-		for _, build := range run.Source.Builds {
-			runs[build] = append(runs[build], run.Where)
-		}
-	}
-	if len(runs) < 2 {
-		return
-	}
-	builds := collect(slices.Sorted(maps.Keys(runs)), func(build string) string {
-		if others := len(runs[build]) - 1; others > 0 {
-			return fmt.Sprintf("%s (%s and %d more)", build, runs[build][0], others)
-		}
-		return fmt.Sprintf("%s (%s)", build, runs[build][0])
-	})
-	r.warn("the runs come from mixed builds: %s", strings.Join(builds, "; "))
-}
-
 func (r *Report) checkTables() {
 	tabled := filter(r.Runs, func(run *Run) bool { return run.Source.FromTable() && run.Source.Path != publishedPath })
 	paths := func(runs []*Run) string {
@@ -127,15 +112,15 @@ func (r *Report) checkTables() {
 	}
 }
 
-// checkBudgets warns of another tool's runs that stop short of the rest on their game. Nothing says whether they
-// crashed or were stopped for having learnt, so they count.
-func (r *Report) checkBudgets(g *Group) {
+// checkEnds warns of another tool's runs that stop short of the rest on their game. Nothing says whether they
+// crashed or were stopped for having learnt, so they count, and their group's note gives the range.
+func (r *Report) checkEnds(g *Group) {
 	if g.Settings != nil || r.scoringStep(g) > 0 {
 		return
 	}
 	for _, game := range g.PerGame {
 		longest := slices.Max(collect(game.Members, func(run *Run) int { return run.Source.End }))
-		for _, run := range filter(game.Members, func(run *Run) bool { return float64(run.Source.End) < 0.9*float64(longest) }) {
+		for _, run := range filter(game.Members, func(run *Run) bool { return !isSameBudget(run.Source.End, longest) }) {
 			r.warn("%s ends at step %d, and another run of %s on %s at %d; it counts with its last score", run.Where, run.Source.End, g.Name, game.Name, longest)
 		}
 	}
@@ -144,7 +129,7 @@ func (r *Report) checkBudgets(g *Group) {
 func (r *Report) checkMeans() {
 	if groups := filter(r.Groups, (*Group).OfMeans); len(groups) > 0 {
 		r.warn("only each game's mean is known for %s; what needs every run's score is left undefined, and an interval of a mean is "+
-			"Student's, taking the deviation to be over runs", source.JoinNames(collect(groups, func(g *Group) string { return g.Name })))
+			"Student's, taking the deviation to be over runs", source.JoinNames(groupNames(groups)))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
@@ -16,10 +17,13 @@ const maxPairedGroups = 4
 type Comparison struct {
 	Group    string `json:"group"`
 	Baseline string `json:"baseline"`
-	Games    int    `json:"games"`
+	// These are the notes of the runs that are compared, which say at what budget if those are unequal.
+	GroupNote    string `json:"group_note,omitempty"`
+	BaselineNote string `json:"baseline_note,omitempty"`
+	Games        int    `json:"games"`
 	// Paired says that only the seeds which both have count, each as a pair. Otherwise the two are independent.
 	Paired bool `json:"paired"`
-	// Improvement is the probability that a run of the group beats one of the baseline.
+	// Improvement is the probability that a run of the group beats one of the baseline. It is undefined across budgets.
 	Improvement Estimate   `json:"probability_of_improvement"`
 	Difference  Aggregates `json:"difference"` // the group's minus the baseline's
 	// MoreSeeds is 0 if the interval of the mean difference excludes 0, and otherwise [stats.MoreRuns].
@@ -29,10 +33,12 @@ type Comparison struct {
 
 // GameComparison is a [Comparison] on one game.
 type GameComparison struct {
-	Name        string   `json:"game"`
-	Return      Estimate `json:"return_difference"`
-	Score       Estimate `json:"score_difference"`
-	Improvement Estimate `json:"probability_of_improvement"`
+	Name         string   `json:"game"`
+	GroupNote    string   `json:"group_note,omitempty"`
+	BaselineNote string   `json:"baseline_note,omitempty"`
+	Return       Estimate `json:"return_difference"`
+	Score        Estimate `json:"score_difference"`
+	Improvement  Estimate `json:"probability_of_improvement"`
 }
 
 // compareGroups compares each group with the baseline. Without one it compares every pair of the user's
@@ -68,13 +74,48 @@ func (r *Report) compareGroups(baseline *Group) error {
 		return setting.Errorf("--paired has no effect: no two groups that are compared share a seed on a game")
 	}
 	matches = filter(matches, func(m match) bool { return len(m.games) > 0 })
+	for _, m := range matches {
+		r.evenBudgets(m)
+	}
 	r.Comparisons = make([]Comparison, len(matches))
 	r.inParallel("comparisons", len(matches), func(i int) { r.Comparisons[i] = r.compare(matches[i]) })
 	return nil
 }
 
+// evenBudgets has a match compare each game's runs at one budget, where it can.
+func (r *Report) evenBudgets(m match) {
+	var uneven []string
+	for i, d := range m.games {
+		games, ok := r.atSameBudget([]*Game{d.ours, d.theirs})
+		m.games[i] = duel{games[0], games[1]}
+		if !ok {
+			uneven = append(uneven, d.ours.Name)
+		}
+	}
+	if len(uneven) > 0 {
+		r.warn("%s and %s were evaluated at no common budget on %s, so no probability of improvement is given; --across-budgets compares them as they are",
+			m.group.Name, m.baseline.Name, source.JoinNames(uneven))
+	}
+}
+
+// isUneven reports whether a duel's budgets are unequal, though the user has not asked for such comparisons.
+func (r *Report) isUneven(d duel) bool {
+	runs := membersOf(d.ours, d.theirs)
+	return !r.AcrossBudgets && !haveSameBudget(runs) && !slices.ContainsFunc(runs, isRescored)
+}
+
+// duelNotes returns the notes of both groups' runs in some duels.
+func (r *Report) duelNotes(m match, duels ...duel) (group, baseline string) {
+	note := func(g *Group, games []*Game) string {
+		runs := slices.Concat(collect(gameNames(games), g.RunsOn)...)
+		return r.note(g.Name, runs, membersOf(games...))
+	}
+	return note(m.group, collect(duels, func(d duel) *Game { return d.ours })), note(m.baseline, collect(duels, func(d duel) *Game { return d.theirs }))
+}
+
 func (r *Report) compare(m match) Comparison {
 	c := Comparison{Group: m.group.Name, Baseline: m.baseline.Name, Paired: m.paired}
+	c.GroupNote, c.BaselineNote = r.duelNotes(m, m.games...)
 	c.PerGame = collect(m.games, func(d duel) GameComparison { return r.compareGame(m, d) })
 	scored := filter(m.games, duel.isScored)
 	c.Games = len(scored)
@@ -90,7 +131,7 @@ func (r *Report) compare(m match) Comparison {
 		c.Improvement = undefined()
 		c.Difference = Aggregates{undefined(), mean, exact(stats.MedianOfGames(ours) - stats.MedianOfGames(theirs)), undefined()}
 		if c.Games == max(m.group.Games, m.baseline.Games) { // each IQM is over just these games
-			c.Difference.IQM = exact(m.group.IQM.Value - m.baseline.IQM.Value)
+			c.Difference.IQM = exact(iqmOf(m.group, ours) - iqmOf(m.baseline, theirs))
 		}
 	case m.paired:
 		estimates := r.estimatePaired(ours, theirs, statistics...)
@@ -101,12 +142,22 @@ func (r *Report) compare(m match) Comparison {
 		c.Difference, c.Improvement = aggregatesOf(estimates), estimates[len(estimates)-1]
 	}
 	switch e := c.Difference.Mean; {
+	case slices.ContainsFunc(scored, r.isUneven):
+		c.Improvement = undefined()
 	case e.Low > 0 || e.High < 0:
 		c.MoreSeeds = logging.Num(0)
 	case !math.IsNaN(e.Low):
 		c.MoreSeeds = logging.Num(max(stats.MoreRuns(growing, fixed), 1))
 	}
 	return c
+}
+
+// iqmOf returns the IQM of a group's scores, or the published one if it has only means.
+func iqmOf(g *Group, scores [][]float64) float64 {
+	if g.OfMeans() {
+		return g.IQM.Value
+	}
+	return stats.IQM(scores)
 }
 
 // meanDifference returns the terms of the difference in mean score over some games: those that more seeds
@@ -147,6 +198,10 @@ func (r *Report) compareGame(m match, d duel) GameComparison {
 		estimates := r.estimate(slices.Concat(ours, theirs), r.Resamples, difference(stats.MeanOfGames), scaled, improvement)
 		c.Return, c.Score, c.Improvement = estimates[0], estimates[1], estimates[2]
 	}
+	if r.isUneven(d) {
+		c.Improvement = undefined()
+	}
+	c.GroupNote, c.BaselineNote = r.duelNotes(m, d)
 	return c
 }
 

@@ -16,23 +16,35 @@ import (
 const (
 	Finished    = "finished"
 	Unfinished  = "unfinished"
+	Failed      = "failed"
+	Killed      = "killed"
 	Unevaluated = "no final evaluation"
 	Tabled      = "table"
 )
 
-const provisionalMark = " (provisional, step "
+// These follow the name of a group, with the step of its scores.
+const (
+	provisionalMark = " (provisional, step "
+	publishedMark   = " (published, "
+)
 
 func status(run *source.Run) string {
 	switch {
+	case run.Failure != "" && (len(run.Final) == 0 || run.FromTable()):
+		return Failed
 	case run.FromTable():
 		return Tabled
 	case len(run.Final) > 0:
 		return Finished
+	case run.Killed:
+		return Killed
 	case run.Step < run.End:
 		return Unfinished
 	}
 	return Unevaluated
 }
+
+func hasFailed(run *Run) bool { return status(run.Source) == Failed }
 
 // scoreRuns decides which of a group's runs count, and with what scores. These are all final scores,
 // or all those of the periodic evaluations at one step: the two are never pooled.
@@ -48,6 +60,9 @@ func (r *Report) scoreRuns(g *Group) {
 	}
 	for _, run := range g.Members {
 		run.Group, run.Status = g.Name, status(run.Source)
+		if run.Status == Failed {
+			run.Cause = run.Source.Failure
+		}
 		run.returns = r.returnsAt(run.Source, step)
 		raw := valueOrNaN(run.returns, r.Split)
 		run.Counted = !math.IsNaN(raw)
@@ -74,7 +89,9 @@ func (r *Report) scoringStep(g *Group) int {
 		return 0
 	}
 	// No run has finished, so use the last evaluation step that they share, ignoring runs with none yet.
-	curves := collect(g.Members, func(run *Run) source.Series { return run.Source.Curve(r.Split) })
+	curves := collect(g.Members, func(run *Run) source.Series {
+		return run.Source.Curve(r.Split).Between(r.scoredAfter(run.Source), math.MaxInt-1)
+	})
 	shared := source.SharedSteps(filter(curves, func(s source.Series) bool { return len(s) > 0 }))
 	if len(shared) == 0 {
 		return 0
@@ -82,13 +99,26 @@ func (r *Report) scoringStep(g *Group) int {
 	return max(slices.Max(shared), 0)
 }
 
+// scoredAfter returns the step up to which no periodic evaluation may score a run. Those of a branch's parent never
+// do. Unless --at asks for it, neither does one from before an extension, nor any of a run that has failed since:
+// they say nothing of how it will end.
+func (r *Report) scoredAfter(run *source.Run) int {
+	switch {
+	case r.At > 0:
+		return run.BranchedAt
+	case status(run) == Failed:
+		return math.MaxInt - 1
+	}
+	return max(run.BranchedAt, run.ExtendedAt)
+}
+
 // returnsAt returns a run's mean returns by split: those of its periodic evaluation at a step, or its
 // final ones if the step is 0.
 func (r *Report) returnsAt(run *source.Run, step int) map[string]float64 {
 	returns := map[string]float64{}
-	if step == 0 {
+	if step == 0 && status(run) != Failed {
 		maps.Copy(returns, run.Final)
-	} else {
+	} else if step > r.scoredAfter(run) {
 		for split, curve := range run.Curves {
 			returns[split] = curve.At(step)
 		}
@@ -105,10 +135,18 @@ func (r *Report) warnOfRun(run *Run, step int) {
 	switch run.Status {
 	case Unfinished:
 		state = fmt.Sprintf("is unfinished (step %d of %d)", run.Source.Step, run.Source.End)
+	case Killed:
+		state = fmt.Sprintf("was killed (step %d of %d)", run.Source.Step, run.Source.End)
 	case Unevaluated:
 		state = "has reached its end but has no final evaluation"
 	}
 	switch {
+	case run.Status == Failed && run.Counted:
+		r.warn("%s counts with its score at step %d, but failed later: %s", run.Where, step, run.Cause)
+	case run.Status == Failed:
+		r.warn("%s failed and has no score: %s", run.Where, run.Cause)
+	case !run.Counted && step > 0 && step <= run.Source.BranchedAt:
+		r.warn("%s left its parent at step %d, so it has no score of its own at step %d and is left out", run.Where, run.Source.BranchedAt, step)
 	case !run.Counted && step > 0:
 		r.warn("%s has no periodic %s evaluation at step %d and is left out (%s)", run.Where, r.Split, step, run.Status)
 	case !run.Counted && state != "":
@@ -139,7 +177,7 @@ func (r *Report) checkScored() error {
 		}
 		for _, run := range g.Members {
 			timed, counted = true, counted || run.Counted
-			steps = append(steps, collect(run.Source.Curve(r.Split), func(p source.Point) int { return p.Step })...)
+			steps = append(steps, collect(run.Source.Curve(r.Split).Between(run.Source.BranchedAt, math.MaxInt-1), func(p source.Point) int { return p.Step })...)
 			splits = slices.AppendSeq(slices.AppendSeq(splits, maps.Keys(run.Source.Final)), maps.Keys(run.Source.Curves))
 		}
 	}
@@ -149,7 +187,7 @@ func (r *Report) checkScored() error {
 	case len(splits) > 0 && !slices.Contains(splits, r.Split) && !slices.Contains(splits, ""):
 		return setting.Errorf("no run has a score on the %s split; --split may be %s", r.Split, source.JoinNames(splits))
 	case r.At > 0 && len(steps) == 0:
-		return setting.Errorf("--at %d: no run has a periodic evaluation; leave out --at for the final scores", r.At)
+		return setting.Errorf("--at %d: no run has a periodic evaluation of its own; leave out --at for the final scores", r.At)
 	case r.At > 0:
 		// A long list is cut short, so begin it a little before the step that was asked for.
 		steps = distinct(steps)

@@ -52,12 +52,14 @@ func (r *Report) Curve(g *Group, run *Run) source.Series {
 // ScoreCurve is [Report.Curve] on the report's scale.
 func (r *Report) ScoreCurve(g *Group, run *Run) source.Series {
 	return collect(r.Curve(g, run), func(p source.Point) source.Point {
-		return source.Point{Step: p.Step, Value: r.normalized(r.Normalize, run.Game, g.mode, p.Value)}
+		return source.Point{Step: p.Step, Value: r.normalized(r.Normalize, run.Source.Game, g.mode, p.Value)}
 	})
 }
 
-// Random returns the return of a random policy, as a run measured it on the report's split, or NaN.
-func (r *Report) Random(run *Run) float64 { return valueOrNaN(run.Source.Random, r.Split) }
+// Random returns the mean return of a random policy on the report's split, over those of some runs that measured it, or NaN.
+func (r *Report) Random(runs ...*Run) float64 {
+	return stats.Mean(filter(collect(runs, func(run *Run) float64 { return valueOrNaN(run.Source.Random, r.Split) }), isDefined))
+}
 
 func (r *Report) curveMetrics(g *Group, run *Run) *CurveMetrics {
 	curve := r.Curve(g, run)

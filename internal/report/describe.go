@@ -60,24 +60,72 @@ func differingKeys(groups []*Group) (unequal, partial []string) {
 	return unequal, partial
 }
 
+const (
+	presetKey = "preset"
+	// longestDescription is the most characters of settings that make a readable name.
+	longestDescription = 80
+)
+
 // describeGroups returns the KEY=VALUE words that tell each logged group from the others. Agents differ in
 // most of their settings, so a group is described by its agent, and by how it differs from that agent's others.
 func (r *Report) describeGroups() map[*Group]string {
-	byAgent := map[string][]*Group{}
-	for _, g := range r.loggedGroups() {
-		byAgent[g.agent()] = append(byAgent[g.agent()], g)
-	}
-	described := map[*Group]string{}
-	for agent, groups := range byAgent {
-		keys := namingKeys(groups)
-		for _, g := range groups {
-			described[g] = g.describe(keys)
-			if len(byAgent) > 1 {
-				described[g] = strings.TrimSpace("agent=" + agent + " " + described[g])
+	return describeBy(r.loggedGroups(), "agent", (*Group).agent, describeOneAgent)
+}
+
+// describeBy sorts groups by their value of a key, and describes each among those with the same. The key comes
+// first, if the groups differ in it.
+func describeBy(groups []*Group, key string, value func(*Group) string, describe func([]*Group) map[*Group]string) map[*Group]string {
+	values, described := distinct(collect(groups, value)), map[*Group]string{}
+	for _, v := range values {
+		for g, words := range describe(filter(groups, func(g *Group) bool { return value(g) == v })) {
+			if len(values) > 1 && v != "" {
+				words = strings.TrimSpace(key + "=" + v + " " + words)
 			}
+			described[g] = words
 		}
 	}
 	return described
+}
+
+// describeOneAgent describes groups by all the settings in which they differ. If those are too many, as between two
+// presets, it goes by the preset.
+func describeOneAgent(groups []*Group) map[*Group]string {
+	if isReadable(groups, namingKeys(groups)) || slices.Contains(collect(groups, (*Group).preset), "") {
+		return describeBriefly(groups)
+	}
+	return describeBy(groups, presetKey, (*Group).preset, describeBriefly)
+}
+
+func isReadable(groups []*Group, keys []string) bool {
+	return !slices.ContainsFunc(groups, func(g *Group) bool { return len(g.describe(keys)) > longestDescription })
+}
+
+// describeBriefly describes groups by the settings in which they differ. If those are too many, it takes only enough
+// to tell them apart, and counts the rest.
+func describeBriefly(groups []*Group) map[*Group]string {
+	keys := namingKeys(groups)
+	all := slices.Clone(keys)
+	if !isReadable(groups, keys) {
+		for _, key := range slices.Backward(all) {
+			fewer := filter(keys, func(other string) bool { return other != key })
+			if key != branchedAt && key != weightsFrom && countNames(groups, fewer) == countNames(groups, all) {
+				keys = fewer
+			}
+		}
+	}
+	described := map[*Group]string{}
+	for _, g := range groups {
+		described[g] = g.describe(keys)
+		if more := len(all) - len(keys); more > 0 {
+			described[g] += fmt.Sprintf(" and %d more", more)
+		}
+	}
+	return described
+}
+
+// countNames returns how many different descriptions some keys give the groups.
+func countNames(groups []*Group, keys []string) int {
+	return len(distinct(collect(groups, func(g *Group) string { return g.describe(keys) })))
 }
 
 // namingKeys returns the settings that name the groups. One that is only absent from some, as when
@@ -88,11 +136,8 @@ func namingKeys(groups []*Group) []string {
 	isDetail := func(key string) bool { return key == branchedFrom || key == weightsSettings }
 	keys = append(slices.DeleteFunc(keys, isDetail), branchedAt, weightsFrom)
 	partial = append(slices.DeleteFunc(partial, isDetail), branchedFrom, weightsSettings)
-	distinctNames := func(keys []string) int {
-		return len(distinct(collect(groups, func(g *Group) string { return g.describe(keys) })))
-	}
 	for _, key := range partial {
-		if more := append(slices.Clone(keys), key); distinctNames(more) > distinctNames(keys) {
+		if more := append(slices.Clone(keys), key); countNames(groups, more) > countNames(groups, keys) {
 			keys = more
 		}
 	}

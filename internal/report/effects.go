@@ -20,7 +20,8 @@ const unset = "unset"
 // values of the other settings. An interaction is how much one such effect changes with another setting.
 type Effect struct {
 	Name  string   `json:"effect"`
-	Order int      `json:"order"` // the number of settings in it
+	Note  string   `json:"note,omitempty"` // of all the runs behind it
+	Order int      `json:"order"`          // the number of settings in it
 	Games int      `json:"games"`
 	Mean  Estimate `json:"mean"`
 }
@@ -37,6 +38,8 @@ type design struct {
 	// cells holds, for each combination, the index of each factor's value.
 	cells  [][]int
 	groups []*Group // by cell
+	// confounds are the other settings in which the groups differ.
+	confounds []string
 }
 
 // estimateEffects estimates the effects of the settings of --by. The reference values are the baseline's,
@@ -53,6 +56,10 @@ func (r *Report) estimateEffects(baseline *Group) error {
 	if len(games) == 0 {
 		return setting.Errorf("--by: there is no game on which every group has a score, and under --paired a seed that they share")
 	}
+	if err := r.evenDesign(d, games); err != nil {
+		return err
+	}
+	note := r.designNote(d, games)
 	// An effect is named by a cell too: it involves the factors whose value there is not the reference.
 	for _, effect := range d.cells[1:] {
 		var words []string
@@ -66,10 +73,43 @@ func (r *Report) estimateEffects(baseline *Group) error {
 		for _, game := range games {
 			terms = append(terms, r.effectTerms(game, weights)...)
 		}
-		r.Effects = append(r.Effects, Effect{strings.Join(words, " × "), len(words), len(games), Estimate(stats.Contrast(terms...))})
+		r.Effects = append(r.Effects, Effect{
+			Name: strings.Join(words, " × "), Note: note, Order: len(words), Games: len(games), Mean: Estimate(stats.Contrast(terms...)),
+		})
 	}
 	slices.SortStableFunc(r.Effects, func(a, b Effect) int { return a.Order - b.Order })
 	return nil
+}
+
+// evenDesign puts each game's runs at one budget, unless the budget is among the settings whose effects are wanted.
+func (r *Report) evenDesign(d design, games [][]*Game) error {
+	if slices.ContainsFunc(d.factors, func(f factor) bool { return f.key == "steps" }) {
+		return nil
+	}
+	for i, cells := range games {
+		even, ok := r.atSameBudget(cells)
+		if !ok {
+			return setting.Errorf("--by: the groups have %s on %s and were evaluated at no common budget, so an effect would be partly that of training longer; --across-budgets allows it",
+				budgetNote(membersOf(cells...)), cells[0].Name)
+		}
+		games[i] = even
+	}
+	return nil
+}
+
+// designNote returns the note that all effects share.
+func (r *Report) designNote(d design, games [][]*Game) string {
+	runs := slices.Concat(collect(d.groups, func(g *Group) []*Run { return g.Members })...)
+	parts := []string{r.note("", runs, membersOf(slices.Concat(games...)...))}
+	if slices.ContainsFunc(d.groups, func(g *Group) bool { return g.Provisional }) {
+		parts = append(parts, "provisional")
+	}
+	if len(d.confounds) > 2 {
+		parts = append(parts, fmt.Sprintf("%d other settings differ too", len(d.confounds)))
+	} else if len(d.confounds) > 0 {
+		parts = append(parts, "confounded with "+strings.Join(d.confounds, " and "))
+	}
+	return strings.Join(filter(parts, func(part string) bool { return part != "" }), "; ")
 }
 
 // weight returns the weight of a cell's mean in an effect.
@@ -182,8 +222,9 @@ func (r *Report) design(baseline *Group) (design, error) {
 		}
 		d.groups = append(d.groups, found[0])
 	}
-	if others := filter(unequal, func(key string) bool { return !slices.Contains(keys, key) }); len(others) > 0 {
-		r.warn("the groups also differ in %s, whose effect is mixed into those of --by", source.JoinNames(others))
+	d.confounds = collect(filter(unequal, func(key string) bool { return !slices.Contains(keys, key) }), source.Plain)
+	if len(d.confounds) > 0 {
+		r.warn("the groups also differ in %s, whose effect is mixed into those of --by", source.JoinNames(d.confounds))
 	}
 	return d, nil
 }
@@ -194,7 +235,7 @@ func (r *Report) effectSection() *Section {
 		Columns: []string{"effect", "games", "mean"},
 	}
 	for _, e := range r.Effects {
-		s.add(e.Name, e.Games, e.Mean)
+		s.add(subject{e.Name, e.Note}, e.Games, e.Mean)
 	}
 	return s
 }

@@ -18,6 +18,10 @@ import (
 // aside. In a table of scores, it is the rows that name one algorithm.
 type Group struct {
 	Name string `json:"name"`
+	// Note says what makes its figures less comparable than they look, such as its budget or its failures.
+	Note   string   `json:"note,omitempty"`
+	Failed int      `json:"failed_runs"`
+	Builds []string `json:"builds,omitempty"`
 	// Runs and Games count the runs and games that enter the aggregates.
 	Runs  int `json:"runs"`
 	Games int `json:"games"`
@@ -42,13 +46,15 @@ type Group struct {
 
 // Run is one run's line in the report.
 type Run struct {
-	Group  string `json:"group"`
-	Game   string `json:"game"`
-	Seed   string `json:"seed"`
-	Label  string `json:"label"`
-	Where  string `json:"path"`
-	ReadAs string `json:"read_as,omitempty"` // how a run of another tool was read
-	Status string `json:"status"`
+	Group  string   `json:"group"`
+	Game   string   `json:"game"`
+	Seed   string   `json:"seed"`
+	Label  string   `json:"label"`
+	Where  string   `json:"path"`
+	ReadAs string   `json:"read_as,omitempty"` // how a run of another tool was read
+	Status string   `json:"status"`
+	Cause  string   `json:"cause,omitempty"` // of its failure
+	Builds []string `json:"builds,omitempty"`
 	// Counted says that the run's score enters its group's figures.
 	Counted bool           `json:"counted"`
 	Step    logging.Number `json:"step"` // of the score
@@ -59,6 +65,8 @@ type Run struct {
 	Source *source.Run `json:"-"`
 	// returns holds the raw scores that count, by split.
 	returns map[string]float64
+	// isRescored marks a copy that has an earlier evaluation's score, for a comparison with shorter runs.
+	isRescored bool
 }
 
 // selectGames returns the runs on the games of --games, or all runs if it names none.
@@ -69,16 +77,24 @@ func (r *Report) selectGames(runs []*source.Run) ([]*source.Run, error) {
 	known := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
 	var wanted []string
 	for _, typed := range r.OnlyGames {
-		game := foreign.FindGame(typed, known)
-		if i := slices.Index(known, strings.TrimSpace(typed)); i >= 0 {
-			game = known[i]
-		}
-		if game == "" {
-			return nil, setting.Errorf("--games: no run plays %q; %s", typed, suggest.Or(typed, known, "they play "+source.JoinNames(known)))
+		game, err := findGame("--games", typed, known)
+		if err != nil {
+			return nil, err
 		}
 		wanted = append(wanted, game)
 	}
 	return filter(runs, func(run *source.Run) bool { return slices.Contains(wanted, run.Game) }), nil
+}
+
+// findGame returns the known game that the user typed as a flag's value.
+func findGame(flag, typed string, known []string) (string, error) {
+	if i := slices.Index(known, strings.TrimSpace(typed)); i >= 0 {
+		return known[i], nil
+	}
+	if game := foreign.FindGame(typed, known); game != "" {
+		return game, nil
+	}
+	return "", setting.Errorf("%s: no run plays %q; %s", flag, typed, suggest.Or(typed, known, "they play "+source.JoinNames(known)))
 }
 
 // group sorts runs into groups. Runs with the same settings, game and seed are copies, of which it
@@ -90,6 +106,7 @@ func (r *Report) group(runs []*source.Run) {
 		maps.Copy(settings, lineage(run, transferred))
 		return member{run, settings}
 	}))
+	r.splitByCode(members)
 	slices.SortStableFunc(members, func(x, y member) int {
 		a, b := x.run, y.run
 		return cmp.Or(
@@ -127,7 +144,7 @@ func (r *Report) group(runs []*source.Run) {
 }
 
 func newRun(run *source.Run) *Run {
-	return &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, ReadAs: run.ReadAs, Source: run}
+	return &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, ReadAs: run.ReadAs, Builds: run.Builds, Source: run}
 }
 
 // groupKey returns a text that is equal for the runs of one group.
@@ -143,6 +160,8 @@ func groupKey(m member) string {
 func (r *Report) warnOfCopy(run, first *source.Run) {
 	if len(run.Final) > 0 && !maps.Equal(run.Final, first.Final) {
 		r.warn("%s is a copy of %s (same settings, game and seed) but its final scores differ; only the latter counts", run.Where, first.Where)
+	} else if run.Failure != "" {
+		r.warn("%s is a copy of %s (same settings, game and seed), which counts in its place; it failed: %s", run.Where, first.Where, run.Failure)
 	} else {
 		r.warn("%s is a copy of %s (same settings, game and seed) and counts once", run.Where, first.Where)
 	}

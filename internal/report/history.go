@@ -13,6 +13,11 @@ func (g *Group) RunsOn(game string) []*Run {
 	return filter(g.Members, func(run *Run) bool { return run.Game == game })
 }
 
+// runsOn returns every group's runs on a game.
+func (r *Report) runsOn(game string) []*Run {
+	return filter(r.Runs, func(run *Run) bool { return run.Game == game })
+}
+
 // eachGroupGame is [Report.eachGame] for what needs no score.
 func (r *Report) eachGroupGame(visit func(g *Group, game string, runs []*Run)) {
 	for _, game := range r.GameNames() {
@@ -22,16 +27,33 @@ func (r *Report) eachGroupGame(visit func(g *Group, game string, runs []*Run)) {
 	}
 }
 
-func (r *Report) seriesSection() *Section {
-	s := &Section{Name: SeriesTable, Title: "Logged fields", Keys: 5, Columns: []string{"metric", "game", "group", "seed", "step", "value"}}
-	for _, metric := range r.Metrics {
-		r.eachGroupGame(func(g *Group, game string, runs []*Run) {
-			for _, run := range runs {
-				for _, p := range run.Source.Metrics[metric] {
-					s.add(source.Plain(metric), game, g.Name, run.Seed, p.Step, logging.Num(p.Value))
+// runsByGame yields every run, with its group as a table names it on the run's game.
+func (r *Report) runsByGame(yield func(subject, *Run) bool) {
+	for _, game := range r.GameNames() {
+		for _, g := range r.Groups {
+			who := r.subjectOn(g, game)
+			for _, run := range g.RunsOn(game) {
+				if !yield(who, run) {
+					return
 				}
 			}
-		})
+		}
+	}
+}
+
+func (r *Report) seriesSection() *Section {
+	s := &Section{Name: SeriesTable, Title: "Logged fields", Keys: 5, Columns: []string{"metric", "game", "group", "seed", "step", "value"}}
+	s.stream = func(yield func([]any) bool) {
+		for _, metric := range r.Metrics {
+			name := source.Plain(metric)
+			for who, run := range r.runsByGame {
+				for _, p := range run.Source.Metrics[metric] {
+					if !yield([]any{name, run.Game, who, run.Seed, p.Step, logging.Num(p.Value)}) {
+						return
+					}
+				}
+			}
+		}
 	}
 	return s
 }
@@ -83,12 +105,15 @@ func (r *Report) levelSection() *Section {
 		Columns: []string{"game", "group", "seed", "step", "level", "episodes", "return", "value_gap", "episode_share", "probability", "sample_share"},
 	}
 	num := logging.Num
-	r.eachGroupGame(func(g *Group, game string, runs []*Run) {
-		for _, run := range runs {
+	s.stream = func(yield func([]any) bool) {
+		for who, run := range r.runsByGame {
 			for _, p := range LevelPeriods(run.Source) {
-				s.add(game, g.Name, run.Seed, p.Step, p.ID, p.NewEpisodes, num(p.NewReturn), num(p.NewGap), num(p.EpisodeShare), num(p.Probability), num(p.SampleShare))
+				row := []any{run.Game, who, run.Seed, p.Step, p.ID, p.NewEpisodes, num(p.NewReturn), num(p.NewGap), num(p.EpisodeShare), num(p.Probability), num(p.SampleShare)}
+				if !yield(row) {
+					return
+				}
 			}
 		}
-	})
+	}
 	return s
 }

@@ -63,7 +63,7 @@ func TestThePlasticityCurveJumpsAtAReset(t *testing.T) {
 }
 
 func TestLevelsThroughTimeByHand(t *testing.T) {
-	l, num := start("maze", 1, settings{"warmup-steps": 40}), logging.Num
+	l, num := finished("maze", 1, settings{"warmup-steps": 40}, 6), logging.Num
 	play := func(step, level int, gap float64) {
 		l.add(step, &logging.Episode{Phase: logging.PhaseTrain, Level: level, Length: 1, ValueGap: num(gap)})
 	}
@@ -86,7 +86,7 @@ func TestAnyLoggedFieldIsASeries(t *testing.T) {
 	episode := func(score float64) *logging.Episode {
 		return &logging.Episode{Phase: logging.PhaseTrain, Return: score}
 	}
-	saved(t, start("maze", 1, nil).add(100, &logging.Train{Loss: logging.Num(0.5), Extra: logging.Fields{"own": logging.Num(7)}}).add(200, &logging.Train{}).
+	saved(t, finished("maze", 1, nil, 6).add(100, &logging.Train{Loss: logging.Num(0.5), Extra: logging.Fields{"own": logging.Num(7)}}).add(200, &logging.Train{}).
 		add(20, episode(1)).add(20, episode(4)))
 	options := defaults()
 	options.Metrics = []string{"train/loss", "train/own", "episode/return"}

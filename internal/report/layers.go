@@ -28,7 +28,7 @@ func (r *Report) resetLayerSection() *Section {
 	r.eachReset(func(g *Group, game *Game, step int, runs []runRecovery) {
 		for _, layer := range LayerNames(game.Members) {
 			_, name, _ := strings.Cut(layer, "/")
-			row := []any{game.Name, g.Name, step, layer, slices.Contains(runs[0].Layers, name)}
+			row := []any{game.Name, r.subjectOn(g, game.Name), step, layer, slices.Contains(runs[0].Layers, name)}
 			for _, field := range fields {
 				row = append(row,
 					meanOf(runs, func(x runRecovery) float64 { return x.run.Layers[layer][field].Between(x.Since, step).Last() }),
@@ -46,11 +46,12 @@ func (r *Report) layerSection() *Section {
 		Columns: append([]string{"game", "group", "layer", "step"}, source.LayerFields()...),
 	}
 	r.eachGroupGame(func(g *Group, game string, runs []*Run) {
+		who := r.subjectOn(g, game)
 		for _, layer := range LayerNames(runs) {
 			measured := filter(runs, func(run *Run) bool { return run.Source.Layers[layer] != nil })
 			// Every layer has weights, though not all have units that can be dormant.
 			for _, step := range source.SharedSteps(collect(measured, func(run *Run) source.Series { return run.Source.Layers[layer]["weight_magnitude"] })) {
-				s.add(append([]any{game, g.Name, layer, step}, collect(source.LayerFields(), func(field string) any {
+				s.add(append([]any{game, who, layer, step}, collect(source.LayerFields(), func(field string) any {
 					return meanOf(measured, func(run *Run) float64 { return run.Source.Layers[layer][field].At(step) })
 				})...)...)
 			}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -82,7 +83,7 @@ func TestAnEpisodeLimitThatAGameIgnoresSplitsNoGroup(t *testing.T) {
 	hasGroups(t, analysed(t, defaults(), saved(t, pole, finished("gym:Endless-v0", 1, limit(200), 100))), "max-episode-steps=0: 1, 500", "max-episode-steps=200: 1, 100")
 }
 
-func TestLongNamesDrawAdviceThatWorks(t *testing.T) {
+func TestGroupsThatDifferInManySettingsHaveShortNames(t *testing.T) {
 	many := func(value int) settings {
 		changed := settings{}
 		for _, letter := range "abcdefghij" {
@@ -90,16 +91,15 @@ func TestLongNamesDrawAdviceThatWorks(t *testing.T) {
 		}
 		return changed
 	}
-	runs, options := saved(t, finished("maze", 1, many(1), 6), finished("maze", 1, many(2), 8)), defaults()
-	before := analysed(t, options, runs)
-	warns(t, before, "the names of 2 of the groups are long lists of settings; --rename KEY=VALUE:NAME")
+	tuned := many(2)
+	tuned["setting-j"] = 5
+	runs, options := saved(t, finished("maze", 1, many(1), 6), finished("maze", 1, many(2), 8), finished("maze", 1, tuned, 9)), defaults()
+	hasGroups(t, analysed(t, options, runs[:2]), "setting-a=1 and 9 more: 1, 0.2", "setting-a=2 and 9 more: 1, 0.6")
 
-	options.Renames = []string{"setting-a=1:first", "setting-a=2:second"}
-	after := analysed(t, options, runs)
-	hasGroups(t, after, "first: 1, 0.2", "second: 1, 0.6")
-	if len(after.Warnings) != len(before.Warnings)-1 {
-		t.Errorf("the warnings are still %q", after.Warnings)
-	}
+	preset := func(name string) rundir.Manifest { return rundir.Manifest{Config: settings{"preset": name}} }
+	runs = withManifests(t, map[int]rundir.Manifest{0: preset("laptop"), 1: preset("paper"), 2: preset("paper")})
+	options.Renames = []string{"preset=paper setting-b=2 setting-j=5:tuned"}
+	hasGroups(t, analysed(t, options, runs), "preset=laptop: 1, 0.2", "preset=paper setting-j=2: 1, 0.6", "tuned: 1, 0.8")
 }
 
 func TestALogNamesItsGroupAndAUniqueNameStandsAlone(t *testing.T) {

@@ -28,6 +28,8 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 		switch {
 		case differences == "" || label != "" && labelled[label] == 1:
 			g.Name = cmp.Or(label, g.agent())
+		case g.Settings[buildKey] != nil && label != "":
+			g.Name = both
 		case g.Settings != nil: // no label, or a shared one, such as a sweep's name
 			g.Name = differences
 		default:
@@ -35,7 +37,7 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 		}
 	}
 	for _, g := range r.Groups[len(own):] {
-		g.Name = fmt.Sprintf("%s (published, %s)", g.label(), stepsText(g.Published.Steps))
+		g.Name = g.label() + publishedMark + stepsText(g.Published.Steps) + ")"
 	}
 	slices.SortStableFunc(r.Groups[:len(own)], func(a, b *Group) int { return compareText(a.Name, b.Name) })
 	r.numberDuplicateNames()
@@ -61,30 +63,18 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 		g.Name = cmp.Or(g.newName, g.Name)
 	}
 	r.numberDuplicateNames()
-	r.warnOfLongNames(described)
 	return baseline, nil
-}
-
-// warnOfLongNames says how to make the tables readable where groups differ in many settings, as those of two presets do.
-func (r *Report) warnOfLongNames(described map[*Group]string) {
-	const readable = 100 // characters
-	long := filter(r.Groups, func(g *Group) bool { return g.Name == described[g] && len(g.Name) > readable })
-	if len(long) > 0 {
-		r.warn("the names of %d of the groups are long lists of settings; --rename KEY=VALUE:NAME shortens that of the one group "+
-			"with such a setting, and a run trained with --name goes by that", len(long))
-	}
 }
 
 // readRenames notes the names of --rename. Every group is looked up by its old name, so names can be swapped.
 func (r *Report) readRenames() error {
 	names := map[*Group]string{}
 	for _, rename := range r.Renames {
-		i := strings.LastIndex(rename, ":")
-		name := source.Plain(rename[i+1:])
-		if i < 0 || name == "" {
+		old, name, ok := CutRename(rename)
+		if !ok {
 			return setting.Errorf("--rename %q must be GROUP:NAME", rename)
 		}
-		g, err := r.find("--rename", rename[:i])
+		g, err := r.find("--rename", old)
 		if err != nil {
 			return err
 		}
@@ -92,6 +82,47 @@ func (r *Report) readRenames() error {
 	}
 	for g, name := range names {
 		g.newName = name
+	}
+	return nil
+}
+
+// CutRename splits OLD:NAME at its last colon, since the old name may have some, and reports whether there is a new name.
+func CutRename(rename string) (old, name string, ok bool) {
+	i := strings.LastIndex(rename, ":")
+	name = source.Plain(rename[i+1:])
+	return rename[:max(i, 0)], name, i >= 0 && name != ""
+}
+
+// renameGames gives games the names of --rename-game. It comes last, since a game's constants go by its own name.
+func (r *Report) renameGames() error {
+	known, names := r.GameNames(), map[string]string{}
+	for _, rename := range r.GameRenames {
+		old, name, ok := CutRename(rename)
+		if !ok {
+			return setting.Errorf("--rename-game %q must be GAME:NAME", rename)
+		}
+		game, err := findGame("--rename-game", old, known)
+		if err != nil {
+			return err
+		}
+		names[game] = name
+	}
+	renamed := func(game string) string { return cmp.Or(names[game], game) }
+	if len(distinct(collect(known, renamed))) < len(known) {
+		return setting.Errorf("--rename-game would give two games one name")
+	}
+	for _, run := range r.Runs {
+		run.Game = renamed(run.Game)
+	}
+	for _, g := range r.Groups {
+		for _, game := range g.PerGame {
+			game.Name = renamed(game.Name)
+		}
+	}
+	for _, c := range r.Comparisons {
+		for i, game := range c.PerGame {
+			c.PerGame[i].Name = renamed(game.Name)
+		}
 	}
 	return nil
 }
@@ -165,6 +196,9 @@ func (g *Group) setting(key string, absent map[string]string) (text string, ok b
 	if value, ok := g.Settings[key]; ok {
 		return settingText(value), true
 	}
+	if key == presetKey {
+		return g.preset(), g.preset() != ""
+	}
 	text, ok = absent[key]
 	return text, ok && g.Settings != nil
 }
@@ -173,6 +207,14 @@ func (g *Group) setting(key string, absent map[string]string) (text string, ok b
 func (g *Group) agent() string {
 	name, _ := g.Settings["agent"].(string)
 	return source.Plain(name)
+}
+
+// preset returns the preset that all the group's runs began from, if that is known.
+func (g *Group) preset() string {
+	if presets := distinct(collect(g.Members, func(run *Run) string { return run.Source.Preset })); len(presets) == 1 {
+		return presets[0]
+	}
+	return ""
 }
 
 // label returns the label that all the group's runs share, if there is one.

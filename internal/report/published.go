@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/report/published"
 	"github.com/dqn/dqn/internal/report/source"
@@ -152,7 +150,7 @@ func (r *Report) checkPublished() {
 // departures lists how a group's budget and settings differ from a publication's.
 func (r *Report) departures(g *Group, p *Publication) []string {
 	var differences []string
-	if budget := r.budget(g); budget > 0 && math.Abs(float64(budget-p.Steps)) > 0.01*float64(p.Steps) {
+	if budget := r.budget(g); budget > 0 && !isSameBudget(budget, p.Steps) {
 		differences = append(differences, fmt.Sprintf("%s steps against %s", stepsText(budget), stepsText(p.Steps)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.result.Settings)) {
@@ -168,11 +166,6 @@ func (r *Report) departures(g *Group, p *Publication) []string {
 		differences = append(differences, "it began with trained weights")
 	}
 	return differences
-}
-
-// stepsText writes a count of steps briefly, as in 25M or 102.4k.
-func stepsText(steps int) string {
-	return strings.ReplaceAll(humanize.SIWithDigits(float64(steps), 2, ""), " ", "")
 }
 
 func (r *Report) publishedSection() *Section {

@@ -44,8 +44,13 @@ type Options struct {
 	Ranges       []foreign.Range `json:"ranges,omitempty"`
 	Published    []string        `json:"published,omitempty"`
 	Paired       bool            `json:"paired,omitempty"`
-	By           []string        `json:"by,omitempty"` // the settings whose effects are estimated
-	Metrics      []string        `json:"-"`            // the logged fields that the runs were read with
+	// AcrossBudgets compares and ranks groups by the scores that they have, even after unequal steps.
+	AcrossBudgets bool `json:"across_budgets,omitempty"`
+	// PoolBuilds lets runs of a researcher's changed code be seeds of one group.
+	PoolBuilds  bool     `json:"pool_builds,omitempty"`
+	GameRenames []string `json:"-"`            // each GAME:NAME
+	By          []string `json:"by,omitempty"` // the settings whose effects are estimated
+	Metrics     []string `json:"-"`            // the logged fields that the runs were read with
 	// Note, if it is set, hears how a long analysis is getting on.
 	Note func(string) `json:"-"`
 	// Absent gives the value that a setting has in the runs that do not store it.
@@ -65,6 +70,8 @@ type Report struct {
 	reference map[[2]string]float64       // the PPOReference group's mean return, by game and mode
 	ranges    map[[2]string]foreign.Range // by game and mode
 	asked     []*Section                  // the tables that were made on request
+	// These say in what the runs differ, so that every group's note must give its own.
+	unequalBudgets, unequalBuilds, unequalModes bool
 }
 
 // Estimate is a value with its 95% interval. What is undefined is NaN, and null in JSON.
@@ -104,6 +111,7 @@ func New(runs []*source.Run, warnings []string, options Options) (*Report, error
 	if err := r.checkScored(); err != nil {
 		return nil, err
 	}
+	r.writeNotes()
 	r.announceWait()
 	r.inParallel("groups", len(r.Groups), func(i int) { r.summarize(r.Groups[i]) })
 	r.profile()
@@ -114,6 +122,9 @@ func New(runs []*source.Run, warnings []string, options Options) (*Report, error
 		return nil, err
 	}
 	r.check()
+	if err := r.renameGames(); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 

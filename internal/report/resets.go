@@ -108,7 +108,7 @@ func (r *Report) resetSection() *Section {
 		if delay.Float() != 0 {
 			late = append(late, g.Name)
 		}
-		s.add(game.Name, g.Name, step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
+		s.add(game.Name, r.subjectOn(g, game.Name), step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
 			asCount(recovered), asCount(wait), gain,
 			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioBefore.Float() }),
 			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioAfter.Float() }))

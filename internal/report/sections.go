@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/logging"
@@ -11,17 +13,34 @@ import (
 )
 
 // Section is one table of a report. Its first Keys columns say what a row is about. A cell is a
-// string, a bool, an int, a [logging.Number] or an [Estimate].
+// string, a subject, a bool, an int, a [logging.Number] or an [Estimate].
 type Section struct {
 	Name, Title string
 	Keys        int
 	Columns     []string
-	Rows        [][]any
+	rows        [][]any
+	// stream yields the rows of a table that grows with the logs, in place of rows.
+	stream iter.Seq[[]any]
 	// Printed, if it is set, is the form in which people read the table.
 	Printed *table.Table
 }
 
-func (s *Section) add(cells ...any) { s.Rows = append(s.Rows, cells) }
+func (s *Section) add(cells ...any) { s.rows = append(s.rows, cells) }
+
+func (s *Section) all() iter.Seq[[]any] {
+	if s.stream != nil {
+		return s.stream
+	}
+	return slices.Values(s.rows)
+}
+
+// Len counts the rows.
+func (s *Section) Len() (n int) {
+	for range s.all() {
+		n++
+	}
+	return n
+}
 
 // addColumn adds a last column of texts, one for each row, unless all are empty.
 func (s *Section) addColumn(name string, texts []string) {
@@ -30,7 +49,7 @@ func (s *Section) addColumn(name string, texts []string) {
 	}
 	s.Columns = append(s.Columns, name)
 	for i, text := range texts {
-		s.Rows[i] = append(s.Rows[i], text)
+		s.rows[i] = append(s.rows[i], text)
 	}
 }
 
@@ -79,7 +98,7 @@ func (r *Report) Ask(name string) error {
 		return nil
 	}
 	s := request.make()
-	if len(s.Rows) == 0 {
+	if s.Len() == 0 {
 		return setting.Errorf("--table %s: %s", name, request.empty)
 	}
 	r.asked = append(r.asked, s)
@@ -116,12 +135,20 @@ func (r *Report) scoreSections() []*Section {
 	}
 	games := &Section{
 		Name: "games", Title: "Means by game (score: " + r.Unit() + ")", Keys: 2,
-		Columns: []string{"game", "group", "runs", "return", "return_std", "score"},
+		Columns: []string{"game", "group", "runs", "return", "return_std", "score", "random"},
 	}
 	for _, g := range r.Groups {
-		aggregates.add(g.Name, g.Runs, g.Games, g.IQM, g.Mean, g.Median, g.OptimalityGap)
+		aggregates.add(g.subject(), g.Runs, g.Games, g.IQM, g.Mean, g.Median, g.OptimalityGap)
 	}
-	r.eachGame(func(g *Group, game *Game) { games.add(game.Name, g.Name, game.Runs, game.Return, game.Std, game.Score) })
+	r.eachGroupGame(func(g *Group, name string, runs []*Run) {
+		game := g.Game(name)
+		if game == nil && slices.ContainsFunc(runs, hasFailed) {
+			game = unscoredGame(name)
+		}
+		if game != nil {
+			games.add(name, r.subjectOn(g, name), game.Runs, game.Return, game.Std, game.Score, game.Random)
+		}
+	})
 	return []*Section{aggregates, games}
 }
 
@@ -148,9 +175,10 @@ func (r *Report) comparisonSections() []*Section {
 	}
 	for _, c := range r.Comparisons {
 		d := c.Difference
-		overall.add(c.Group, c.Baseline, c.Games, c.Improvement, d.IQM, d.Mean, d.Median, d.OptimalityGap, asCount(c.MoreSeeds))
+		overall.add(subject{c.Group, c.GroupNote}, subject{c.Baseline, c.BaselineNote}, c.Games,
+			c.Improvement, d.IQM, d.Mean, d.Median, d.OptimalityGap, asCount(c.MoreSeeds))
 		for _, game := range c.PerGame {
-			games.add(c.Group, c.Baseline, game.Name, game.Improvement, game.Return, game.Score)
+			games.add(subject{c.Group, game.GroupNote}, subject{c.Baseline, game.BaselineNote}, game.Name, game.Improvement, game.Return, game.Score)
 		}
 	}
 	return []*Section{overall, games}
@@ -171,9 +199,9 @@ func (r *Report) gapSections() []*Section {
 		}
 	}
 	for _, g := range r.Groups {
-		add(overall, g.Generalization, g.Name)
+		add(overall, g.Generalization, g.subject())
 	}
-	r.eachGame(func(g *Group, game *Game) { add(games, game.Generalization, game.Name, g.Name) })
+	r.eachGame(func(g *Group, game *Game) { add(games, game.Generalization, game.Name, r.subjectOn(g, game.Name)) })
 	return []*Section{overall, games}
 }
 
@@ -191,7 +219,7 @@ func (r *Report) curveSection() *Section {
 	}
 	r.eachGame(func(g *Group, game *Game) {
 		if c := game.Curve; c != nil {
-			row := append([]any{game.Name, g.Name}, collect(c.fields(), func(n *logging.Number) any { return *n })...)
+			row := append([]any{game.Name, r.subjectOn(g, game.Name)}, collect(c.fields(), func(n *logging.Number) any { return *n })...)
 			row = append(row, c.Consistency)
 			if reach {
 				row = append(row, asCount(c.Reached), asCount(c.StepsToReach))
@@ -217,7 +245,7 @@ func (r *Report) profileSection() *Section {
 	}
 	for _, g := range r.Groups {
 		for _, p := range g.Profile {
-			s.add(g.Name, logging.Num(p.Tau), p.Share)
+			s.add(g.subject(), logging.Num(p.Tau), p.Share)
 		}
 	}
 	return s
@@ -228,7 +256,7 @@ func (r *Report) settingsSection() *Section {
 	unequal, partial := differingKeys(r.loggedGroups())
 	if keys := distinct(append(unequal, partial...)); len(keys) > 0 {
 		for _, g := range r.loggedGroups() {
-			s.add(g.Name, g.describe(keys))
+			s.add(g.subject(), g.describe(keys))
 		}
 	}
 	return s
@@ -241,6 +269,10 @@ func (r *Report) runSection() *Section {
 	}
 	for _, run := range r.Runs {
 		s.add(run.Group, run.Game, run.Seed, run.Status, run.Counted, asCount(run.Step), run.Return, run.Score, run.Label, run.Where)
+	}
+	s.addColumn("cause", collect(r.Runs, func(run *Run) string { return run.Cause }))
+	if r.unequalBuilds {
+		s.addColumn("build", collect(r.Runs, func(run *Run) string { return strings.Join(run.Builds, ", ") }))
 	}
 	s.addColumn("read_as", collect(r.Runs, func(run *Run) string { return run.ReadAs }))
 	return s

@@ -34,11 +34,18 @@ type Game struct {
 	Return Estimate       `json:"return"` // the mean raw score
 	Std    logging.Number `json:"return_std"`
 	Score  Estimate       `json:"score"` // the mean normalised score
+	// Random is the mean raw return of random play, as the runs measured it.
+	Random logging.Number `json:"random"`
 
 	Generalization SplitGap   `json:"generalization"` // in raw returns
 	Curve          *GameCurve `json:"curve"`
 
 	Members []*Run `json:"-"`
+}
+
+// unscoredGame stands for a game on which a group has no score.
+func unscoredGame(name string) *Game {
+	return &Game{Name: name, Return: undefined(), Score: undefined()}
 }
 
 // Returns lists the runs' raw scores.
@@ -80,7 +87,7 @@ func (g *Group) Scored() []*Game {
 // summarize computes a group's figures for each game, and its aggregates over the games.
 func (r *Report) summarize(g *Group) {
 	g.PerGame = []*Game{}
-	for _, run := range filter(g.Members, func(run *Run) bool { return run.Counted }) {
+	for _, run := range filter(g.Members, isCounted) {
 		if g.Game(run.Game) == nil {
 			g.PerGame = append(g.PerGame, &Game{Name: run.Game})
 		}
@@ -97,6 +104,7 @@ func (r *Report) summarize(g *Group) {
 		// Every scale is an increasing linear function, so it maps the interval's ends too.
 		scale := func(x float64) float64 { return r.normalized(r.Normalize, game.Name, g.mode, x) }
 		game.Score = Estimate{scale(game.Return.Value), scale(game.Return.Low), scale(game.Return.High)}
+		game.Random = logging.Num(r.Random(game.Members...))
 		game.Generalization = r.splitGap(g, []*Game{game}, None)
 		game.Curve = r.gameCurve(g, game)
 	}

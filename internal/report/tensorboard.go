@@ -1,7 +1,7 @@
 package report
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
@@ -39,7 +40,7 @@ func (r *Report) WriteTensorBoard(dir string) error {
 			if logs[path] == nil {
 				logs[path] = map[source.Key][]export{}
 			}
-			e := export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Game), folderName("seed-"+run.Seed))}
+			e := export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Source.Game), folderName("seed-"+run.Seed))}
 			logs[path][run.Source.Key] = append(logs[path][run.Source.Key], e)
 		}
 	}
@@ -57,7 +58,7 @@ func (r *Report) WriteTensorBoard(dir string) error {
 // exportLog reads one log file, and writes the rows of each of the given runs to its event file. As with a run's own
 // --tensorboard, each split's confusion rows have a folder of their own.
 func exportLog(path string, runs map[source.Key][]export) error {
-	files, boards := map[string]*bytes.Buffer{}, map[string]*logging.TensorBoard{} // by folder
+	files := map[string]*eventFile{} // by folder
 	err := source.EachRow(path, nil, func(key source.Key, row logging.Row) error {
 		for _, e := range runs[key] { // none for a copy, or another game
 			dir := e.dir
@@ -65,27 +66,42 @@ func exportLog(path string, runs map[source.Key][]export) error {
 				dir = filepath.Join(dir, folderName("confusion-"+confusion.Split))
 			}
 			if files[dir] == nil {
-				files[dir] = new(bytes.Buffer)
-				boards[dir], _ = logging.NewTensorBoard(files[dir], e.run.Started) // a buffer takes any write
+				file, err := createEventFile(dir, e.run.Started)
+				if err != nil {
+					return err
+				}
+				files[dir] = file
 			}
-			if err := boards[dir].Write(row); err != nil {
+			if err := files[dir].board.Write(row); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	for _, f := range files {
+		err = errors.Join(err, f.buffer.Flush(), f.file.Close())
+	}
+	return err
+}
+
+// eventFile is an event file that is being written.
+type eventFile struct {
+	file   *os.File
+	buffer *bufio.Writer
+	board  *logging.TensorBoard
+}
+
+func createEventFile(dir string, started time.Time) (*eventFile, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(filepath.Join(dir, foreign.ExportedEvents))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, dir := range slices.Sorted(maps.Keys(files)) {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(dir, foreign.ExportedEvents), files[dir].Bytes(), 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
+	f := &eventFile{file: file, buffer: bufio.NewWriter(file)}
+	f.board, _ = logging.NewTensorBoard(f.buffer, started) // the empty buffer takes its first record
+	return f, nil
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9=.+-]+`)

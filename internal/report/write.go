@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (r *Report) Write(w io.Writer, format, only string) error {
 		return err
 	}
 	sections := filter(r.Sections(), func(s *Section) bool {
-		return s.Name == only || (only == AllSections && len(s.Rows) > 0)
+		return s.Name == only || (only == AllSections && s.Len() > 0)
 	})
 	switch {
 	case format == table.JSON && only == AllSections:
@@ -54,7 +55,7 @@ func (r *Report) Write(w io.Writer, format, only string) error {
 // writeLaTeX writes a table under comments that hold what its caption may need.
 func (r *Report) writeLaTeX(w io.Writer, s *Section) error {
 	comments := []string{`Needs \usepackage{booktabs}.`, s.Title + ".", r.Scope()}
-	for _, row := range r.publishedSection().Rows {
+	for _, row := range r.publishedSection().rows {
 		comments = append(comments, fmt.Sprintf("%s: %s.", row[0], row[2]))
 	}
 	for _, warning := range r.Warnings {
@@ -90,21 +91,63 @@ func (r *Report) writePage(w io.Writer, format string, sections []*Section) erro
 }
 
 // Long reports whether a table is too long to show a reader who has not asked for it.
-func (s *Section) Long() bool { return s.Name == "profiles" || s.Name == "runs" && len(s.Rows) > 20 }
+func (s *Section) Long() bool { return s.Name == "profiles" || s.Name == "runs" && s.Len() > 20 }
 
 // Readable returns the table with each interval in its value's cell.
 func (s *Section) Readable() *table.Table {
 	if s.Printed != nil {
 		return s.Printed
 	}
-	return &table.Table{Columns: s.Columns, Keys: s.Keys, Rows: collect(s.Rows, func(row []any) []any {
-		return collect(row, func(cell any) any {
-			if e, ok := cell.(Estimate); ok && !math.IsNaN(e.Low) {
-				return fmt.Sprintf("%s (%s, %s)", table.Rounded(e.Value), table.Rounded(e.Low), table.Rounded(e.High))
+	return &table.Table{Columns: s.Columns, Keys: s.Keys, Stream: s.mapRows(func(row []any) []any { return collect(row, readableCell) })}
+}
+
+func readableCell(cell any) any {
+	switch cell := cell.(type) {
+	case subject:
+		return Noted(cell.name, cell.note)
+	case Estimate:
+		if !math.IsNaN(cell.Low) {
+			return fmt.Sprintf("%s (%s, %s)", table.Rounded(cell.Value), table.Rounded(cell.Low), table.Rounded(cell.High))
+		}
+	}
+	return valueAndBounds(cell)[0]
+}
+
+// mapRows yields each row in another form.
+func (s *Section) mapRows(convert func([]any) []any) iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		for row := range s.all() {
+			if !yield(convert(row)) {
+				return
 			}
-			return valueAndBounds(cell)[0]
-		})
-	})}
+		}
+	}
+}
+
+// rowNote returns the note of a row's subject. Where a row has two, each note follows its name.
+func rowNote(row []any) string {
+	var subjects []subject
+	for _, cell := range row {
+		if s, ok := cell.(subject); ok {
+			subjects = append(subjects, s)
+		}
+	}
+	if len(subjects) == 1 {
+		return subjects[0].note
+	}
+	noted := filter(subjects, func(s subject) bool { return s.note != "" })
+	return strings.Join(collect(noted, func(s subject) string { return Noted(s.name, s.note) }), " against ")
+}
+
+// hasNotes reports whether any row has a note. Formats for programs then have a last column for it, so that
+// a group's name is the same whatever else is in the report.
+func (s *Section) hasNotes() bool {
+	for row := range s.all() {
+		if rowNote(row) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // valueAndBounds returns a cell's plain value, followed by its interval's bounds if it is an estimate.
@@ -114,6 +157,8 @@ func valueAndBounds(cell any) []any {
 		return []any{cell.Value, cell.Low, cell.High}
 	case logging.Number:
 		return []any{cell.Float()}
+	case subject:
+		return []any{cell.name}
 	}
 	return []any{cell}
 }
@@ -123,13 +168,21 @@ func (s *Section) wideFormat() *table.Table {
 	t := &table.Table{UsersColumns: s.Printed != nil}
 	for i, column := range s.Columns {
 		t.Columns = append(t.Columns, column)
-		if len(s.Rows) > 0 && len(valueAndBounds(s.Rows[0][i])) > 1 {
+		if len(s.rows) > 0 && len(valueAndBounds(s.rows[0][i])) > 1 {
 			t.Columns = append(t.Columns, column+"_low", column+"_high")
 		}
 	}
-	for _, row := range s.Rows {
-		t.Add(slices.Concat(collect(row, valueAndBounds)...)...)
+	noted := s.hasNotes()
+	if noted {
+		t.Columns = append(t.Columns, "note")
 	}
+	t.Stream = s.mapRows(func(row []any) []any {
+		cells := slices.Concat(collect(row, valueAndBounds)...)
+		if noted {
+			cells = append(cells, rowNote(row))
+		}
+		return cells
+	})
 	return t
 }
 
@@ -140,8 +193,12 @@ func longFormat(sections []*Section) *table.Table {
 		keys = append(keys, "effect")
 	}
 	t := &table.Table{Columns: slices.Concat([]string{"table"}, keys, []string{"metric", "value", "low", "high"})}
+	noted := slices.ContainsFunc(sections, (*Section).hasNotes)
+	if noted {
+		t.Columns = append(t.Columns, "note")
+	}
 	for _, s := range sections {
-		for _, row := range s.Rows {
+		for row := range s.all() {
 			keyCells := collect(keys, func(key string) any {
 				if i := slices.Index(s.Columns[:s.Keys], key); i >= 0 {
 					return valueAndBounds(row[i])[0]
@@ -154,6 +211,9 @@ func longFormat(sections []*Section) *table.Table {
 					numbers := valueAndBounds(row[i])
 					if len(numbers) == 1 {
 						numbers = append(numbers, "", "") // it has no interval
+					}
+					if noted {
+						numbers = append(numbers, rowNote(row))
 					}
 					t.Add(slices.Concat([]any{s.Name}, keyCells, []any{s.Columns[i]}, numbers)...)
 				}

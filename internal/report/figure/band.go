@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// maxPoints is the most points of a curve, which are more than a page can show.
+	maxPoints   = 2000
 	stepsLabel  = "environment steps"
 	bandCaption = " The shade is its pointwise 95% interval; below five seeds, thin lines show each seed."
 )
@@ -33,6 +35,18 @@ func (d drawer) smoothed(c course, run *report.Run) source.Series {
 		breaks = []int{0}
 	}
 	return c.series(run).Smoothed(d.options.Smooth, breaks)
+}
+
+// condensed returns a series as means over equal stretches of steps up to a last one, at most maxPoints of them.
+func condensed(s source.Series, last int) source.Series {
+	var means source.Series
+	stretch := last/maxPoints + 1
+	for len(s) > 0 {
+		end := min((s[0].Step+stretch-1)/stretch*stretch, last)
+		part := s.Until(end)
+		means, s = append(means, source.Point{Step: end, Value: part.Mean()}), s[len(part):]
+	}
+	return means
 }
 
 // stepsLabel names the axis of a figure that --smooth changes.
@@ -58,10 +72,19 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 	var resets []int
 	var seeds []string
 	bySeed := map[string][][]source.Series{}
+	longest, last := 0, 0
+	for _, run := range slices.Concat(games...) {
+		if series := c.series(run); len(series) > 0 {
+			longest, last = max(longest, len(series)), max(last, series[len(series)-1].Step)
+		}
+	}
 	for _, game := range games {
 		var runs []source.Series
 		for _, run := range game {
 			series := d.smoothed(c, run)
+			if longest > maxPoints {
+				series = condensed(series, last)
+			}
 			runs, resets = append(runs, series), append(resets, run.Source.ResetSteps()...)
 			if bySeed[run.Seed] == nil {
 				seeds = append(seeds, run.Seed)
@@ -77,7 +100,7 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 		breaks = unbridged(resets, steps)
 	}
 	few := slices.ContainsFunc(games, func(runs []*report.Run) bool { return len(runs) < report.FewSeeds })
-	if len(seeds) > 1 && (few || len(steps) < 2) {
+	if len(seeds) > 1 && (few && !d.options.HideSeeds || len(steps) < 2) { // without shared steps, the seeds are all there is
 		for _, seed := range seeds {
 			if len(bySeed[seed]) == len(games) { // over fewer games it would be another quantity
 				d.drawSeed(p, g, bySeed[seed], c.statistic, breaks)

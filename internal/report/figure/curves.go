@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"math"
 	"regexp"
 	"strings"
 
@@ -16,12 +15,10 @@ func (d drawer) curves() *Figure {
 	f := d.byGame("curves", "Learning curves", "The mean return of the periodic evaluations."+bandCaption)
 	for _, name := range d.GameNames() {
 		p := newPanel(name, d.stepsLabel(stepsLabel), d.Split+" return")
-		var random []float64
+		var runs []*report.Run
 		for _, g := range d.groups {
 			for _, run := range g.RunsOn(name) {
-				if x := d.Random(run); !math.IsNaN(x) {
-					random = append(random, x)
-				}
+				runs = append(runs, run)
 				d.drawUncounted(p, g, run)
 			}
 			if game := g.Game(name); game != nil && g.Settings == nil && !g.HasCurves() {
@@ -30,27 +27,32 @@ func (d drawer) curves() *Figure {
 				d.drawBand(p, g, runsOf(game), course{statistic: stats.MeanOfGames, series: func(run *report.Run) source.Series { return d.Curve(g.Group, run) }})
 			}
 		}
-		p.rule(horizontal, stats.Mean(random), neutral(nil), "random policy")
+		p.rule(horizontal, d.Random(runs...), neutral(nil), "random policy")
 		f.add(p)
 	}
 	return f
 }
 
 // drawUncounted draws what does not count of a run's curve, with a cross at its end. It starts at the last point
-// that does count, so that the two join.
+// that does count, so that the two join, or where a branch left its parent.
 func (d drawer) drawUncounted(p *panel, g group, run *report.Run) {
 	rest := run.Source.Curve(d.Split).Smoothed(d.options.Smooth, run.Source.ResetSteps())
 	if run.Counted {
 		rest = rest[max(len(d.Curve(g.Group, run))-1, 0):]
+	} else {
+		rest = rest[max(len(rest.Until(run.Source.BranchedAt))-1, 0):]
 	}
-	if len(rest) == 0 || run.Counted && len(rest) == 1 {
+	if run.Counted && len(rest) <= 1 || len(rest) == 0 && run.Status != report.Failed {
 		return
 	}
 	crossed := g.look
 	crossed.shape = draw.CrossGlyph{}
-	p.line(points(rest), g.pen(0.6, 0.7))
-	p.dots(points(rest[len(rest)-1:]), crossed.marker(3, 1))
+	// A run that failed before any evaluation has only this entry.
 	p.explain(key{g.label + ", not counted", len(palette) + 1, g.pen(0.6, 0.7), crossed.marker(3, 1)})
+	if len(rest) > 0 {
+		p.line(points(thin(rest, maxPoints)), g.pen(0.6, 0.7))
+		p.dots(points(rest[len(rest)-1:]), crossed.marker(3, 1))
+	}
 }
 
 func (d drawer) aggregateCurve() *Figure {

@@ -4,6 +4,7 @@ package figure
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
+	"github.com/dqn/dqn/setting"
 )
 
 // Options are the choices that change only how figures look.
@@ -19,6 +21,10 @@ type Options struct {
 	Width vg.Length
 	// Smooth is the number of points in the moving average of a curve.
 	Smooth int
+	// HideSeeds leaves out the thin line of each seed.
+	HideSeeds bool
+	// AxisRenames is for [RenameAxes].
+	AxisRenames []string
 }
 
 // Figure is a grid of panels under a legend.
@@ -49,7 +55,7 @@ type drawer struct {
 func All(r *report.Report, options Options) []*Figure {
 	d := drawer{Report: r, options: options}
 	for i, g := range shownGroups(r) {
-		d.groups = append(d.groups, group{g, shorten(g.Name, 90) + d.coverage(g.Games), lookOf(i)})
+		d.groups = append(d.groups, group{g, labelOf(g.Name, g.Note) + d.coverage(g.Games), lookOf(i)})
 	}
 	figures := slices.Concat([]*Figure{
 		d.intervals(), d.improvement(), d.effects(), d.profiles(), d.aggregateCurve(), d.curves(), d.scores(),
@@ -89,12 +95,31 @@ func (d drawer) coverage(games int) string {
 	return ""
 }
 
-// shorten keeps both ends of a long name, since either may be what tells it from others.
-func shorten(name string, most int) string {
-	if runes, end := []rune(name), max(most-1, 2)/2; len(runes) > most {
-		return string(runes[:end]) + "…" + string(runes[len(runes)-end:])
+// labelOf returns a group's name, cut short if need be, and its note in full.
+func labelOf(name, note string) string { return report.Noted(shorten(name, 90), note) }
+
+// RenameAxes gives every axis with some label another. Each rename is LABEL:NAME.
+func RenameAxes(figures []*Figure, renames []string) error {
+	axes := map[string][]*string{} // by label
+	for _, f := range figures {
+		for _, p := range f.panels {
+			axes[p.xLabel], axes[p.yLabel] = append(axes[p.xLabel], &p.xLabel), append(axes[p.yLabel], &p.yLabel)
+		}
 	}
-	return name
+	delete(axes, "")
+	for _, rename := range renames {
+		old, name, ok := report.CutRename(rename)
+		if !ok {
+			return setting.Errorf("--rename-axis %q must be LABEL:NAME", rename)
+		}
+		if axes[old] == nil {
+			return setting.Errorf("--rename-axis: no axis has the label %q; the labels are %q", old, slices.Sorted(maps.Keys(axes)))
+		}
+		for _, label := range axes[old] {
+			*label = name
+		}
+	}
+	return nil
 }
 
 // byGame starts a figure with a panel for each game.

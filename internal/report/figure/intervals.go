@@ -88,7 +88,7 @@ func (d drawer) improvement() *Figure {
 	var bars []bar
 	for _, c := range d.Comparisons {
 		if i := slices.IndexFunc(d.groups, func(g group) bool { return g.Name == c.Group }); i >= 0 && !math.IsNaN(c.Improvement.Value) {
-			label := shorten(c.Group, 90) + " > " + shorten(c.Baseline, 90) + d.coverage(c.Games)
+			label := labelOf(c.Group, c.GroupNote) + " > " + labelOf(c.Baseline, c.BaselineNote) + d.coverage(c.Games)
 			bars = append(bars, bar{label: label, colour: d.groups[i].colour, Estimate: c.Improvement})
 		}
 	}
@@ -107,7 +107,7 @@ func (d drawer) effects() *Figure {
 	}
 	var bars []bar
 	for _, e := range d.Effects {
-		bars = append(bars, bar{label: e.Name, colour: color.NRGBA{60, 60, 60, 255}, Estimate: e.Mean})
+		bars = append(bars, bar{label: report.Noted(e.Name, e.Note), colour: color.NRGBA{60, 60, 60, 255}, Estimate: e.Mean})
 	}
 	p := newPanel("", "effect on the mean "+d.Unit(), "")
 	p.rule(vertical, 0, neutral(dashed), "")
@@ -135,7 +135,7 @@ func (d drawer) scores() *Figure {
 	for _, name := range d.GameNames() {
 		var bars []bar
 		for _, g := range d.groups {
-			b := bar{label: shorten(g.Name, 90), colour: g.colour, Estimate: report.Estimate{Value: math.NaN()}}
+			b := bar{label: labelOf(g.Name, g.Note), colour: g.colour, Estimate: report.Estimate{Value: math.NaN()}}
 			if game := g.Game(name); game != nil {
 				b.Estimate = game.Return
 				if !g.OfMeans() {

@@ -76,6 +76,7 @@ func (f *Figure) layout() layout {
 			l.titleHeight = max(l.titleHeight, 3+textStyle(titleSize).Height(wrap(p.title, titleSize, l.cell.X-gutter)))
 		}
 	}
+	l.cell.Y += max(l.titleHeight-2*textLine, 0) // a long title takes no room from its plot
 	f.placeLegend(&l)
 	l.size.Y = vg.Length(l.rows)*l.cell.Y + l.bottom + l.legendHeight + 2*margin
 	return l
@@ -98,18 +99,14 @@ func (f *Figure) placeLabels(l *layout) {
 	l.left += l.labelWidth
 }
 
-// wrapAxisLabels gives a second line to a shared label that needs one.
+// wrapAxisLabels gives further lines to a shared label that needs them.
 func (l *layout) wrapAxisLabels() {
-	const secondLine = labelSize + 1
 	l.xLabel = wrap(l.xLabel, labelSize, l.size.X-2*margin)
-	if strings.Contains(l.xLabel, "\n") {
-		l.bottom += secondLine
-	}
+	l.bottom += extraHeight(l.xLabel, labelSize)
 	l.yLabel = wrap(l.yLabel, labelSize, vg.Length(l.rows)*l.cell.Y)
-	if strings.Contains(l.yLabel, "\n") {
-		l.left += secondLine
-		l.cell.X -= secondLine / vg.Length(l.columns)
-	}
+	extra := extraHeight(l.yLabel, labelSize)
+	l.left += extra
+	l.cell.X -= extra / vg.Length(l.columns)
 }
 
 // placeLegend flows the entries into lines.
@@ -121,14 +118,15 @@ func (f *Figure) placeLegend(l *layout) {
 			l.size.X = max(l.size.X, width(k)+2*margin+1)
 		}
 	}
-	next := vg.Point{X: margin, Y: margin + textLine/2}
+	x, top := margin, margin
 	for _, k := range keys {
-		k.label = fit(k.label, tickSize, l.size.X-2*margin-swatch-4)
-		if next.X > margin && next.X+width(k) > l.size.X-margin {
-			next = vg.Point{X: margin, Y: next.Y + textLine}
+		k.label = wrap(k.label, tickSize, l.size.X-2*margin-swatch-4)
+		if x > margin && x+width(k) > l.size.X-margin {
+			x, top = margin, l.legendHeight
 		}
-		l.legend, l.legendHeight = append(l.legend, placedKey{k, next}), next.Y+textLine/2
-		next.X += width(k) + 12
+		height := textLine + extraHeight(k.label, tickSize)
+		l.legend = append(l.legend, placedKey{k, vg.Point{X: x, Y: top + height/2}})
+		x, l.legendHeight = x+width(k)+12, max(l.legendHeight, top+height)
 	}
 }
 
@@ -144,33 +142,6 @@ func (f *Figure) legend() []key {
 	}
 	slices.SortStableFunc(keys, func(a, b key) int { return a.order - b.order })
 	return keys
-}
-
-// fit shortens a text to a width.
-func fit(text string, size, width vg.Length) string {
-	fitted := text
-	for most := len([]rune(text)) - 1; most > 3 && textStyle(size).Width(fitted) > width; most-- {
-		fitted = shorten(text, most)
-	}
-	return fitted
-}
-
-// wrap fits a text to a width in one line or two, which it breaks where they are most even.
-func wrap(text string, size, width vg.Length) string {
-	style, best := textStyle(size), text
-	if style.Width(text) <= width {
-		return text
-	}
-	for i, r := range text {
-		if broken := text[:i] + "\n" + text[i+1:]; r == ' ' && style.Width(broken) < style.Width(best) {
-			best = broken
-		}
-	}
-	lines := strings.Split(best, "\n")
-	for i, line := range lines {
-		lines[i] = fit(line, size, width)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (f *Figure) draw(c draw.Canvas, l layout) {
@@ -212,7 +183,7 @@ func (p *panel) draw(cell draw.Canvas, l layout, startsRow bool) {
 		p.scale.draw(draw.Crop(cell, cell.Size().X-scaleWidth+4, 0, textLine, -2))
 		cell = draw.Crop(cell, 0, -scaleWidth, 0, 0)
 	}
-	fitted.X.Tick.Marker = ticks(float64(cell.Size().X-20) / 28)
+	fitted.X.Tick.Marker = ticksAcross(cell.Size().X - 20)
 	if p.Y.Tick.Marker == nil {
 		fitted.Y.Tick.Marker = ticks(float64(cell.Size().Y-20) / 16)
 	}
@@ -223,6 +194,8 @@ func (p *panel) draw(cell draw.Canvas, l layout, startsRow bool) {
 		}
 		fitted.Y.Tick.Marker = names
 		cell.Min.X -= l.labelWidth
+	} else if l.rowLabels != nil {
+		cell.Min.X += gutter / 2 // with no numbers on its left, its first tick's label would run into its neighbour's last
 	}
 	if p.picture {
 		fitted.HideAxes()

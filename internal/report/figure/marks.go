@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dqn/dqn/internal/report"
@@ -54,6 +55,21 @@ func ticks(spaces float64) plot.Ticker {
 					marks = append(marks, plot.Tick{Value: min(x, high), Label: tickLabel(x, size)})
 				}
 			}
+		}
+		return marks
+	})
+}
+
+// ticksAcross is [ticks] for a level axis of some length, with as few spaces as keep their labels apart.
+func ticksAcross(length vg.Length) plot.Ticker {
+	return plot.TickerFunc(func(low, high float64) []plot.Tick {
+		widest := vg.Length(18)
+		for _, mark := range ticks(float64(length/28)).Ticks(low, high) {
+			widest = max(widest, textStyle(tickSize).Width(mark.Label))
+		}
+		marks := ticks(float64(length/(widest+10))).Ticks(low, high)
+		if len(marks) > 2 && vg.Length((marks[1].Value-marks[0].Value)/(high-low))*length < widest+2 {
+			return []plot.Tick{marks[0], marks[len(marks)-1]}
 		}
 		return marks
 	})

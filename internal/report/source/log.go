@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -22,6 +23,7 @@ type runBuilder struct {
 	*Run
 	finals map[string]*logging.Eval // the last of each split, which may predate an extension
 	played map[int]levelTally       // by training level
+	builds []logging.Build          // of the config rows
 	wanted *Request
 }
 
@@ -63,24 +65,44 @@ func (l *Reader) ReadLog(path string) error {
 	if partial {
 		l.Warn("%s ends in a half-written line, which is left out", path)
 	}
-	if len(inOrder) == 0 {
-		l.Warn("%s holds no run and is left out", path)
-		return nil
-	}
 	manifest, err := rundir.ReadManifest(filepath.Dir(path))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		l.Warn("%v; the report goes by the log alone", err)
+	}
+	if len(inOrder) == 0 {
+		l.Warn("%s holds no run and is left out%s", path, failureClause(manifest))
 	}
 	for _, r := range inOrder {
 		if len(inOrder) > 1 {
 			r.Where = Plain(fmt.Sprintf("%s (run %s)", path, r.Key.ID))
 		}
-		if err := r.finish(manifest); err != nil {
+		if err := r.finish(); err != nil {
 			return fmt.Errorf("%s: %w", r.Where, err)
+		}
+		switch {
+		case manifest.ID != r.Key.ID || manifest.Config == nil:
+			r.nameBuilds(nil)
+		case manifest.BranchedAt != nil && !r.isBranchAt(*manifest.BranchedAt):
+			l.Warn("%s is a branch whose log has only its parent's rows, and is left out%s", r.Where, failureClause(manifest))
+			continue
+		default:
+			r.addManifest(&manifest)
 		}
 		l.Runs = append(l.Runs, r.Run)
 	}
 	return nil
+}
+
+// failureClause returns the end of a warning about a run that is left out: why it failed, if it did.
+func failureClause(manifest rundir.Manifest) string {
+	if manifest.Status != rundir.Failed {
+		return ""
+	}
+	return "; it failed: " + manifest.Error
+}
+
+func (r *runBuilder) isBranchAt(step int) bool {
+	return slices.ContainsFunc(r.Parents, func(p logging.Parent) bool { return p.Took == logging.TookEverything && p.Step == step })
 }
 
 func newRunBuilder(path string, key Key, wanted *Request) *runBuilder {
@@ -101,9 +123,12 @@ func (r *runBuilder) add(row logging.Row) {
 	switch row := row.(type) {
 	case *logging.Config:
 		migrate.UpgradeRow(row)
+		if r.Settings != nil && !reflect.DeepEqual(r.Settings["steps"], row.Settings["steps"]) {
+			r.ExtendedAt = step
+		}
 		r.Settings, r.EmptiedAt, r.Parents = row.Settings, row.ReplayEmptiedAt, row.Parents
 		r.Label, r.Game, r.Seed = Plain(row.Name), Plain(row.Env), strconv.Itoa(row.Seed)
-		r.addBuild(rundir.Platform{Build: row.Build})
+		r.builds = append(r.builds, row.Build)
 	case *logging.Eval:
 		r.addEval(row)
 	case *logging.Baseline:
@@ -155,14 +180,8 @@ func (r *runBuilder) addDetail(row logging.Row) {
 	}
 }
 
-func (r *runBuilder) addBuild(p rundir.Platform) {
-	if build := Plain(p.Revision()); !slices.Contains(r.Builds, build) {
-		r.Builds = append(r.Builds, build)
-	}
-}
-
-// finish settles what depends on the last config row, and adds what only run.json knows.
-func (r *runBuilder) finish(manifest rundir.Manifest) error {
+// finish settles what depends on the last config row.
+func (r *runBuilder) finish() error {
 	if r.Settings == nil {
 		return fmt.Errorf("the rows with run %q, env %q and seed %d have no config row, so their settings are unknown", r.Key.ID, r.Key.Env, r.Key.Seed)
 	}
@@ -189,12 +208,24 @@ func (r *runBuilder) finish(manifest rundir.Manifest) error {
 			all[name] = SortedSeries(points)
 		}
 	}
-	if manifest.ID == r.Key.ID && manifest.Config != nil {
-		label, _ := manifest.Config["name"].(string)
-		r.Label, r.Started = cmp.Or(Plain(label), r.Label), manifest.Started
-		for _, resume := range manifest.Resumes {
-			r.addBuild(resume.Platform)
+	for _, parent := range r.Parents {
+		if parent.Took == logging.TookWeights { // the run's own steps begin here
+			r.BranchedAt = 0
+		} else if len(parent.Settings) > 0 {
+			r.BranchedAt = parent.Step
 		}
 	}
 	return nil
+}
+
+// addManifest adds what only run.json knows.
+func (r *runBuilder) addManifest(manifest *rundir.Manifest) {
+	label, _ := manifest.Config["name"].(string)
+	preset, _ := manifest.Config["preset"].(string)
+	r.Label, r.Preset, r.Started = cmp.Or(Plain(label), r.Label), Plain(preset), manifest.Started
+	r.Running = manifest.Status == rundir.Running
+	if manifest.Status == rundir.Failed {
+		r.Failure = cmp.Or(Plain(manifest.Error), "run.json gives no cause")
+	}
+	r.nameBuilds(manifest)
 }

@@ -46,8 +46,18 @@ type Run struct {
 	Parents   []logging.Parent
 	Key       Key
 	Started   time.Time
-	Builds    []string
-	EmptiedAt []int // steps at which it went on without its replay
+	Preset    string // "" for a log without its run.json
+	EmptiedAt []int  // steps at which it went on without its replay
+	// Running says that run.json has it as running, as that of a run which was killed outright does too. Killed is
+	// then for whoever can tell that to set.
+	Running, Killed bool
+	// BranchedAt is the step at which it left its parent with changed settings, or 0. Evaluations up to that
+	// step are the parent's. ExtendedAt is the last step at which its end was moved, or 0.
+	BranchedAt, ExtendedAt int
+	// Builds names each program that ran it. OwnCode joins those of them that hold a researcher's code: their own
+	// program, or dqn with their edits.
+	Builds  []string
+	OwnCode string
 
 	Random  map[string]float64 // a random policy's mean return, by split
 	Updates Series

@@ -28,7 +28,7 @@ func (t *Table) writeLaTeX(out *bufio.Writer) {
 		if i == 1 || i > 1 && i == len(t.Rows)+1-t.Footer {
 			fmt.Fprint(out, "\\midrule\n")
 		}
-		fmt.Fprint(out, strings.Join(cells, " & ") + " \\\\\n")
+		fmt.Fprint(out, strings.Join(cells, " & ")+" \\\\\n")
 	}
 	fmt.Fprint(out, "\\bottomrule\n\\end{tabular}\n")
 }

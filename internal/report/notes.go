@@ -1,0 +1,120 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dqn/dqn/logging"
+)
+
+// A note says what makes some runs' figures less comparable than they look: "8,192 steps; 1 of 3 runs failed". It goes
+// with the group's name into every table and figure, since those are pasted elsewhere without the report's warnings.
+
+// Noted returns a name with its note in parentheses, if it has one.
+func Noted(name, note string) string {
+	if note == "" {
+		return name
+	}
+	return name + " (" + note + ")"
+}
+
+// subject is the cell of a table that says whom a row is about.
+type subject struct{ name, note string }
+
+func (g *Group) subject() subject { return subject{g.Name, g.Note} }
+
+// subjectOn is [Group.subject] with the note of one game's runs.
+func (r *Report) subjectOn(g *Group, game string) subject {
+	runs := g.RunsOn(game)
+	return subject{g.Name, r.note(g.Name, runs, filter(runs, isCounted))}
+}
+
+func isCounted(run *Run) bool { return run.Counted }
+
+func isRescored(run *Run) bool { return run.isRescored }
+
+// writeNotes gives each group its note.
+func (r *Report) writeNotes() {
+	r.unequalBudgets = r.findUnequalBudgets()
+	r.unequalBuilds = len(buildsOf(r.Runs)) > 1
+	r.unequalModes = slices.ContainsFunc(r.GameNames(), func(game string) bool { return len(modesOf(r.runsOn(game))) > 1 })
+	for _, g := range r.Groups {
+		g.Note, g.Builds = r.note(g.Name, g.Members, filter(g.Members, isCounted)), buildsOf(g.Members)
+		g.Failed = len(filter(g.Members, hasFailed))
+	}
+}
+
+// note returns the note of some runs, of which those that are scored enter a figure. It leaves out what their name says already.
+func (r *Report) note(name string, runs, scored []*Run) string {
+	var parts []string
+	if r.unequalBudgets && len(scored) > 0 {
+		nameHasBudget := strings.Contains(name, provisionalMark) || strings.Contains(name, publishedMark)
+		if !nameHasBudget || slices.ContainsFunc(scored, isRescored) {
+			parts = append(parts, budgetNote(scored))
+		}
+	}
+	if steps := pretraining(runs); steps > 0 && !strings.Contains(name, weightsFrom+"=") {
+		parts = append(parts, "from weights trained for "+exactSteps(steps)+" steps")
+	}
+	if modes := modesOf(runs); r.unequalModes && len(modes) > 0 && !strings.Contains(name, "mode=") {
+		parts = append(parts, strings.Join(modes, " and ")+" mode")
+	}
+	parts = append(parts, mishaps(runs)...)
+	switch builds := buildsOf(runs); {
+	case len(builds) > 1:
+		parts = append(parts, fmt.Sprintf("%d builds", len(builds)))
+	case len(builds) == 1 && r.unequalBuilds && !strings.Contains(name, buildKey+"="):
+		parts = append(parts, "built from "+builds[0])
+	}
+	return strings.Join(parts, "; ")
+}
+
+// mishaps counts the runs that failed, were killed or are left out. Dropping them in silence would flatter the rest.
+func mishaps(runs []*Run) []string {
+	counts := map[string]int{}
+	for _, run := range runs {
+		switch {
+		case run.Status == Failed || run.Status == Killed || run.Status == Unfinished && !run.Counted:
+			counts[run.Status]++
+		case !run.Counted:
+			counts["without a score"]++
+		case len(run.Source.EmptiedAt) > 0:
+			counts["inexact"]++
+		}
+	}
+	var parts []string
+	for _, what := range []string{Failed, Killed, Unfinished, "without a score", "inexact"} {
+		switch n := counts[what]; {
+		case n == 0:
+		case len(runs) == 1:
+			parts = append(parts, what)
+		default:
+			parts = append(parts, fmt.Sprintf("%d of %d runs %s", n, len(runs), what))
+		}
+	}
+	return parts
+}
+
+// pretraining returns the most steps that went into any run's first weights.
+func pretraining(runs []*Run) (most int) {
+	for _, run := range runs {
+		steps := 0
+		for _, parent := range run.Source.Parents {
+			if parent.Took == logging.TookWeights {
+				steps += parent.Step
+			}
+		}
+		most = max(most, steps)
+	}
+	return most
+}
+
+func buildsOf(runs []*Run) []string {
+	return distinct(slices.Concat(collect(runs, func(run *Run) []string { return run.Source.Builds })...))
+}
+
+// modesOf lists the modes of Procgen or Atari that some runs are known to play.
+func modesOf(runs []*Run) []string {
+	return filter(distinct(collect(runs, func(run *Run) string { return run.Source.Mode })), func(mode string) bool { return mode != "" })
+}
