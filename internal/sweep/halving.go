@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/dqn/dqn/experiments"
 )
 
@@ -17,7 +19,8 @@ import (
 type halving struct {
 	experiments.Halving
 	contests []*contest
-	byName   map[string]*contest
+	byName   map[string]*contest // by arm, until check has split those by task
+	random   bool                // the candidates are trials
 
 	rungs     map[*Run][]int           // the boundary at which each run reaches each rung
 	scores    map[*Run]map[int]float64 // mean validation returns, by step
@@ -33,8 +36,9 @@ type contest struct {
 
 // candidate is one choice of settings, with its runs on every game and seed.
 type candidate struct {
-	name string
-	runs []*Run
+	name   string
+	labels []string // the KEY=VALUE words of its name
+	runs   []*Run
 }
 
 func newHalving(spec experiments.Halving) *halving {
@@ -55,6 +59,7 @@ func (h *halving) enter(run experiments.Run, r *Run) {
 		}
 	}
 	if run.Trial > 0 {
+		h.random = true
 		arm, choice = append(arm, choice...), []string{fmt.Sprintf("trial=%d", run.Trial)}
 		for _, s := range run.Drawn {
 			choice = append(choice, label(s))
@@ -67,7 +72,7 @@ func (h *halving) enter(run experiments.Run, r *Run) {
 		h.byName[armName], h.contests = c, append(h.contests, c)
 	}
 	if c.byName[choiceName] == nil {
-		c.byName[choiceName] = &candidate{name: choiceName}
+		c.byName[choiceName] = &candidate{name: choiceName, labels: choice}
 		c.candidates = append(c.candidates, c.byName[choiceName])
 	}
 	if one := c.byName[choiceName]; !slices.Contains(one.runs, r) {
@@ -77,23 +82,37 @@ func (h *halving) enter(run experiments.Run, r *Run) {
 
 func label(s experiments.Setting) string { return s.Key + "=" + strings.Join(s.Values, ",") }
 
-// check finds every run's rungs, and refuses a search that cannot be judged. Its error completes a sentence
-// that begins "halving".
+// check gives each task a contest of its own, finds every run's rungs, and refuses a search that cannot be judged.
+// Its error completes a sentence that begins "halving".
 func (h *halving) check() error {
+	arms, apart := h.contests, ""
+	h.contests = nil
+	for _, arm := range arms {
+		arm.dropRepeats()
+		parts := arm.splitByTask()
+		h.contests = append(h.contests, parts...)
+		if len(parts) == 1 {
+			continue
+		}
+		first, second := parts[0].candidates[0], parts[1].candidates[0]
+		apart = fmt.Sprintf("%s and %s play different ones, by their %s", first.name, second.name, english.WordSeries(first.taskDifferences(second), "and"))
+		if h.random {
+			return fmt.Errorf("compares trials on the same tasks, and %s; vary that in the grid", apart)
+		}
+	}
 	rivalry := false
 	for _, c := range h.contests {
-		c.dropRepeats()
 		rivalry = rivalry || len(c.candidates) > 1
 		for _, one := range c.candidates {
-			if first := c.candidates[0]; !slices.Equal(one.games(), first.games()) {
-				return fmt.Errorf("compares candidates on the same games, and %s and %s play different ones", first.name, one.name)
-			}
 			for _, r := range one.runs {
 				if err := h.findRungs(r); err != nil {
 					return err
 				}
 			}
 		}
+	}
+	if !rivalry && apart != "" {
+		return fmt.Errorf("has nothing to choose between, since it compares runs on the same tasks, and %s", apart)
 	}
 	if !rivalry {
 		return errors.New("has nothing to choose between; it needs random trials, or a grid over more than env")

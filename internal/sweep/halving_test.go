@@ -5,6 +5,7 @@ import (
 	"math/rand"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +95,35 @@ func TestHalvingWeighsGamesAlikeAndTunesEachVariant(t *testing.T) {
 	}
 }
 
+func TestHalvingChoosesWithinEachTask(t *testing.T) {
+	for _, axis := range []string{
+		"max-episode-steps: [10, 100]", "mode: [easy, hard]", "env-arg: [center_agent=true, center_agent=false]", "num-levels: [10, 500]",
+	} {
+		spec := searchBase + "grid: {" + axis + ", multi-step: [1, 2], env: [maze, heist]}\nhalving: {at: 10%}"
+		first := load(t, t.TempDir(), spec).Runs[0].task()
+		// The second task pays far more, and each has another winner.
+		isSecond := func(r *Run) bool {
+			return slices.ContainsFunc(r.task().differences(first), func(name string) bool { return name != "env" })
+		}
+		p := search(t, t.TempDir(), spec, 100, func(r *Run, _ int) float64 {
+			if isSecond(r) {
+				return 100 + float64(multiStep(r))
+			}
+			return -float64(multiStep(r))
+		})
+		want := []State{Finished, Finished, Dropped, Dropped, Dropped, Dropped, Finished, Finished}
+		name, _, _ := strings.Cut(axis, ":")
+		if !slices.Equal(states(p), want) || !regexp.MustCompile(`^`+name+`=\S+: at 10%, 1 of 2 go on$`).MatchString(p.Standings()[2]) {
+			t.Errorf("with %s the states are %v, and the standings %q", axis, states(p), p.Standings())
+		}
+	}
+	p := search(t, t.TempDir(), searchBase+"grid: {action-repeat: [1, 2]}\nhalving: {at: 10%}", 100,
+		func(r *Run, _ int) float64 { return float64(r.Config.Env.ActionRepeat) })
+	if !slices.Equal(states(p), []State{Dropped, Finished}) {
+		t.Errorf("action repeats do not compete: %v", states(p))
+	}
+}
+
 func TestHalvingKeepsTiesAndWaitsForEveryRival(t *testing.T) {
 	const spec = searchBase + "grid: {multi-step: [1, 2, 3, 4]}\nhalving: {at: 10%, keep: 1/4}"
 	p := load(t, t.TempDir(), spec)
@@ -132,15 +162,18 @@ func TestASearchThatGrowsEndsAsIfItHadBegunSo(t *testing.T) {
 func TestSearchesThatCannotBeJudgedAreRefused(t *testing.T) {
 	const grid = "grid: {multi-step: [1, 2]}\n"
 	for spec, want := range map[string]string{
-		searchBase + grid + "halving: {at: 5000}":                               "spec.yaml:3: halving at 5000 has no evaluation to judge by",
-		searchBase + grid + "halving: {at: 100%}":                               "is not before the end",
-		searchBase + grid + "halving: {at: [20%, 10%]}":                         "must come after",
-		searchBase + grid + "halving: {at: soon}":                               "is not a whole number",
-		"base: {eval-episodes: 0}\n" + grid + "halving: {at: 10%}":              "must be above 0",
-		"grid: {env: [maze, heist]}\nseeds: [1, 2]\nhalving: {at: 10%}":         "nothing to choose between",
-		"random: {trials: 9, env: {choice: [maze, heist]}}\nhalving: {at: 10%}": "play different ones",
-		"base: {stop-at: 10%}":                                                  "its key halving pauses runs",
-		"steps: 1M":                                                             "a run's settings go under base",
+		searchBase + grid + "halving: {at: 5000}":                                    "spec.yaml:3: halving at 5000 has no evaluation to judge by",
+		searchBase + grid + "halving: {at: 100%}":                                    "is not before the end",
+		searchBase + grid + "halving: {at: [20%, 10%]}":                              "must come after",
+		searchBase + grid + "halving: {at: soon}":                                    "is not a whole number",
+		"base: {eval-episodes: 0}\n" + grid + "halving: {at: 10%}":                   "must be above 0",
+		"grid: {env: [maze, heist]}\nseeds: [1, 2]\nhalving: {at: 10%}":              "nothing to choose between",
+		"random: {trials: 9, env: {choice: [maze, heist]}}\nhalving: {at: 10%}":      "play different ones",
+		"grid: {mode: [easy, hard]}\nhalving: {at: 10%}":                             "mode=easy and mode=hard play different ones, by their mode",
+		"grid: {steps: [32000, 64000]}\nhalving: {at: 10%}":                          "by their steps",
+		"random: {trials: 9, max-episode-steps: {int: [9, 99]}}\nhalving: {at: 10%}": "by their max-episode-steps; vary that in the grid",
+		"base: {stop-at: 10%}":                                                       "its key halving pauses runs",
+		"steps: 1M":                                                                  "a run's settings go under base",
 	} {
 		path := filepath.Join(t.TempDir(), "spec.yaml")
 		must(t, os.WriteFile(path, []byte(spec), 0o666))
