@@ -39,11 +39,18 @@ func (m Machine) granted() Machine {
 	if os.Getenv("SLURM_JOB_ID") == "" {
 		return m
 	}
-	if cores, _ := strconv.Atoi(os.Getenv("SLURM_CPUS_ON_NODE")); cores > 0 {
+	count := func(variable string) int {
+		n, _ := strconv.Atoi(os.Getenv(variable)) // 0 if it is not set
+		return n
+	}
+	cores := count("SLURM_CPUS_ON_NODE")
+	if cores > 0 {
 		m.Cores = min(m.Cores, cores)
 	}
-	if megabytes, _ := strconv.ParseFloat(os.Getenv("SLURM_MEM_PER_NODE"), 64); megabytes > 0 {
-		m.Memory = min(cmp.Or(m.Memory, math.Inf(1)), megabytes*(1<<20))
+	// A job has one of these, from --mem, --mem-per-cpu or --mem-per-gpu, or from the cluster's default.
+	megabytes := cmp.Or(count("SLURM_MEM_PER_NODE"), count("SLURM_MEM_PER_CPU")*cores, count("SLURM_MEM_PER_GPU")*count("SLURM_GPUS_ON_NODE"))
+	if megabytes > 0 {
+		m.Memory = min(cmp.Or(m.Memory, math.Inf(1)), float64(megabytes)*(1<<20))
 	}
 	return m
 }

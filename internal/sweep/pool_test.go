@@ -91,6 +91,17 @@ func TestASweepInASlurmJobUsesOnlyWhatWasGranted(t *testing.T) {
 	if got := node.granted(); !reflect.DeepEqual(got, Machine{Cores: 4, Memory: 1 << 30}) {
 		t.Errorf("in a job: %v", got)
 	}
+	t.Setenv("SLURM_MEM_PER_NODE", "")
+	t.Setenv("SLURM_MEM_PER_CPU", "512")
+	if got := node.granted(); got.Memory != 2<<30 {
+		t.Errorf("with 512 MB for each of 4 cores: %v", got)
+	}
+	for name, value := range map[string]string{"SLURM_MEM_PER_CPU": "", "SLURM_MEM_PER_GPU": "4096", "SLURM_GPUS_ON_NODE": "2"} {
+		t.Setenv(name, value)
+	}
+	if got := node.granted(); got.Memory != 8<<30 {
+		t.Errorf("with 4 GB for each of 2 GPUs: %v", got)
+	}
 }
 
 func TestABrokenDriverStopsOnlyRunsThatWouldUseIt(t *testing.T) {
