@@ -7,7 +7,7 @@ set -euo pipefail
 here=$(dirname "$0") prefix=${1:-$HOME/.local} python=${PYTHON:-python3}
 
 "$here/scripts/copy_dqn.sh" "$here/bin/dqn" "$here/lib/dqn" "$prefix"
-echo "dqn: installed as $prefix/bin/dqn" >&2
+echo "dqn: installed as $prefix/bin/dqn, with its manual in $prefix/share/dqn" >&2
 if ! command -v "$python" >/dev/null || ! "$python" -B "$here/scripts/provision.py" --prebuilt --cuda "${CUDA:-auto}" "$prefix/lib/dqn"; then
   echo "dqn: Atari, Gymnasium and CUDA were not added; they need Python with pip, and a network" >&2
 fi
