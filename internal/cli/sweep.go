@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dqn/dqn/experiments"
+	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/sweep"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/internal/train"
@@ -20,6 +21,7 @@ type sweepOptions struct {
 	out           string
 	jobs, perGPU  int
 	dryRun, slurm bool
+	mixCode       bool
 }
 
 func (c *call) sweepCommand() *cobra.Command {
@@ -36,6 +38,7 @@ func (c *call) sweepCommand() *cobra.Command {
 	countVar(set, &o.perGPU, "runs-per-gpu", "let this many runs share a GPU of this machine (default 1)", 1, 1024)
 	set.BoolVar(&o.dryRun, "dry-run", false, "validate the spec and list its runs with their states; with --slurm, print the batch script")
 	set.BoolVar(&o.slurm, "slurm", false, "submit the runs to Slurm as job arrays")
+	set.BoolVar(&o.mixCode, "mix-code", false, "keep the runs that were trained before your code changed")
 	return cmd
 }
 
@@ -45,6 +48,9 @@ func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
 	}
 	plan, err := unlessStopped(ctx, func() (*sweep.Plan, error) { return sweep.Load(ctx, c.catalog, spec, o.out) })
 	if err != nil {
+		return err
+	}
+	if err := plan.CheckCode(rundir.ThisPlatform(""), o.mixCode); err != nil {
 		return err
 	}
 	showSome(plan.Notes, o.dryRun, c.console.Note)

@@ -22,6 +22,7 @@ import (
 // child is the process of one run.
 type child struct {
 	executable string
+	replaced   bool // another program has taken that path since the sweep began
 	plan       *Plan
 	run        Run // a copy, since the process is watched from another goroutine
 	threads    int
@@ -30,6 +31,10 @@ type child struct {
 
 func (s *scheduler) child(r *Run, granted resources) child {
 	c := child{executable: s.Executable, plan: s.plan, run: *r, threads: granted.threads}
+	if s.program != nil {
+		now, err := os.Stat(s.Executable)
+		c.replaced = err != nil || !os.SameFile(now, s.program)
+	}
 	if granted.gpu != noGPU {
 		c.gpu = s.Machine.GPUs[granted.gpu]
 	}
@@ -69,6 +74,9 @@ func (c child) command(ctx context.Context, dir string) *exec.Cmd {
 		args = append(args, "--device=cuda") // the only one that it sees
 	}
 	cmd := exec.CommandContext(ctx, c.executable, args...)
+	if c.replaced { // so that one program trains all the runs
+		cmd.Path, cmd.Err = "/proc/self/exe", nil
+	}
 	cmd.Env = append(os.Environ(), host.VisibleDevices+"="+c.gpu)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.SysProcAttr = host.Tied(syscall.SIGTERM) // so it checkpoints even if the sweep is killed outright

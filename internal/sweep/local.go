@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"time"
 
@@ -32,12 +33,15 @@ type Local struct {
 	// EstimateReplay returns the bytes that a run's replay will likely need.
 	EstimateReplay func(*train.Settings) (float64, error)
 	Watcher        Watcher
+
+	program os.FileInfo // of Executable as the sweep began
 }
 
 // Run starts or resumes the plan's unfinished runs, and keeps their states up to date. A run that
 // fails does not stop the others. When ctx ends, each running run is asked to checkpoint, and Run
 // waits for them.
 func (l Local) Run(ctx context.Context, p *Plan) (err error) {
+	l.program, _ = os.Stat(l.Executable) // a run reports a program that is missing
 	// A run that failed earlier gets its retry before its rivals are judged without it.
 	failedNow := map[*Run]bool{}
 	hasFailed := func(r *Run) bool { return failedNow[r] }

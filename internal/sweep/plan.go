@@ -51,8 +51,9 @@ type Run struct {
 	State  State
 	Cause  string // why it is Failed or Blocked
 
-	hash   string
-	stopAt int // the step at which it is to pause, or 0
+	hash      string
+	platforms []rundir.Platform // those that have trained it; nil if it would start from step 0
+	stopAt    int               // the step at which it is to pause, or 0
 }
 
 // Load reads a spec, validates every run, and finds how far each has come in the folder out, which

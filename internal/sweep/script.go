@@ -1,9 +1,11 @@
 package sweep
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -48,10 +50,14 @@ func (p *Plan) Script(executable, array string) (string, error) {
 	if err := p.checkOptions(); err != nil {
 		return "", err
 	}
+	digest := ""
+	if program, err := os.ReadFile(executable); err == nil { // one that cannot be read cannot be checked
+		digest = fmt.Sprintf("%x", sha256.Sum256(program))
+	}
 	var script strings.Builder
 	err = jobTemplate.Execute(&script, map[string]any{
 		"Format": arrayFormat, "Directives": p.directives(), "Setup": p.Slurm.Setup,
-		"Executable": executable, "Out": out, "List": filepath.Join(out, slurmDir, array+".txt"),
+		"Executable": executable, "Digest": digest, "Out": out, "List": filepath.Join(out, slurmDir, array+".txt"),
 		"Manifest": rundir.ManifestFile, "Log": rundir.LogFile, "Settings": settingsFile, "Console": consoleFile,
 	})
 	return script.String(), err

@@ -65,3 +65,21 @@ func TestScriptKeepsNamesAsText(t *testing.T) {
 		t.Error("a name ran as a command")
 	}
 }
+
+func TestATaskRefusesAProgramThatWasReplaced(t *testing.T) {
+	p := load(t, t.TempDir(), "name: x")
+	must(t, p.prepare(p.Runs[0]))
+	must(t, writeFile(filepath.Join(p.Out, slurmDir, "list.txt"), formatList(p.Runs)))
+	program := filepath.Join(t.TempDir(), "dqn")
+	must(t, os.WriteFile(program, []byte("#!/bin/sh\necho dqn: first\n"), 0o777))
+	script, err := p.Script(program, "list")
+	must(t, err)
+	for _, want := range []string{"first", "the program has been replaced"} {
+		cmd := exec.Command("bash", "-c", script)
+		cmd.Env = append(os.Environ(), "SLURM_ARRAY_TASK_ID=0")
+		if err := cmd.Run(); (err == nil) != (want == "first") || !strings.HasPrefix(LastError(p.dir(p.Runs[0])), want) {
+			t.Errorf("it ends with %v and %q, want %q", err, LastError(p.dir(p.Runs[0])), want)
+		}
+		must(t, os.WriteFile(program, []byte("#!/bin/sh\necho dqn: second\n"), 0o777))
+	}
+}

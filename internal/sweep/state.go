@@ -30,7 +30,7 @@ const (
 func (p *Plan) inspect(r *Run) {
 	m, err := rundir.ReadManifest(p.dir(r))
 	changed := r.identity().results().differences(identityOf(r.Config.Declared().Lookup, m.Config).results())
-	r.Cause = ""
+	r.Cause, r.platforms = "", nil
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		r.State = New
@@ -45,6 +45,9 @@ func (p *Plan) inspect(r *Run) {
 		r.State, r.Cause = Failed, m.Error
 	default:
 		r.State = Unfinished
+	}
+	if r.State != New && r.State != Blocked {
+		r.platforms = trainedOn(m)
 	}
 }
 

@@ -42,6 +42,8 @@ func (r *redactor) settingText(name, text string) string {
 		return r.wrappers(text)
 	case name == "init-from" || name == "config": // a path, which may lead through a folder that is named after a secret
 		return r.decide(withheld, text, name, false)
+	case name == "init-digest": // of weights that are not in the archive
+		return r.label(build, text, name, false)
 	case builtin != nil && quantity.MatchString(text):
 		return text
 	case slices.Contains(wordSettings, name), builtin != nil && strings.Contains(builtin.Placeholder, "|"), r.isChoice(name, text):
