@@ -3,11 +3,11 @@ package yamlfile
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dqn/dqn/internal/text/pyvalue"
 )
 
 // Arguments returns a mapping's pairs as KEY=VALUE, as --env-arg takes them. Each value keeps its type, which
@@ -24,7 +24,7 @@ func Arguments(e Entry) ([]string, error) {
 		}
 		if node.Kind == yaml.ScalarNode && !IsNull(node) {
 			literal, err := Literal(node.Value)
-			if readsAsText := err == nil && literal == quoted(node.Value); readsAsText || !isText(node) {
+			if readsAsText := err == nil && literal == pyvalue.Quoted(node.Value); readsAsText || !isText(node) {
 				return pair.Key + "=" + node.Value, nil
 			}
 		}
@@ -45,7 +45,7 @@ func asJSON(e Entry) (string, error) {
 		}
 		members, err := ReadEach(pairs, func(pair Entry) (string, error) {
 			value, err := asJSON(pair)
-			return quoted(pair.Key) + ":" + value, err
+			return pyvalue.Quoted(pair.Key) + ":" + value, err
 		})
 		return "{" + strings.Join(members, ",") + "}", err
 	case node.Kind == yaml.SequenceNode:
@@ -54,11 +54,14 @@ func asJSON(e Entry) (string, error) {
 			return "", err
 		}
 		items, err := ReadEach(list, asJSON)
+		if err == nil && node.Tag == "!!python/tuple" && len(items) > 0 { // as PyYAML writes one
+			return pythonAsJSON("(" + strings.Join(items, ",") + ",)")
+		}
 		return "[" + strings.Join(items, ",") + "]", err
 	case IsNull(node):
 		return "null", nil
 	case isText(node):
-		return quoted(node.Value), nil
+		return pyvalue.Quoted(node.Value), nil
 	}
 	literal, err := Literal(e.Value.Value)
 	if err != nil {
@@ -67,12 +70,8 @@ func asJSON(e Entry) (string, error) {
 	return literal, nil
 }
 
-// looseNumber matches the numbers of Python and YAML, of which JSON lacks some: .5, 5., +1 and 1_000.
-// Digits with a leading zero, such as 007, are no number in Python, and stay text.
-var looseNumber = regexp.MustCompile(`^[+-]?((0|[1-9](_?\d)*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$`)
-
-// Literal returns the JSON of a value that was typed for Python. JSON stays as it is, Python's words and
-// numbers mean what they do there, and anything else is text. Its error completes a sentence about the text.
+// Literal returns the JSON of a value that was typed for Python. JSON stays as it is, Python's literals mean what they
+// do there, and anything else is text, unless it begins as a literal does. Its error completes a sentence about the text.
 func Literal(text string) (string, error) {
 	switch word := strings.ToLower(strings.TrimSpace(text)); {
 	case word == "true" || word == "false":
@@ -85,29 +84,20 @@ func Literal(text string) (string, error) {
 		return strings.TrimSuffix(word, ".inf") + "1e999", nil
 	case json.Valid([]byte(text)):
 		return text, nil
-	case looseNumber.MatchString(word):
-		return jsonNumber(strings.TrimPrefix(strings.ReplaceAll(word, "_", ""), "+"))
+	case pyvalue.IsNumber(word) || strings.IndexAny(word, `[{('`) == 0 || strings.HasPrefix(word, "dict("):
+		literal, err := pythonAsJSON(text)
+		if err != nil {
+			return "", fmt.Errorf(`is not a literal of Python, since %w; write one such as (4, 5) or ['a', 'b'], or put text in "quotation marks"`, err)
+		}
+		return literal, nil
 	}
-	return quoted(text), nil
+	return pyvalue.Quoted(text), nil
 }
 
-// jsonNumber respells a number so that a real one stays real.
-func jsonNumber(text string) (string, error) {
-	if json.Valid([]byte(text)) {
-		return text, nil
-	}
-	x, err := strconv.ParseFloat(text, 64)
+func pythonAsJSON(source string) (string, error) {
+	value, err := pyvalue.Parse(source)
 	if err != nil {
-		return "", fmt.Errorf("is not a number that Python can hold: %w", err)
+		return "", err
 	}
-	text = strconv.FormatFloat(x, 'g', -1, 64)
-	if !strings.ContainsAny(text, ".e") {
-		text += ".0"
-	}
-	return text, nil
-}
-
-func quoted(text string) string {
-	data, _ := json.Marshal(text) // any string has a JSON form
-	return string(data)
+	return value.JSON()
 }

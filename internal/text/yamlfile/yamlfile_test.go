@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/quick"
+
+	"github.com/dqn/dqn/internal/text/pyvalue"
 )
 
 // trip takes a mapping through KEY=VALUE and back, and returns it as JSON.
@@ -24,7 +26,7 @@ func trip(text string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		members = append(members, quoted(key)+":"+literal)
+		members = append(members, pyvalue.Quoted(key)+":"+literal)
 	}
 	return "{" + strings.Join(members, ",") + "}", err
 }
@@ -36,6 +38,7 @@ func TestArgumentsKeepTheirTypes(t *testing.T) {
 		`{a: 1.10, b: .5, c: 5., d: 1_000, e: +1, f: 1e-3, g: -.inf}`:    `{"a":1.10,"b":0.5,"c":5.0,"d":1000,"e":1,"f":1e-3,"g":-1e999}`,
 		`{a: False, b: None, c: ~, d: null, e: !!float 6e4}`:             `{"a":false,"b":null,"c":null,"d":null,"e":6e4}`,
 		"desc: [SF, '12']\nconfig: {Lanes_Count: 3, kinds: {}}":          `{"desc":["SF","12"],"config":{"Lanes_Count":3,"kinds":{}}}`,
+		"a: (4,5)\nb: '(4,5)'\nc: !!python/tuple [x]":                    `{"a":{"__python__":"(4, 5)"},"b":"(4,5)","c":{"__python__":"(\"x\",)"}}`,
 		"a: |-\n  12": `{"a":"12"}`,
 	} {
 		if got, err := trip(text); got != want || err != nil {
