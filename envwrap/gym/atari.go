@@ -22,6 +22,9 @@ type Atari struct {
 	NoOps       int  // an episode starts after 1 to this many frames without an action
 	FullActions bool // all 18 actions, not only the game's own
 	LifeLoss    bool // a lost life sets a step's LifeLost
+	// FireStarts presses FIRE and then action 2, for a step each, at the start and after each LifeLost, in a game that has
+	// FIRE. That is Stable-Baselines3's FireResetEnv.
+	FireStarts bool
 	// Mode and Difficulty choose a variant of the game, by ALE's numbers. Nil is the game's default.
 	Mode, Difficulty *int
 }

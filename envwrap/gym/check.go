@@ -10,7 +10,7 @@ type Depth string
 
 // The depths.
 const (
-	// Quick takes at most 76 steps. What it finds does not depend on the machine's speed.
+	// Quick takes at most 76 steps, and up to 400 more while all levels seem alike. What it finds does not depend on the machine's speed.
 	Quick Depth = "quick"
 	// Thorough then compares whole episodes for about three seconds.
 	Thorough Depth = "thorough"
@@ -32,18 +32,24 @@ const (
 type Report struct {
 	Info Info // its Spec has no mask
 
-	LeftOut     []string // the parts of the observation that are not read
-	AutoIsPlain bool     // the readings Auto and Plain give the same frames
-	HasPicture  bool     // the observation has an array of several axes
-	Largest     float64  // the largest magnitude seen in a vector, or the brightest pixel of the first picture
+	LeftOut       []string // the parts of the observation that are not read
+	LeftOutVaries bool     // those parts were seen to change
+	LayoutIsPlain bool     // GuessLayout and PlainLayout find the same channels
+	AutoIsPlain   bool     // the readings Auto and Plain give the same frames
+	HasPicture    bool     // the observation has an array of several axes
+	Largest       float64  // the largest magnitude seen in a vector, or the brightest pixel of the first picture
 
 	UnboundedActions bool
 	Mask             MaskUse
 	MaskFault        string // why a mask that it gives cannot be read
 
 	InfoKeys       []string // all that were seen in an info
-	RewardWrappers []string // that change the rewards
+	RewardWrappers []string // that change the rewards one by one
+	Normalizers    []string // Gymnasium's wrappers that scale by an instance's running statistics
+	Lengthened     bool     // Config.TimeLimit took the place of the registered limit
 
+	// OneEpisode says that all the levels that were tried began in one state, and answered the same actions alike.
+	OneEpisode bool
 	// Unseeded says that two new instances played one level differently.
 	Unseeded bool
 	// Remembers says that a used instance played a level differently from a new one.

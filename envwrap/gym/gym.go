@@ -18,8 +18,13 @@ type Config struct {
 	Atari *Atari
 	// ID is as in "CartPole-v1". "module:ID" imports a module first, and "module.function:ID" calls a
 	// function that registers it. After "module:" may also stand a class or function that makes the environment.
-	ID   string
-	Args map[string]any // for gymnasium.make
+	ID string
+	// Args are for gymnasium.make, and ResetOptions are the options of every reset. In both, {"__python__": SOURCE}
+	// stands for a literal that JSON lacks, such as a tuple.
+	Args, ResetOptions map[string]any
+	// TimeLimit takes the place of the limit that the id is registered with, if it is higher. For a lower one, see
+	// [envwrap.Options].
+	TimeLimit int
 	// Wrappers lists wrappers from the inside out, as in "FlattenObservation, mine.Noisy(scale=0.1)".
 	Wrappers string
 	Stack    int // frames in an observation; 0 means 1
@@ -72,7 +77,10 @@ type Layout string
 
 // The layouts.
 const (
-	GuessLayout   Layout = "auto"
+	// GuessLayout goes by the axes' lengths, and refuses a picture for which they leave it open.
+	GuessLayout Layout = "auto"
+	// PlainLayout takes the first axis only if it is at most 4 long and the last is longer, or if it is shorter than two equal sides.
+	PlainLayout   Layout = "plain"
 	ChannelsFirst Layout = "channels-first"
 	ChannelsLast  Layout = "channels-last"
 )

@@ -81,7 +81,7 @@ func TestCheckFindsEachHabitAndItsRemedyWorks(t *testing.T) {
 			t.Parallel()
 			config := habit("Walk-v0", "habit", name)
 			r := must(gym.Check(config, gym.Quick))
-			if got := fmt.Sprintf("%v %v %v %q", r.Unseeded, r.Remembers, r.Kept, r.Interference); got != c.want || r.Steps > 76 {
+			if got := fmt.Sprintf("%v %v %v %q", r.Unseeded, r.Remembers, r.Kept, r.Interference); got != c.want || r.Steps > 76+400 {
 				t.Errorf("got %s in %d steps", got, r.Steps)
 			}
 			if c.remedy != nil {
@@ -90,6 +90,39 @@ func TestCheckFindsEachHabitAndItsRemedyWorks(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestLevelsThatAreAllOneEpisodeAreFound(t *testing.T) {
+	for draw, want := range map[string]bool{"pinned": true, "never": true, "at-reset": false, "at-the-end": false} {
+		t.Run(draw, func(t *testing.T) {
+			t.Parallel()
+			if r := must(gym.Check(habit("Doors", "draw", draw), gym.Quick)); r.OneEpisode != want || draw == "at-reset" && r.Steps > 76 {
+				t.Errorf("got %v in %d steps", r.OneEpisode, r.Steps)
+			}
+		})
+	}
+}
+
+// Breakout serves a ball only after FIRE, so without that an idle player never loses.
+func TestFireStartsServeEveryBall(t *testing.T) {
+	t.Parallel()
+	for fires, want := range map[bool]int{true: 5, false: 0} {
+		rules := gym.StandardAtari("breakout")
+		rules.Sticky, rules.FireStarts = 0, fires
+		env := open(t, gym.Config{Atari: rules})
+		must(env.Start(1))
+		lost := 0
+		for steps, over := 0, false; steps < 600 && !over; steps++ {
+			step := must(env.Step(0))
+			if step.LifeLost {
+				lost++
+			}
+			over = step.Ended()
+		}
+		if lost != want {
+			t.Errorf("with FireStarts %v, %d lives were lost", fires, lost)
+		}
 	}
 }
 

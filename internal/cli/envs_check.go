@@ -33,6 +33,11 @@ func (c *call) checkEnvCommand() *cobra.Command {
 // on each of three questions.
 func (c *call) checkEnv(id string, given []config.Assignment) error {
 	say := func(status, question, text string) { fmt.Fprintf(c.stdout, "%-4s  %-6s  %s\n", status, question, text) }
+	sayLevels := func(env *environment.Settings) {
+		if warning := env.RepetitionWarning(); warning != "" {
+			say("warn", "levels", warning)
+		}
+	}
 	cannotTrain := func(err error) error {
 		say("FAIL", "train", err.Error())
 		return errors.New("it cannot train as it is")
@@ -49,11 +54,12 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 		say("ok", "train", env.Name+" is built in")
 		say("ok", "repeat", "a level played alike each time")
 		say("ok", "resume", "whatever was played before it")
+		sayLevels(env)
 		return nil
 	}
 
-	// The thorough inspection's verdicts take the place of this warning from the quick one.
-	superseded := env.RepeatFlaw().Warning(env.Name)
+	// The thorough inspection's verdicts take the place of these warnings from the quick one.
+	superseded := []string{env.RepeatFlaw().Warning(env.Name), env.RepetitionWarning()}
 	found, err := env.InspectThoroughly()
 	if err != nil {
 		return cannotTrain(err)
@@ -69,10 +75,11 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 		say("", "info", strings.Join(found.InfoKeys, ", "))
 	}
 	for _, warning := range warnings {
-		if warning != superseded {
+		if !slices.Contains(superseded, warning) {
 			say("warn", "train", warning)
 		}
 	}
+	sayLevels(env)
 
 	flaw := env.RepeatFlaw()
 	if flaw.Severity == environment.NotRepeatable {

@@ -34,6 +34,8 @@ type Catalog struct {
 	blanks      []*Config
 	names       []string // of every agent's settings
 	gameOptions []string
+	// olderSweep is set with the defaults of a sweep that began without [AgentDefaults.HeedsFindings].
+	olderSweep bool
 }
 
 // NewCatalog checks a program's components, whose first agent is the default.

@@ -150,16 +150,7 @@ func TestJSONAsPythonWritesIt(t *testing.T) {
 	}
 }
 
-func TestAFileOrAPresetThatWouldDoNothingIsPointedOut(t *testing.T) {
-	plain, stored := file(t, "c.yaml", "seed: 2"), file(t, "run.json", `{"config": {"seed": 3}}`)
-	for line, want := range map[string]string{
-		"--config " + stored + " --config " + plain: "run.json is not read, since --config",
-		"--config " + stored + " --preset paper":    "--preset paper changes none of the values",
-	} {
-		if _, warnings, err := resolve(line); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], want) {
-			t.Errorf("%s gives %q, %v", line, warnings, err)
-		}
-	}
+func TestAnEmptyConfigIsRefused(t *testing.T) {
 	if _, _, err := resolve("--config="); err == nil || !strings.Contains(err.Error(), "names no file") {
 		t.Errorf("an empty --config gives %v", err)
 	}
@@ -191,11 +182,8 @@ func TestWarnings(t *testing.T) {
 		"--preset quick --reset-every 300k":     "in 100000 steps values travel 47",
 		"--learning-rate-steps 1M":              "reaches 0 at step 1010000",
 		"--reset-every 2M":                      "never fires",
-		"--reset-shrink 0.5":                    "no effect without --reset-every",
 		"--steps 1000":                          "ends within its warm-up",
 		"--levels 1,2,1":                        "1 repeats",
-		"--levels 1 --num-levels 3":             "--num-levels 3 has no effect with a list of levels",
-		"--env maze --max-episode-steps 900":    "maze ends its episodes after 500 steps",
 	} {
 		_, warnings, err := resolve(line)
 		if got := strings.Join(warnings, "\n"); err != nil || len(warnings) > 1 || !strings.Contains(got, want) || (got == "") != (want == "") {

@@ -18,6 +18,9 @@ type AgentDefaults struct {
 	Settings  map[string]string       `json:"settings"` // all that leave a trace in the log
 	Presets   map[string]agent.Preset `json:"presets"`
 	OnProcgen string                  `json:"on_procgen,omitempty"`
+	// HeedsFindings says that large features are standardised by default, that a picture's layout is told from all its axes,
+	// and that an environment's pitfalls are refused. A sweep that began without these must keep its runs.
+	HeedsFindings bool `json:"heeds_findings,omitempty"`
 }
 
 // Defaults returns the program's.
@@ -30,7 +33,7 @@ func (k *Catalog) Defaults() Defaults {
 				settings[s.Name] = s.Default
 			}
 		}
-		all[blank.Agent.Name] = AgentDefaults{Settings: settings, Presets: blank.Agent.Presets, OnProcgen: blank.Agent.OnProcgen}
+		all[blank.Agent.Name] = AgentDefaults{Settings: settings, Presets: blank.Agent.Presets, OnProcgen: blank.Agent.OnProcgen, HeedsFindings: !k.olderSweep}
 	}
 	return all
 }
@@ -38,7 +41,7 @@ func (k *Catalog) Defaults() Defaults {
 // WithDefaults returns the catalog of this program with an earlier one's defaults. A setting that was added since has
 // the value at which it changes nothing, and one that was removed is passed over.
 func (k *Catalog) WithDefaults(earlier Defaults) (*Catalog, error) {
-	parts := k.parts
+	parts, olderSweep := k.parts, false
 	parts.Agents = slices.Clone(parts.Agents)
 	for i, definition := range parts.Agents {
 		theirs, ok := earlier[definition.Name]
@@ -53,6 +56,9 @@ func (k *Catalog) WithDefaults(earlier Defaults) (*Catalog, error) {
 		}
 		defaults := migrate.Added()
 		maps.Copy(defaults, theirs.Settings)
+		if !theirs.HeedsFindings {
+			olderSweep, defaults["image-layout"] = true, "plain"
+		}
 		presets := map[string]agent.Preset{}
 		maps.Copy(presets, definition.Presets)
 		for name, preset := range theirs.Presets {
@@ -61,5 +67,9 @@ func (k *Catalog) WithDefaults(earlier Defaults) (*Catalog, error) {
 		changed := &parts.Agents[i]
 		changed.Defaults, changed.Presets, changed.OnProcgen = stillDeclared(defaults), presets, theirs.OnProcgen
 	}
-	return NewCatalog(parts)
+	catalog, err := NewCatalog(parts)
+	if err == nil {
+		catalog.olderSweep = olderSweep
+	}
+	return catalog, err
 }

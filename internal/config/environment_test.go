@@ -7,11 +7,11 @@ import (
 )
 
 func TestOnlyAFamilysOwnSettingsAreStored(t *testing.T) {
-	c, warnings, err := resolve("--env atari:pong --mode hard --env-arg frame_skip=5")
+	c, warnings, err := catalog.Resolve(append(flags("env=atari:pong env-arg=frame_skip=5"), FromFile("spec.yaml", 1, "mode", []string{"hard"})...))
 	if err != nil || len(warnings) != 1 || c.Stored()["mode"] != nil || c.Stored()["frame-skip"] != 5 {
 		t.Errorf("got %v, %q and %v", c, warnings, err)
 	}
-	if c := mustResolve(t, "--sticky-actions 0.1"); c.Stored()["sticky-actions"] != nil {
+	if c := mustResolve(t, "--env maze"); c.Stored()["sticky-actions"] != nil {
 		t.Error("Procgen stores an Atari setting")
 	}
 }

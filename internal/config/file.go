@@ -90,7 +90,7 @@ func parseFile(path string, data []byte, flags []Assignment) (file settingsFile,
 // valuesOf returns a key's value, or the items of its list, or an environment's arguments as KEY=VALUE.
 func valuesOf(e yamlfile.Entry) ([]string, error) {
 	switch isMapping := e.Value.Kind == yaml.MappingNode; {
-	case isMapping && (e.Key == "env-arg" || e.Key == "gym-args"):
+	case isMapping && slices.Contains([]string{"env-arg", "gym-args", "env-reset-options"}, e.Key):
 		return yamlfile.Arguments(e)
 	case isMapping && slices.Contains([]string{"base", "grid", "variants", "random"}, e.Key):
 		return nil, e.Errorf("is a part of a sweep's spec; `dqn sweep` runs such a file")
@@ -108,14 +108,17 @@ func valuesOf(e yamlfile.Entry) ([]string, error) {
 // of its list, or its mapping's pairs as KEY=VALUE. A path among them is relative to the file.
 func FromFile(path string, line int, key string, values []string) []Assignment {
 	origin, text := fmt.Sprintf("%s:%d", path, line), strings.Join(values, ",")
-	isJSON := strings.HasPrefix(strings.TrimSpace(text), "{")
-	switch {
-	case key == "env-arg" || key == "gym-args" && !isJSON:
-		var assignments []Assignment
+	pairs := func(key string) (assignments []Assignment) {
 		for _, pair := range values {
-			assignments = append(assignments, Assignment{Key: "env-arg", Text: pair, Origin: origin})
+			assignments = append(assignments, Assignment{Key: key, Text: pair, Origin: origin})
 		}
 		return assignments
+	}
+	switch {
+	case key == "env-arg" || key == "gym-args" && !isDict(text):
+		return pairs("env-arg")
+	case key == "env-reset-options":
+		return pairs(key)
 	case slices.Contains([]string{"config", "levels-file", "seed-path"}, key) && !filepath.IsAbs(text):
 		text = filepath.Join(filepath.Dir(path), text)
 	}

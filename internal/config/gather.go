@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,6 +32,7 @@ func (r *resolver) gather(assignments []Assignment) error {
 	}
 	r.ede = foreign.ReadEDE(slices.Concat(file, flags))
 	fromFile, fromFlags := renamed(file), renamed(flags)
+	r.flags = fromFlags
 	family := environment.FamilyOf(setting.Fold(slices.Concat(fromFile, fromFlags).Get("env").Text))
 
 	if err := r.give(fromFile, family); err != nil {
@@ -67,7 +69,7 @@ func (r *resolver) readLast(paths, flags []Assignment) ([]Assignment, error) {
 	last := paths[len(paths)-1]
 	for _, a := range paths[:len(paths)-1] {
 		if a.Origin == "" { // in a spec, a variant's file is meant to replace the base's
-			r.warn(fmt.Sprintf("%s is not read, since --config %s replaces it", a.Text, last.Text))
+			return nil, fmt.Errorf("a run reads one settings file, and was given both %s and %s", a.Text, last.Text)
 		}
 	}
 	if last.Text == "" {
@@ -78,8 +80,15 @@ func (r *resolver) readLast(paths, flags []Assignment) ([]Assignment, error) {
 		return nil, err
 	}
 	r.stored = r.stored || file.stored
+	if last.Origin == "" && !file.stored {
+		r.usersFile = last.Text
+	}
 	if preset := renamed(flags).Get("preset"); preset.Key != "" && file.stored {
-		r.warnings = append(r.warnings, preset.Warn("changes none of the values that "+last.Text+" holds"))
+		idle := preset.Warn("changes none of the values that " + last.Text + " holds")
+		if preset.Origin == "" {
+			return nil, errors.New(idle.Text + "; leave out one of the two")
+		}
+		r.warnings = append(r.warnings, idle) // a spec's base may give it to other variants too
 	}
 	if file.branch {
 		r.warn(last.Text + " is a branch's, and this run has its settings from step 0; `dqn branch` repeats a branch")
@@ -101,11 +110,13 @@ func (r *resolver) give(assignments []Assignment, family environment.Family) (er
 			levels, err = environment.ReadLevels(a.Text)
 			a = Assignment{Key: "levels", Text: setting.Text(levels), Origin: a.Text}
 		case a.Key == "env-arg" && family == environment.Gymnasium:
-			a, err = r.addGymArg(a)
+			a, err = r.addPair("gym-args", a)
 		case a.Key == "env-arg":
 			a, err = r.catalog.gameOption(a)
-		case a.Key == "gym-args":
-			a, err = r.mergeGymArgs(a)
+		case a.Key == "env-reset-options" && !isDict(a.Text):
+			a, err = r.addPair(a.Key, a)
+		case a.Key == "gym-args" || a.Key == "env-reset-options":
+			a, err = r.mergeDict(a)
 		}
 		if err != nil {
 			return err
@@ -124,8 +135,14 @@ func (k *Catalog) gameOption(a Assignment) (Assignment, error) {
 	return Assignment{Key: setting.Key(key), Text: strings.Trim(text, `"`), Origin: a.Origin}, nil // the setting has its own type
 }
 
-// addGymArg adds KEY=VALUE to --gym-args.
-func (r *resolver) addGymArg(a Assignment) (Assignment, error) {
+// isDict reports whether a text is a whole dict, in JSON or in Python, and not one pair.
+func isDict(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "dict(")
+}
+
+// addPair adds KEY=VALUE to the named setting, which is a dict for Python.
+func (r *resolver) addPair(name string, a Assignment) (Assignment, error) {
 	key, text, ok := strings.Cut(a.Text, "=")
 	if !ok {
 		return a, fmt.Errorf("%s must be KEY=VALUE", a.Describe())
@@ -134,24 +151,25 @@ func (r *resolver) addGymArg(a Assignment) (Assignment, error) {
 	if err != nil {
 		return a, fmt.Errorf("%s %w", a.Describe(), err)
 	}
-	if strings.IndexAny(text, "[{('") == 0 && strings.HasPrefix(literal, `"`) {
-		r.warnings = append(r.warnings, a.Warn(`is not JSON, so it reaches Python as text; write a list as [3, 4] or ["a", "b"]`))
-	}
 	object, err := json.Marshal(map[string]any{strings.TrimSpace(key): json.RawMessage(literal)})
 	if err != nil {
 		return a, err
 	}
-	return r.mergeGymArgs(Assignment{Key: "gym-args", Text: string(object), Origin: a.Origin})
+	return r.mergeDict(Assignment{Key: name, Text: string(object), Origin: a.Origin})
 }
 
-// mergeGymArgs keeps the earlier arguments that the assignment does not name.
-func (r *resolver) mergeGymArgs(a Assignment) (Assignment, error) {
-	args, err := environment.ParseGymArgs(a.Text)
+// mergeDict keeps the earlier pairs of a dict for Python that the assignment does not name.
+func (r *resolver) mergeDict(a Assignment) (Assignment, error) {
+	literal, err := yamlfile.Literal(a.Text)
+	if err != nil {
+		return a, fmt.Errorf("%s %w", a.Describe(), err)
+	}
+	pairs, err := environment.ParseGymArgs(literal)
 	if err != nil {
 		return a, fmt.Errorf("%s %w", a.Describe(), err)
 	}
 	merged, _ := environment.ParseGymArgs(cmp.Or(r.given.Get(a.Key).Text, "{}")) // it has been through here
-	maps.Copy(merged, args)
+	maps.Copy(merged, pairs)
 	text, err := json.Marshal(merged)
 	a.Text = string(text)
 	return a, err

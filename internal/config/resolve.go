@@ -2,16 +2,13 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/config/assign"
 	"github.com/dqn/dqn/internal/config/foreign"
 	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/migrate"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -44,6 +41,8 @@ type resolver struct {
 	given           assign.List // the last word on each setting
 	foreignDefaults assign.List // another trainer's, which overrule the preset
 	ede             *foreign.EDE
+	flags           assign.List // what was given beside any settings file
+	usersFile       string      // the path of that file, unless a spec named it or dqn wrote it
 
 	notes    []string
 	warnings []assign.Warning
@@ -78,6 +77,9 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	if err := c.Prepare(r.warn); err != nil {
 		return nil, err
 	}
+	if err := r.avoidPitfalls(c); err != nil {
+		return nil, err
+	}
 	c.Notes = slices.Concat(r.notes, c.Env.Notes(), c.Notes)
 	return c, nil
 }
@@ -103,7 +105,7 @@ func (r *resolver) inspect(named agent.Definition) (*environment.Settings, error
 			return nil, err
 		}
 	}
-	if err := env.Inspect(r.warn); err != nil {
+	if err := env.Inspect(); err != nil {
 		return nil, err
 	}
 	for i, a := range r.given { // these two now have their full names
@@ -127,6 +129,9 @@ func (r *resolver) choose(named agent.Definition, env *environment.Settings) (*C
 	c.Env.AdoptInspection(env)
 	c.familyPreset = familyPreset(definition, env)
 	c.Preset = cmp.Or(setting.Key(r.given.Get("preset").Text), c.familyPreset)
+	// Another preset than the family's own is a published protocol, which stays as it is.
+	scales := env.HasLargeFeatures() && c.Preset == c.familyPreset && !r.catalog.olderSweep
+	c.Declared().Lookup("normalize-observations").ImpliedWhen(func() bool { return scales }, "true")
 	if definition.Name != named.Name {
 		r.given.Set(Assignment{Key: "agent", Text: definition.Name})
 		c.Notes = []string{fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", actionsOf(env), definition.Name)}
@@ -180,54 +185,4 @@ func parseInto(s *setting.Setting, a Assignment) error {
 		return fmt.Errorf("%s %w", a.Describe(), err)
 	}
 	return nil
-}
-
-// review sees that whatever was given acts, is refused, or draws a warning. It follows fill, so that a component
-// that this program lacks is named before any of that component's own settings.
-func (r *resolver) review(c *Config) error {
-	for _, a := range r.given {
-		if c.Declared().Lookup(a.Key) == nil {
-			return r.catalog.refuseUnknown(a, c.Agent)
-		}
-	}
-	notes, err := r.ede.Review()
-	if err != nil {
-		return err
-	}
-	r.notes = append(r.notes, notes...)
-
-	// A setting without effect is not stored. It is put back, since if it did act in some way, a resumed run would differ.
-	for _, s := range c.Declared().All() {
-		reason := s.Ineffective()
-		if reason == "" {
-			continue
-		}
-		if r.given.Has(s.Name) {
-			r.warnings = append(r.warnings, r.given.Get(s.Name).Warn("has no effect "+reason+", and is not stored"))
-		}
-		absent, _ := s.AbsentText()
-		if err := s.Assign(cmp.Or(absent, c.defaultText(s))); err != nil {
-			return err
-		}
-	}
-	if text := c.Env.IdleTimeLimit(); text != "" {
-		r.warnings = append(r.warnings, assign.Warning{Text: text, About: r.given.Get("max-episode-steps")})
-	}
-	return nil
-}
-
-// refuseUnknown returns the error for an assignment to a setting that the chosen agent lacks.
-func (k *Catalog) refuseUnknown(a Assignment, chosen agent.Definition) error {
-	if step, ok := migrate.Removed(a.Key); ok {
-		return errors.New(strings.TrimPrefix(a.Origin+": "+step, ": "))
-	}
-	if owners := k.agentsWith(func(blank *Config) bool { return blank.Declared().Lookup(a.Key) != nil }); owners != nil {
-		return fmt.Errorf("%s is a setting of --agent %s; it has no meaning for %s, which is %s",
-			a.Describe(), strings.Join(owners, " or "), chosen.Name, chosen.Summary)
-	}
-	unknown := fmt.Sprintf("no setting is called %.60q; %s", a.Key, Suggest(a.Key, k.names, "`dqn help all` lists them"))
-	if slices.Contains(foreign.EDECommonNames, a.Key) {
-		unknown += " (The EDE trainer's flag of that name is read only beside its others, such as --env_name.)"
-	}
-	return errors.New(strings.TrimPrefix(a.Origin+": "+unknown, ": "))
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -83,17 +84,20 @@ func TestBranchesAndEvaluationsWarnOnlyOfTheirChanges(t *testing.T) {
 	warn := func(text string) { got = append(got, text) }
 
 	// The parent's settings for priorities lose their effect too.
-	_, err := catalog.ForBranch("run", m, flags("per=false ucb-c=3"), warn)
-	if err != nil || len(got) != 1 || !strings.HasPrefix(got[0], "--ucb-c 3 has no effect") {
+	_, err := catalog.ForBranch("run", m, flags("per=false eval-resets=true"), warn)
+	if err != nil || len(got) != 1 || !strings.HasPrefix(got[0], "--eval-resets true has no effect") {
 		t.Errorf("the branch gives %q, %v", got, err)
 	}
+	if _, err := catalog.ForBranch("run", m, flags("ucb-c=3"), warn); err == nil || !strings.HasPrefix(err.Error(), "--ucb-c 3 has no effect") {
+		t.Errorf("a branch that would be its parent gives %v", err)
+	}
 	for changes, want := range map[string]string{
-		"env=atari:pong":        "",
-		"max-episode-steps=900": "--max-episode-steps 900 has no effect: maze ends its episodes after 500 steps",
-		"env-arg=frame_skip=2":  "--frame-skip 2 has no effect outside Atari, and is not stored",
+		"env=atari:pong":        "<nil>",
+		"max-episode-steps=900": "--max-episode-steps 900 has no effect where maze ends episodes after 500 steps, so it is refused",
+		"env-arg=frame_skip=2":  "--frame-skip 2 has no effect outside Atari, so it is refused",
 	} {
 		got = nil
-		if _, err := catalog.ForEvaluation("run", m, flags(changes), warn); err != nil || strings.Join(got, "\n") != want {
+		if _, err := catalog.ForEvaluation("run", m, flags(changes), warn); fmt.Sprint(err) != want || got != nil {
 			t.Errorf("an evaluation with %s gives %q, %v", changes, got, err)
 		}
 	}

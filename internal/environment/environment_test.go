@@ -124,7 +124,7 @@ func TestTheDefaultsAreTheStandardAtariProtocol(t *testing.T) {
 		}
 		want := gym.StandardAtari("pong")
 		want.FrameSkip = frameSkip
-		if err := e.Inspect(nil); err != nil || *e.gym().Atari != *want || e.timeLimit != wantLimit || e.FrameStack != 4 {
+		if err := e.Inspect(); err != nil || *e.gym().Atari != *want || e.timeLimit != wantLimit || e.FrameStack != 4 {
 			t.Errorf("got %+v, a limit of %d steps, and %v", e.gym().Atari, e.timeLimit, err)
 		}
 	}

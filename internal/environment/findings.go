@@ -9,20 +9,16 @@ import (
 	"github.com/dqn/dqn/envwrap/gym"
 )
 
-const (
-	// largeFeature is the magnitude above which one unscaled feature drowns those of ordinary size.
-	largeFeature = 100
-	// darkPixel is the brightness, of 255, below which an image is nearly black to a network.
-	darkPixel = 32
-)
-
 // checkGymnasium refuses settings that what Inspect found rules out, and warns of the rest of it.
 func (e *Settings) checkGymnasium(warn func(string)) error {
 	if e.Gymnasium.Mask && e.found.Mask == gym.NoMask {
 		cause := cmp.Or(e.found.MaskFault, `that needs discrete actions, and action_masks() or an "action_mask" in its info or observation`)
 		return fmt.Errorf("--action-mask cannot act on %s: %s", e.Name, cause)
 	}
-	e.warnOfUnusedRemedies(warn)
+	e.warnOfReading(warn)
+	if e.found.OneEpisode && e.Unlimited() { // with a set of levels it is a pitfall
+		warn(e.RepetitionWarning())
+	}
 	if flaw := e.RepeatFlaw(); flaw.Severity != NoFlaw {
 		warn(flaw.Warning(e.Name))
 	}
@@ -55,11 +51,6 @@ func (f Flaw) Warning(name string) string {
 func (e *Settings) RepeatFlaw() Flaw {
 	found, g := &e.found, &e.Gymnasium
 	remedy := "--fresh-episodes makes it anew for each episode"
-	if slices.ContainsFunc(found.Kept, func(name string) bool { return strings.HasPrefix(name, "NormalizeObservation.") }) {
-		remedy = "use --normalize-observations in place of that wrapper"
-	} else if slices.ContainsFunc(found.Kept, func(name string) bool { return strings.HasPrefix(name, "NormalizeReward.") }) {
-		remedy = "use --reward scale in place of that wrapper"
-	}
 	kept := strings.Join(found.Kept[:min(len(found.Kept), 3)], ", ")
 	if len(found.Kept) > 3 {
 		kept += fmt.Sprintf(" and %d more", len(found.Kept)-3)
@@ -70,7 +61,7 @@ func (e *Settings) RepeatFlaw() Flaw {
 			"draw all its randomness from self.np_random, and keep no state in its class or module"}
 	case found.Interference != "" && !g.Isolated:
 		return Flaw{Severity: NotRepeatable, Reason: found.Interference + "; --isolate-envs gives each a process"}
-	case g.FreshEpisodes:
+	case g.FreshEpisodes || len(found.Normalizers) > 0: // the latter are among the pitfalls
 		return Flaw{}
 	case found.Remembers && kept == "":
 		return Flaw{Severity: NotResumable, Reason: "an episode depends on what else was played; " + remedy}
@@ -82,31 +73,27 @@ func (e *Settings) RepeatFlaw() Flaw {
 	return Flaw{}
 }
 
-// warnOfReading warns where the agent or the log gets something other than what the game itself gives.
-func (e *Settings) warnOfReading(warn func(string)) {
-	if parts := e.found.LeftOut; len(parts) > 0 {
-		warn(fmt.Sprintf("%s: the agent does not see %s; a wrapper in --env-wrappers can encode it as numbers", e.Name, strings.Join(parts, " or ")))
-	}
-	if wrappers := e.found.RewardWrappers; len(wrappers) > 0 {
-		warn(fmt.Sprintf("%s: returns add up the rewards as %s changes them; --reward scales or clips them for learning alone", e.Name, strings.Join(wrappers, " and ")))
-	}
-}
+// darkPixel is the brightness, of 255, below which an image is nearly black to a network.
+const darkPixel = 32
 
-// warnOfUnusedRemedies warns of what may keep an agent from learning, unless the flag that mends it is given.
-func (e *Settings) warnOfUnusedRemedies(say func(string)) {
+// warnOfReading warns of what may or may not be meant, and cannot be told from the environment's first steps. What is
+// surely amiss is among the [Settings.Pitfalls].
+func (e *Settings) warnOfReading(say func(string)) {
 	found, g := &e.found, &e.Gymnasium
 	warn := func(format string, args ...any) { say(e.Name + fmt.Sprintf(format, args...)) }
-	switch {
-	case e.is("normalize-observations", "true"):
-	case e.spec.Float && found.Largest > largeFeature:
+	if len(found.LeftOut) > 0 && !found.LeftOutVaries {
+		warn(": the agent does not see %s, which did not change in the first episodes", strings.Join(found.LeftOut, " or "))
+	}
+	if len(found.RewardWrappers) > 0 {
+		warn(": returns add up the rewards as %s changes them; --reward scales or clips them for learning alone", strings.Join(found.RewardWrappers, " and "))
+	}
+	if e.HasLargeFeatures() && !e.is("normalize-observations", "true") {
 		warn(" has features as large as %.0f, which are not scaled and can drown the others; --normalize-observations scales them", found.Largest)
-	case !e.spec.Float && found.Largest > 0 && found.Largest < darkPixel:
+	}
+	if !e.spec.Float && found.Largest > 1 && found.Largest < darkPixel {
 		warn(": the brightest pixel seen is %.0f of 255, so the image is nearly black; --pixel-max says which value is white", found.Largest)
 	}
-	switch {
-	case found.MaskFault != "":
-		warn(": %s, so it is not used", found.MaskFault)
-	case found.Mask != gym.NoMask && !g.Mask:
+	if found.Mask != gym.NoMask && found.MaskFault == "" && !g.Mask {
 		warn(" says which actions are legal, and that is not used; --action-mask keeps the agent to them")
 	}
 	for _, key := range g.InfoKeys {
@@ -116,10 +103,16 @@ func (e *Settings) warnOfUnusedRemedies(say func(string)) {
 	}
 }
 
+// HasLargeFeatures reports whether the inspected environment gave a float so large that, unscaled, it drowns those of ordinary size.
+func (e *Settings) HasLargeFeatures() bool { return e.spec.Float && e.found.Largest > 100 }
+
 // Notes says how the inspected environment is read, where that is not obvious.
 func (e *Settings) Notes() (notes []string) {
 	if e.found.HasPicture {
 		notes = append(notes, fmt.Sprintf("%s is read as %s", e.Name, e.found.Info.ObservationReading))
+	}
+	if e.HasLargeFeatures() && e.is("normalize-observations", "true") {
+		notes = append(notes, fmt.Sprintf("%s has features as large as %.0f, which are standardised (--normalize-observations)", e.Name, e.found.Largest))
 	}
 	if e.found.Interference != "" && e.Gymnasium.Isolated {
 		notes = append(notes, fmt.Sprintf("%s gets a process for each instance (--isolate-envs), since %s", e.Name, e.found.Interference))

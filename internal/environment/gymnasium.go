@@ -9,16 +9,17 @@ import (
 func (e *Settings) declareGymnasium(set *setting.Set) {
 	g, found := &e.Gymnasium, &e.found
 	readings := []gym.Reading{gym.Auto, gym.AsImage, gym.AsVector, gym.Plain}
-	layouts := []gym.Layout{gym.GuessLayout, gym.ChannelsFirst, gym.ChannelsLast}
-	// Three settings are Absent, since only the environment knows whether they act, and a migration cannot ask it.
+	layouts := []gym.Layout{gym.GuessLayout, gym.ChannelsFirst, gym.ChannelsLast, gym.PlainLayout}
+	// Some settings are Absent, since only the environment knows whether they act, and a migration cannot ask it.
 	forPlay(
 		set.String(&g.Wrappers, "env-wrappers", "", "NAME,…", "wrappers from the inside out, as in 'FlattenObservation, mine.Noisy(scale=0.1)'"),
-		// Where auto finds nothing that plain does not, plain is stored, so that runs which see the same have the same settings.
+		set.String(&e.ResetOptions, "env-reset-options", "", "KEY=VALUE", "an option of every reset(), or a dict of them; may be repeated").Absent(""),
+		// Where auto finds nothing that plain does not, here and in the layout, plain is stored, so that runs which see the same have the same settings.
 		setting.Choice(set, &g.Observations, "observations", "auto", readings,
 			"auto finds pictures anywhere in an observation, and scales them; plain takes only a bare array of bytes for one").
 			ImpliedWhen(func() bool { return found.AutoIsPlain }, "plain"),
-		setting.Choice(set, &g.ImageLayout, "image-layout", "auto", layouts, "which axis of a picture holds its channels").
-			Absent("auto").When(func() bool { return found.HasPicture }, "without a picture"),
+		setting.Choice(set, &g.ImageLayout, "image-layout", "auto", layouts, "which axis of a picture holds its channels; plain takes the last, unless the first is at most 4 long or shorter than two equal sides").
+			Absent("plain").ImpliedWhen(func() bool { return found.LayoutIsPlain }, "plain").When(func() bool { return found.HasPicture }, "without a picture"),
 		set.Float(&g.PixelMax, "pixel-max", "0", setting.NonNegative, "the value that is white in a picture; 0 for its space's upper bound").
 			Absent("0").When(func() bool { return !e.spec.Float }, "unless the observation is read as an image"),
 		set.Bool(&g.Mask, "action-mask", "false", "take only the actions that the environment says are legal; on where it insists").

@@ -18,7 +18,7 @@ import (
 
 // Inspect finds what the environment is like, which the defaults and the checks of other settings must
 // know. It gives Name and Python their full forms.
-func (e *Settings) Inspect(warn func(string)) (err error) {
+func (e *Settings) Inspect() (err error) {
 	if strings.Contains(e.Python, "/") { // so that a resume works from any folder
 		if e.Python, err = filepath.Abs(e.Python); err != nil {
 			return err
@@ -33,13 +33,12 @@ func (e *Settings) Inspect(warn func(string)) (err error) {
 	case Atari:
 		e.spec = envwrap.Spec{Height: e.Atari.ScreenSize, Width: e.Atari.ScreenSize, Channels: 1, Stack: e.FrameStack, Actions: 18}
 		e.timeLimit = (e.MaxEpisodeFrames + e.Atari.FrameSkip - 1) / e.Atari.FrameSkip
-		if e.atariMode() != nil || e.Difficulty != 0 {
-			_, err = e.probe() // only the emulator knows a game's variants
+		if e.atariMode() != nil || e.Difficulty != 0 || e.OnlyActions != nil { // only the emulator knows a game's variants and actions
+			e.found, err = e.probe()
 		}
 	case Gymnasium:
 		if e.found, err = e.probe(); err == nil {
 			e.Name, e.spec, e.timeLimit = gymPrefix+e.found.Info.ID, e.found.Info.Spec, e.found.Info.TimeLimit
-			e.warnOfReading(warn)
 		}
 	}
 	return err
@@ -65,6 +64,9 @@ func (e *Settings) InspectThoroughly() (gym.Report, error) {
 // Spec returns what Inspect found. It gives an Atari game all 18 actions, though an open one may have fewer.
 func (e *Settings) Spec() envwrap.Spec {
 	spec := e.spec
+	if e.OnlyActions != nil {
+		spec.Actions = len(e.OnlyActions)
+	}
 	if positions := spec.Height * spec.Width; e.Gymnasium.Mask && e.Family() == Gymnasium && positions > 0 {
 		spec.MaskChannels = (spec.Actions + positions - 1) / positions
 		spec.Channels += spec.MaskChannels
@@ -77,15 +79,22 @@ func (e *Settings) ActionBounds() (low, high []float32) { return e.found.Info.Lo
 
 // LongestEpisode returns the most actions in an episode, once Prepare has been called.
 func (e *Settings) LongestEpisode() int {
-	return (cmp.Or(e.MaxEpisodeSteps, e.timeLimit) + e.ActionRepeat - 1) / e.ActionRepeat
+	steps := cmp.Or(e.MaxEpisodeSteps, e.timeLimit)
+	masked, losesLives := e.Family() == Gymnasium && e.Gymnasium.Mask, e.Family() == Atari && e.Atari.LifeLoss
+	if masked || losesLives { // either can cut a repeated action short
+		return steps
+	}
+	return (steps + e.ActionRepeat - 1) / e.ActionRepeat
 }
 
-// IdleTimeLimit says that the game ends its episodes no later than MaxEpisodeSteps would, or returns "". Prepare drops such a limit.
+// IdleTimeLimit says why the game ends its episodes before MaxEpisodeSteps would, as [setting.Setting.Ineffective] does,
+// or returns "". Prepare drops such a limit.
 func (e *Settings) IdleTimeLimit() string {
-	if e.timeLimit == 0 || e.MaxEpisodeSteps < e.timeLimit {
+	if e.timeLimit == 0 || e.MaxEpisodeSteps <= e.timeLimit {
 		return ""
 	}
-	return fmt.Sprintf("--max-episode-steps %d has no effect: %s ends its episodes after %d steps", e.MaxEpisodeSteps, e.Name, e.timeLimit)
+	cause := map[Family]string{Procgen: e.Name, Atari: "--max-episode-frames", Gymnasium: "an argument or a wrapper of " + e.Name}
+	return fmt.Sprintf("where %s ends episodes after %d steps", cause[e.Family()], e.timeLimit)
 }
 
 // Prepare checks the settings against each other, and gives equal games equal settings. After it,
@@ -95,7 +104,7 @@ func (e *Settings) Prepare(threads int, orderMatters bool, warn func(string)) er
 	if e.timeLimit == 0 && e.MaxEpisodeSteps == 0 {
 		e.MaxEpisodeSteps = StandardTimeLimit
 	}
-	if e.IdleTimeLimit() != "" {
+	if isOwnLimit := e.MaxEpisodeSteps == e.timeLimit && !e.found.Lengthened; isOwnLimit || e.IdleTimeLimit() != "" {
 		e.MaxEpisodeSteps = 0
 	}
 	if mode := e.atariMode(); mode != nil {
@@ -109,9 +118,8 @@ func (e *Settings) Prepare(threads int, orderMatters bool, warn func(string)) er
 			return err
 		}
 	}
-	if e.Family() == Atari && e.Atari.Sticky == 0 && !e.Unlimited() {
-		warn(fmt.Sprintf("without sticky actions a level decides only the idle start, so all levels are the same %d episodes, and "+
-			"level replay and the generalisation gap mean nothing; raise --sticky-actions", max(e.Atari.NoOps, 1)))
+	if err := e.checkOnlyActions(); err != nil {
+		return err
 	}
 	e.threads = threads
 	e.pool = gym.NewPool(e.gym())
@@ -125,7 +133,7 @@ func (e *Settings) Prepare(threads int, orderMatters bool, warn func(string)) er
 // probes saves a sweep from starting Python for each of its runs.
 var probes sync.Map
 
-// probe has Python try out the environment. Of an Atari game it finds only whether it can be opened.
+// probe has Python try out the environment. Of an Atari game it finds only the Info.
 func (e *Settings) probe() (gym.Report, error) {
 	g := e.gym()
 	g.Mask, g.FreshEpisodes, g.InfoKeys = false, false, nil // which the check does not use
@@ -142,11 +150,12 @@ func (e *Settings) probe() (gym.Report, error) {
 		if g.Atari == nil {
 			return gym.Check(g, gym.Quick)
 		}
-		env, err := gym.NewPool(g).Open()
+		pool := gym.NewPool(g)
+		env, err := pool.Open()
 		if err != nil {
 			return gym.Report{}, err
 		}
-		return gym.Report{}, env.Close()
+		return gym.Report{Info: pool.Info()}, env.Close()
 	}))
 	report, err := probe.(func() (gym.Report, error))()
 	if errors.Is(err, gym.ErrAborted) {

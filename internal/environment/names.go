@@ -137,5 +137,5 @@ func ParseGymArgs(text string) (object map[string]any, err error) {
 // easy mode on 200 levels, with every option at its default.
 func (e *Settings) IsProcgenBenchmark() bool {
 	return e.Family() == Procgen && e.procgen() == procgen.Config{Game: e.Name, Mode: "easy"} && e.MaxEpisodeSteps == 0 &&
-		e.Split(logging.SplitTrain).Len() == 200
+		e.OnlyActions == nil && e.Split(logging.SplitTrain).Len() == 200
 }

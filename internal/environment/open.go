@@ -36,16 +36,21 @@ func (e *Settings) OpenFilm() (envwrap.Env, error) {
 	return e.open(gym.NewPool(film))
 }
 
-func (e *Settings) open(pool *gym.Pool) (envwrap.Env, error) {
+func (e *Settings) open(pool *gym.Pool) (game envwrap.Env, err error) {
 	if e.Family() == Procgen {
-		return procgen.New(e.procgen())
+		game, err = procgen.New(e.procgen())
+	} else {
+		game, err = pool.Open()
 	}
-	return pool.Open()
+	if err != nil || e.OnlyActions == nil {
+		return game, err
+	}
+	return fewerActions{Env: game, actions: e.OnlyActions}, nil
 }
 
 // Wrapping returns the time limit and the action repeat with which the game is played.
 func (e *Settings) Wrapping() envwrap.Options {
-	// Prepare keeps MaxEpisodeSteps only where it is the lower limit. Games other than Atari's apply their own.
+	// Prepare keeps MaxEpisodeSteps only where it is the limit that holds. Games other than Atari's apply their own.
 	limit := e.MaxEpisodeSteps
 	if e.Family() == Atari {
 		limit = cmp.Or(limit, e.timeLimit)
@@ -79,7 +84,9 @@ func (e *Settings) gym() gym.Config {
 	} else {
 		g = e.Gymnasium
 		g.ID = e.Game()
-		g.Args, _ = ParseGymArgs(e.GymArgs) // checked when it was given
+		g.Args, _ = ParseGymArgs(e.GymArgs) // both were checked when they were given
+		g.ResetOptions, _ = ParseGymArgs(e.ResetOptions)
+		g.TimeLimit = e.MaxEpisodeSteps
 	}
 	g.Stack, g.Python, g.Workers = e.FrameStack, e.Python, e.threads
 	g.Timeout, g.Output, g.Context = time.Duration(e.TimeoutSeconds)*time.Second, os.Stderr, e.ctx

@@ -17,7 +17,8 @@ type Settings struct {
 	Name            string // as --env has it
 	Actors          int
 	ActionRepeat    int
-	MaxEpisodeSteps int // 0 for the game's own limit
+	MaxEpisodeSteps int   // 0 for the game's own limit
+	OnlyActions     []int // the game's numbers for the agent's actions; nil for all
 
 	NumLevels, StartLevel int
 	Levels                []int // replaces those two, unless it is nil
@@ -31,10 +32,11 @@ type Settings struct {
 	Difficulty       int
 	MaxEpisodeFrames int
 
-	FrameStack      int
-	GymArgs, Python string
-	TimeoutSeconds  int
-	Gymnasium       gym.Config // only the fields that Gymnasium's own settings fill
+	FrameStack            int
+	GymArgs, ResetOptions string // JSON objects; the second may be empty
+	Python                string
+	TimeoutSeconds        int
+	Gymnasium             gym.Config // only the fields that Gymnasium's own settings fill
 
 	spec      envwrap.Spec
 	timeLimit int       // the game's own, in steps; 0 for none
@@ -74,11 +76,13 @@ func (e *Settings) declareCommon(set *setting.Set) {
 	set.Int(&e.Actors, "num-envs", "32", 1, 4096, "actors, each of which acts once in a vector step")
 	set.Int(&e.ActionRepeat, "action-repeat", "1", 1, 1000, "game steps for which each action is held; steps still count the game's own").
 		For(setting.Play)
+	setting.List(set, &e.OnlyActions, "only-actions", "N,…", "limit the agent to these of the game's discrete actions, which it numbers from 0", parseAction).
+		For(setting.Play).With(setting.KeptByBranches | setting.ChangesMeaning)
 	ranged.Int(&e.NumLevels, "num-levels", "200", 0, maxLevel, "training levels; 0 for unlimited, the default outside Procgen").ImpliedWhen(inPython, "0")
 	ranged.Int(&e.StartLevel, "start-level", "0", 0, maxLevel, "the first training level")
 	setting.List(set, &e.Levels, "levels", "N,…", "the training levels, as a list", parseLevel)
 	set.Shorthand("levels-file", "FILE", "reads --levels from a file")
-	set.Int(&e.MaxEpisodeSteps, "max-episode-steps", "0", 0, setting.MaxCount, "time out episodes here; 0 for the game's own limit, or 27k if it has none").For(setting.Play)
+	set.Int(&e.MaxEpisodeSteps, "max-episode-steps", "0", 0, setting.MaxCount, "time out episodes here, also above a Gymnasium id's limit; 0 for the game's own limit, or 27k if it has none").For(setting.Play)
 	python.Int(&e.FrameStack, "frame-stack", "1", 1, 32, "frames in an observation; 4 on Atari").ImpliedWhen(func() bool { return e.Family() == Atari }, "4")
 	set.Shorthand("env-arg", "KEY=VALUE", "an argument of gymnasium.make, or a Procgen or Atari setting; may be repeated").For(setting.Play)
 	set.String(&e.GymArgs, "gym-args", "{}", "JSON", "arguments of gymnasium.make, as a JSON object").
@@ -122,6 +126,7 @@ func (e *Settings) declareAtari(set *setting.Set) {
 		set.Int(&a.NoOps, "noop-starts", "30", 0, 10_000, "an episode starts after 1 to this many idle frames"),
 		set.Bool(&a.FullActions, "full-action-space", "false", "all 18 actions, not the game's minimal set"),
 		set.Bool(&a.LifeLoss, "life-loss-terminal", "true", "a lost life is terminal for learning; returns stay whole games"),
+		set.Bool(&a.FireStarts, "fire-starts", "false", "press FIRE for the agent at the start, and after each terminal life"),
 		set.Int(&e.Difficulty, "difficulty", "0", 0, 3, "ALE's number for the console's difficulty switches; see also --mode"),
 		set.Int(&e.MaxEpisodeFrames, "max-episode-frames", "108k", 1, setting.MaxCount, "emulator frames, after the idle ones, until a time-out"),
 	)

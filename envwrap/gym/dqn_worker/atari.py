@@ -70,9 +70,24 @@ class Atari:
         self.lives = self.ale.lives()
         self.ale.getScreenGrayscale(self.screens[0])
         self.screens[1] = 0
-        return Reply(self.frame())
+        return Reply(self.fire(Reply(self.frame())).data)
 
     def step(self, action: Any) -> Reply:
+        reply = self.press(action)
+        return self.fire(reply) if reply.flags == LIFE_LOST else reply
+
+    def fire(self, reply: Reply) -> Reply:
+        """Under FireStarts, go on from a reply by FIRE and the next action, as some games await."""
+        if not self.rules["FireStarts"] or self.actions[1] != ale_py.Action.FIRE:
+            return reply
+        for action in 1, 2:
+            later = self.press(action)
+            reply = Reply(later.data, reply.reward + later.reward, reply.flags | later.flags)
+            if reply.flags & TERMINAL:
+                break
+        return reply
+
+    def press(self, action: int) -> Reply:
         flags, reward = 0, 0
         for frames_left in reversed(range(self.rules["FrameSkip"])):
             if self.random() >= self.rules["Sticky"]:

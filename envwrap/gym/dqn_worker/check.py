@@ -1,7 +1,8 @@
 """Tries a Gymnasium environment out, and returns a gym.Report.
 
-The quick check, which starts every run, takes at most 76 steps and makes at most 4 instances. It
-never looks at a clock, since its findings choose the run's defaults.
+The quick check, which starts every run, makes at most 4 instances and takes at most 76 steps, and
+up to 400 more while all levels seem alike. It never looks at a clock, since its findings choose the
+run's defaults.
 """
 
 from __future__ import annotations
@@ -14,16 +15,19 @@ from typing import Any
 
 import gymnasium
 import numpy
+from gymnasium import wrappers
 
 from .actions import Vectors
 from .errors import Refusal
 from .game import Game
+from .making import lengthens
 from .memory import differences, snapshot
-from .observations import Image, auto_is_plain
+from .observations import Image, auto_is_plain, layout_is_plain
 from .protocol import TERMINAL, TIMEOUT, Config
 
 STEPS = 12  # of an episode that is compared
 HISTORIES, HISTORY_STEPS = 4, 4  # the episodes played in between
+LEVEL_PAIRS, PAIR_STEPS, ALL_PAIRS_STEPS = 10, 100, 400  # that show whether levels differ
 THOROUGH_SECONDS, THOROUGH_LEVELS, THOROUGH_STEPS = 3, 300, 1000
 
 Transcript = list[tuple[int, float, int]]  # each frame's checksum, with the reward and the end
@@ -36,10 +40,13 @@ class Check:
         self.say_busy = say_busy
         self.report: dict[str, Any] = {"Steps": 0, "Largest": 0.0, "InfoKeys": [], "Mask": ""}
         self.seconds = 0.0  # spent in steps
+        self.first_left_out: str | None = None  # the first values of the parts that are not read
 
-    def episode(self, game: Game, level: int, steps: int) -> Iterator[tuple[int, float, int]]:
-        """Play random legal actions, which depend on the level alone, and yield after each call."""
-        rng = numpy.random.default_rng([level, 1])
+    def episode(
+        self, game: Game, level: int, steps: int, actions_seed: int | None = None
+    ) -> Iterator[tuple[int, float, int]]:
+        """Play random legal actions, by default seeded by the level, and yield after each call."""
+        rng = numpy.random.default_rng([level if actions_seed is None else actions_seed, 1])
         reply = game.start(level)
         for taken in itertools.count():
             self.observe(game)
@@ -80,20 +87,27 @@ class Check:
             values = numpy.abs(game.reader.read(game.observation))
         self.report["Largest"] = max(self.report["Largest"], float(values.max()))
         self.report["InfoKeys"] = sorted({*self.report["InfoKeys"], *map(str, game.info)})
+        left_out = repr([part.pick(game.observation) for part in game.left_out])
+        self.first_left_out = self.first_left_out or left_out
+        if left_out != self.first_left_out:
+            self.report["LeftOutVaries"] = True
 
     def describe(self, game: Game) -> None:
-        wrappers = gymnasium.RewardWrapper, gymnasium.wrappers.NormalizeReward
+        def named(*kinds: type) -> list[str]:
+            return [type(layer).__name__ for layer in game.layers if isinstance(layer, kinds)]
+
         self.report.update(
             Info=game.describe(),
-            LeftOut=game.left_out,
+            LeftOut=[part.title for part in game.left_out],
+            LayoutIsPlain=layout_is_plain(game.env.observation_space),
+            Lengthened=lengthens(game.spec, self.config),
             AutoIsPlain=auto_is_plain(game.env.observation_space, self.config),
             UnboundedActions=isinstance(game.actions, Vectors) and game.actions.unbounded,
             HasPicture=bool(
                 game.reader.pictures if isinstance(game.reader, Image) else game.reader.arrays
             ),
-            RewardWrappers=[
-                type(each).__name__ for each in game.layers if isinstance(each, wrappers)
-            ],
+            RewardWrappers=named(gymnasium.RewardWrapper),
+            Normalizers=named(wrappers.NormalizeObservation, wrappers.NormalizeReward),
         )
 
     def first_episode(self, game: Game) -> Transcript:
@@ -109,6 +123,27 @@ class Check:
             self.play(game, level, HISTORY_STEPS)
         self.report.update(Kept=sorted(kept), Remembers=self.play(game, 0) != transcript)
         return transcript
+
+    def play_alike(self, game: Game, pair: int, steps: int) -> bool:
+        """Report whether two levels start in one state, and answer the same actions alike."""
+        states, transcripts = [], []
+        for level in 2 * pair, 2 * pair + 1:
+            game.start(level)
+            states.append(snapshot(game.layers, seeds=False))
+        if differences(*states) - set(self.report["Kept"]):
+            return False
+        for level in 2 * pair, 2 * pair + 1:
+            transcripts.append(list(self.episode(game, level, steps, actions_seed=pair)))
+        return transcripts[0] == transcripts[1]
+
+    def levels_are_alike(self, game: Game) -> bool:
+        """The first pair is short, since that is enough to tell most environments' levels apart."""
+        last_step = self.report["Steps"] + ALL_PAIRS_STEPS
+        for pair in range(LEVEL_PAIRS):
+            steps = min(PAIR_STEPS if pair else STEPS, (last_step - self.report["Steps"]) // 2)
+            if not self.play_alike(game, pair, steps):
+                return False
+        return True
 
     def share_process(self, first: Game, alone: Transcript) -> str:
         """Return what goes wrong when two instances take turns, or nothing."""
@@ -144,6 +179,7 @@ class Check:
         game = Game(self.config)
         self.describe(game)
         alone = self.first_episode(game)
+        self.report["OneEpisode"] = self.levels_are_alike(game)
         if self.report["Mask"] and game.mask_owner is None and self.tolerates_illegal_action(game):
             self.report["Mask"] = "optional"
         game.close()
@@ -180,6 +216,8 @@ class Check:
                 flaw = "Remembers" if self.play_new(level, steps) == new else "Unseeded"
                 self.report[flaw] = True
                 break
+            if self.report["OneEpisode"]:
+                self.report["OneEpisode"] = self.play_alike(used, level, steps)
             if time.monotonic() > deadline:
                 break
         used.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import importlib.metadata
 import math
@@ -15,7 +16,7 @@ import numpy
 from .actions import Choices, choose_actions
 from .errors import Refusal
 from .generators import GlobalGenerators, own_spaces, seed_globals, seed_own
-from .making import layers, make, parse_wrappers
+from .making import layers, lengthens, make, parse_wrappers
 from .observations import choose_reader
 from .protocol import REPORTS, TERMINAL, TIMEOUT, Config, Reply
 from .registry import find
@@ -64,10 +65,18 @@ class Game:
         return {
             **info,
             "ID": self.id,
-            "TimeLimit": self.env.spec.max_episode_steps or 0,
+            "TimeLimit": self.time_limit(),
             "Versions": versions(),
             "ObservationReading": self.reader.describe(),
         }
+
+    def time_limit(self) -> int:
+        """Return the steps after which an episode times out, or 0 if no limit is known."""
+        if not lengthens(self.spec, self.config):
+            return self.env.spec.max_episode_steps or 0
+        # A wrapper within the registered one may still end episodes sooner.
+        limiters = (each for each in self.layers if isinstance(each, gymnasium.wrappers.TimeLimit))
+        return min((limiter._max_episode_steps for limiter in limiters), default=0)
 
     def start(self, level: int) -> Reply:
         if self.played and self.config.get("FreshEpisodes"):
@@ -77,8 +86,13 @@ class Game:
         with self.generators:
             seed_globals(level)
             seed_own(self.layers[-1], level)
-            self.observation, self.info = self.env.reset(seed=level)
+            self.observation, self.info = self.env.reset(seed=level, **self.reset_options())
         return Reply(self.frame())
+
+    def reset_options(self) -> dict[str, Any]:
+        """Return reset's further arguments, which are none unless asked: a wrapper may take none."""
+        options = self.config.get("ResetOptions")
+        return {"options": copy.deepcopy(options)} if options else {}  # reset may change them
 
     def step(self, action: Any) -> Reply:
         with self.generators:

@@ -32,9 +32,12 @@ def reset(env: Any, seed: int | None, options: Any) -> tuple[Any, Any]:
             p.kind == p.VAR_KEYWORD for p in takes.values()
         ):
             raise
+        if options and "options" not in takes:
+            raise Refusal("its reset takes no options, so --env-reset-options cannot act") from None
         if "seed" not in takes and callable(getattr(env, "seed", None)):
             env.seed(seed)
-        result = env.reset(**({"seed": seed} if "seed" in takes else {}))
+        arguments = {"seed": seed, "options": options}
+        result = env.reset(**{name: arguments[name] for name in arguments if name in takes})
     if isinstance(result, (tuple, list)) and len(result) == 2:
         if isinstance(result[1], dict) or result[1] is None:
             return result[0], result[1] or {}

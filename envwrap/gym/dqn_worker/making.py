@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import functools
+import math
 import os
 import pkgutil
 import sys
@@ -38,10 +39,17 @@ def make(spec: Any, wrappers: list[Wrapper], config: Config) -> Any:
         **copy.deepcopy(config["Args"] or {}),
         **({"render_mode": "rgb_array"} if config["Film"] else {}),
     }
+    if lengthens(spec, config):
+        spec.max_episode_steps = config["TimeLimit"]
     env = gymnasium.make(spec, disable_env_checker=True, **args)
     for wrap, positional, named in wrappers:
         env = wrap(env, *copy.deepcopy(positional), **copy.deepcopy(named))
     return env
+
+
+def lengthens(spec: Any, config: Config) -> bool:
+    """Report whether --max-episode-steps is above the time limit that an id is registered with."""
+    return bool(config.get("TimeLimit", 0) > (spec.max_episode_steps or math.inf))
 
 
 @functools.cache

@@ -22,12 +22,16 @@ MOST_DEPTH, MOST_VALUES = 4, 5000
 BOOKKEEPERS = "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"
 # A space's generator is seeded with each level.
 OPAQUE = gymnasium.Space, gymnasium.envs.registration.EnvSpec
+GENERATORS = numpy.random.Generator, numpy.random.RandomState, random.Random
 
 State = dict[tuple[str, ...], Any]  # comparable values, by the attributes that lead to them
 
 
-def snapshot(layers: list[Any]) -> State:
-    """Return the state of some wrappers and their environment, as far as Python can see it."""
+def snapshot(layers: list[Any], seeds: bool = True) -> State:
+    """Return the state of some wrappers and their environment, as far as Python can see it.
+
+    Without seeds, it lacks the generators and whatever is named as a seed.
+    """
     state: State = {}
     seen = {id(layer) for layer in layers}
     queue: collections.deque[tuple[tuple[str, ...], Any]] = collections.deque(
@@ -38,6 +42,8 @@ def snapshot(layers: list[Any]) -> State:
     )
     while queue and len(state) < MOST_VALUES:
         path, value = queue.popleft()
+        if not seeds and (isinstance(value, GENERATORS) or "seed" in path[-1].lower()):
+            continue
         state[path], children = look_at(value)
         if children and len(path) <= MOST_DEPTH and id(value) not in seen:
             seen.add(id(value))

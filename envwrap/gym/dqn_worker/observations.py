@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from .errors import Refusal
 from .parts import Part, is_numeric, split
-from .pictures import Picture, Planes, is_array
+from .pictures import Picture, Planes, channels_come_first, is_array
 from .protocol import Config
 
 MOST_PLANES = 64
@@ -69,6 +69,11 @@ class Image:
                 "or flatten all with --observations vector"
             )
         for picture in pictures:
+            if picture.channels_first is None:
+                raise Refusal(
+                    f"either end of its {picture.part.name}, {picture.shape}, could hold the "
+                    "channels; give --image-layout channels-first or channels-last"
+                )
             if not picture.bounded:
                 raise Refusal(
                     f"its {picture.part.name} has no range; say what is white by --pixel-max"
@@ -108,17 +113,18 @@ def size_text(shape: tuple[int, ...]) -> str:
     return "×".join(map(str, shape))
 
 
-def choose_reader(space: Any, config: Config) -> tuple[Reader, list[str]]:
+def choose_reader(space: Any, config: Config) -> tuple[Reader, list[Part]]:
     """Return the reader that --observations asks for, and the parts that it leaves out."""
     mode, parts = config.get("Observations") or "plain", split(space)
     kept = [part for part in parts if is_numeric(part.space)]
     if mode != "plain":  # a text flattens to its characters' codes, which are no quantities
         kept = [part for part in kept if not isinstance(part.space, spaces.Text)] or kept
     paths = [part.path for part in kept]
-    left_out = [f"{p.name} ({type(p.space).__name__})" for p in parts if p.path not in paths]
+    left_out = [part for part in parts if part.path not in paths]
     if not kept or (left_out and mode == "plain"):
         remedy = "--observations auto leaves that out" if kept else "encode it with --env-wrappers"
-        raise Refusal(f"its {' and '.join(left_out)} is no fixed count of numbers; {remedy}")
+        names = " and ".join(part.title for part in left_out)
+        raise Refusal(f"its {names} is no fixed count of numbers; {remedy}")
 
     arrays = [Picture(part, config) for part in kept if is_array(part.space)]
     pictures = [array for array in arrays if is_picture(array, mode)]
@@ -151,3 +157,14 @@ def auto_is_plain(space: Any, config: Config) -> bool:
     except Refusal:
         return False
     return bool(auto.signature() == plain.signature())
+
+
+def layout_is_plain(space: Any) -> bool:
+    """Report whether --image-layout auto and plain find the same channels."""
+    shapes = [part.space.shape for part in split(space) if is_array(part.space)]
+    return all(
+        bool(channels_come_first(shape[-3:], {"ImageLayout": "auto"}))
+        == channels_come_first(shape[-3:], {"ImageLayout": "plain"})
+        for shape in shapes
+        if len(shape) > 2
+    )

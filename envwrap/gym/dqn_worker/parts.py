@@ -18,6 +18,10 @@ class Part(NamedTuple):
     def name(self) -> str:
         return "observation" + "".join(f"[{key!r}]" for key in self.path)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({type(self.space).__name__})"
+
     def pick(self, whole: Any) -> Any:
         """Return this part of an observation."""
         try:

@@ -13,6 +13,7 @@ from .protocol import Config
 
 # The shorter side from which an array counts as a picture, and not as a table of features.
 LEAST_BYTE_SIDE, LEAST_FLOAT_SIDE = 16, 32
+MOST_COLOURS = 4
 
 
 def is_array(space: Any) -> bool:
@@ -45,9 +46,8 @@ class Picture:
         if self.bytes:
             return bool(side >= LEAST_BYTE_SIDE)
         colours = self.channels // (self.shape[0] if len(self.shape) == 4 else 1)
-        return bool(
-            self.bounded and len(self.shape) > 2 and colours <= 4 and side >= LEAST_FLOAT_SIDE
-        )
+        has_colours = len(self.shape) > 2 and colours <= MOST_COLOURS
+        return bool(self.bounded and has_colours and side >= LEAST_FLOAT_SIDE)
 
     def arrange(self, array: Any) -> Any:
         """Return an array of the part's shape as height × width × channels."""
@@ -95,12 +95,21 @@ class Picture:
         return f"{text}, from black at {self.low:g} to white at {self.low + 255 / self.factor:.4g}"
 
 
-def channels_come_first(shape: tuple[int, ...], config: Config) -> bool:
-    """A Box does not name its axes, so unless the user does, this is a guess."""
-    if (layout := config.get("ImageLayout") or "auto") != "auto":
+def channels_come_first(shape: tuple[int, ...], config: Config) -> bool | None:
+    """A Box does not name its axes, so unless the user does, they are told by their lengths.
+
+    Return None where those leave it open.
+    """
+    if (layout := config.get("ImageLayout") or "auto") not in ("auto", "plain"):
         return bool(layout == "channels-first")
     first, middle, last = shape
-    return first <= 4 < last or first < middle == last
+    if first <= MOST_COLOURS < last or first < middle == last:
+        return True
+    if layout == "plain" or last <= MOST_COLOURS or first == middle:
+        return False
+    if middle == last or min(middle, last) >= max(first, LEAST_BYTE_SIDE):
+        return True
+    return False if min(first, middle) >= max(last, LEAST_BYTE_SIDE) else None
 
 
 class Planes:

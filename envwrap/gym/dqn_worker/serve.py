@@ -6,6 +6,7 @@ disturb them.
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import signal
@@ -93,16 +94,21 @@ def serve(config: Config, channel: Channel) -> None:
     games.close()
 
 
+def restore(pairs: dict[str, Any]) -> Any:
+    """Read back a value that JSON lacks, such as a tuple, which arrives as its source."""
+    return ast.literal_eval(pairs["__python__"]) if list(pairs) == ["__python__"] else pairs
+
+
 def main() -> None:
     for name in STOP_SIGNALS:
         signal.signal(signal.Signals[name], lambda *_: None)
     for descriptor in 3, 4:
         os.set_inheritable(descriptor, False)
-    config = json.loads(sys.argv.pop())  # an environment may parse the command line
+    settings = sys.argv.pop()  # an environment may parse the command line
     with open(3, "rb") as requests, open(4, "wb") as replies:
         channel = Channel(requests, replies)
         try:
-            serve(config, channel)
+            serve(json.loads(settings, object_hook=restore), channel)
         except Exception as error:
-            message = " ".join(explain(error, config).split())
+            message = " ".join(explain(error, json.loads(settings)).split())
             channel.send(Reply(message.encode(errors="replace"), flags=FAILED))

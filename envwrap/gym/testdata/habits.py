@@ -45,6 +45,12 @@ OBSERVATIONS = {
     "fractions": (picture((5, 6)), ramp((5, 6)) / 29),
     "out-of-bounds": (picture((5, 6), 1), ramp((5, 6))),
     "board": (picture((4, 4, 16)), ramp((4, 4, 16))),
+    "planes": (picture((9, 20, 28)), ramp((9, 20, 28))),
+    "planes-last": (picture((20, 28, 9)), ramp((20, 28, 9))),
+    "many-planes": (picture((17, 8, 8)), ramp((17, 8, 8))),
+    "one-hot-board": (picture((7, 7, 20)), ramp((7, 7, 20))),
+    "either-end": (picture((6, 8, 12)), ramp((6, 8, 12))),
+    "black": (picture((5, 6)), ramp((5, 6)) % 2),
     "grid": (picture((10, 10, 4), 1, bool), ramp((10, 10, 4)) % 2 == 1),
     "floats": (
         Box(-1, 1, (3, 32, 32)),
@@ -226,6 +232,48 @@ class Succeeds(gymnasium.Wrapper):
     def step(self, action):
         *rest, info = self.env.step(action)
         return *rest, {**info, self.key: numpy.bool_(action), "words": "many"}
+
+
+class Doors(gymnasium.Env):
+    """Pays for the door that hides the prize, in the last of its rooms. Nothing shows which."""
+
+    observation_space, action_space = Discrete(1), Discrete(2)
+
+    def __init__(self, draw="at-reset", rooms=30):
+        self.draw, self.rooms = draw, rooms
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=42 if self.draw == "pinned" else seed)
+        self.last_seed, self.left = seed, (options or {}).pop("rooms", self.rooms)
+        self.prize = self.np_random.random() if self.draw in ("at-reset", "pinned") else 0
+        return 0, {}
+
+    def step(self, action):
+        self.left -= 1
+        prize = self.np_random.random() if self.draw == "at-the-end" else self.prize
+        return 0, prize * (self.left == 0), self.left == 0, False, {}
+
+
+class Errand(Doors):
+    """Only a text says what to do."""
+
+    observation_space = Dict(view=Discrete(1), mission=spaces.Text(9))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.shown = {"view": 0, "mission": f"door {seed % 2}"}
+        return self.shown, {}
+
+    def step(self, action):
+        return self.shown, *super().step(action)[1:]
+
+
+class Literals(Doors):
+    """Insists on the types of its arguments."""
+
+    def __init__(self, shape, goals, names):
+        assert (shape, goals, names) == ((4, 5), {(0, 1): [True], 2: {3}}, ["a", {"b": None}])
+        super().__init__(rooms=shape[0] * shape[1])
 
 
 def register_envs():

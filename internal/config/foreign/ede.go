@@ -41,6 +41,9 @@ func ReadEDE(typed []assign.Assignment) *EDE {
 	return e
 }
 
+// Used reports whether any flag was given that only that trainer has.
+func (e *EDE) Used() bool { return e.used }
+
 // Imply adds the preset that the flags imply, if they do, to assignments whose keys have been through [Key].
 func (e *EDE) Imply(given assign.List) (assign.List, error) {
 	e.given = given

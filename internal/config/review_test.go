@@ -1,0 +1,46 @@
+package config
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestASettingThatWouldBeDroppedIsRefused(t *testing.T) {
+	replaying := " --config " + file(t, "plr.yaml", "level-sampler: plr\nplr-temperature: 0.5")
+	stored := " --config " + file(t, "run.json", `{"config": {"env": "maze"}}`)
+	for line, want := range map[string]string{
+		"--env maze --env-wrappers few.Four":                               "--env-wrappers few.Four has no effect outside Gymnasium",
+		"--sticky-actions 0.1":                                             "has no effect outside Atari",
+		"--reset-shrink 0.5":                                               "has no effect without --reset-every",
+		"--levels 1 --num-levels 3":                                        "--num-levels 3 has no effect with a list of levels",
+		"--env maze --max-episode-steps 900":                               "where maze ends episodes after 500 steps",
+		"--env atari:pong --max-episode-steps 30k":                         "where --max-episode-frames ends episodes after 27000 steps",
+		"--steps 2M --config " + file(t, "c.yaml", "plr-temperature: 0.5"): "c.yaml:1: plr-temperature 0.5 has no effect without --level-sampler plr",
+		"--ucb-c 3" + stored:                                               "--ucb-c 3 has no effect",
+		"--preset paper" + stored:                                          "changes none of the values",
+		replaying + stored:                                                 "a run reads one settings file",
+
+		"--only-actions 3": "two or more actions", "--only-actions 3,5,3": "each only once", "--only-actions 1,15": "the actions of bigfish are 0 to 14",
+	} {
+		if _, _, err := resolve(line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %s", line, err, want)
+		}
+	}
+}
+
+func TestASettingWithoutEffectIsLetGoWhereTheRunIsWhatWasAskedFor(t *testing.T) {
+	replaying := " --config " + file(t, "plr.yaml", "level-sampler: plr\nplr-temperature: 0.5")
+	for _, line := range []string{
+		"--level-sampler uniform" + replaying, "--frame-stack 1", "--python python3", "--env_name=maze --staleness_coef=0.3",
+	} {
+		if _, warnings, err := resolve(line); err != nil || !strings.Contains(strings.Join(warnings, ""), "has no effect") {
+			t.Errorf("%s gives %q, %v", line, warnings, err)
+		}
+	}
+	if _, warnings, err := catalog.Resolve(FromFile("spec.yaml", 3, "plr-temperature", []string{"0.5"})); err != nil || len(warnings) != 1 {
+		t.Errorf("a spec's setting gives %q, %v", warnings, err)
+	}
+	if c, warnings, err := resolve("--env maze --max-episode-steps 500"); err != nil || warnings != nil || c.Env.MaxEpisodeSteps != 0 {
+		t.Errorf("the game's own limit gives %q, %v", warnings, err)
+	}
+}
