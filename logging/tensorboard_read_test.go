@@ -44,14 +44,53 @@ func TestReadsWhatTensorBoardWrites(t *testing.T) {
 		if !partial {
 			whole++
 		}
-		damaged := bytes.Clone(file)
-		damaged[size] ^= 4
-		if _, _, err := scalarsOf(damaged); err == nil || !strings.Contains(err.Error(), "checksum") {
-			t.Fatalf("damaged at %d: got %v", size, err)
-		}
 	}
 	if whole != 4 {
 		t.Errorf("%d cuts pass for whole files, want those before each of the 4 events", whole)
+	}
+}
+
+func TestDamageCostsOnlyTheEventsThatItTouches(t *testing.T) {
+	file := eventFile(t, "reference")
+	all, _, _ := scalarsOf(file)
+	zeros := make([]byte, 4096)
+	for name, damaged := range map[string][]byte{
+		"zeros at the end":         slices.Concat(file, zeros),
+		"half an event, and zeros": slices.Concat(file, file[:20], zeros),
+		"rubbish at the end":       slices.Concat(file, []byte("what another file held before")),
+		"zeros between events":     slices.Concat(file[:40], zeros, file[40:]),
+	} {
+		if got, partial, err := scalarsOf(damaged); !slices.Equal(got, all) || !partial || err != nil {
+			t.Errorf("%s: got %q, %v, %v", name, got, partial, err)
+		}
+	}
+	// The four events hold no scalar, and then two, four and two.
+	without := [][]string{all, all[2:], slices.Concat(all[:2], all[6:]), all[:6]}
+	for i := range file {
+		damaged := bytes.Clone(file)
+		damaged[i] ^= 4
+		got, partial, err := scalarsOf(damaged)
+		if !slices.ContainsFunc(without, func(want []string) bool { return slices.Equal(got, want) }) || !partial || err != nil {
+			t.Fatalf("damaged at %d: got %q, %v, %v", i, got, partial, err)
+		}
+	}
+	if _, _, err := scalarsOf([]byte("a text that is no event file")); err == nil || !strings.Contains(err.Error(), "not TensorBoard's") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAVideoIsPassedOver(t *testing.T) {
+	got, partial, err := scalarsOf(slices.Concat(logging.Record(make([]byte, 2<<20)), eventFile(t, "tensors")))
+	if len(got) != 3 || partial || err != nil {
+		t.Errorf("got %q, %v, %v", got, partial, err)
+	}
+}
+
+func TestReadsTheTextsThatTensorBoardWrites(t *testing.T) {
+	var got []string
+	_, err := logging.ReadTensorBoardText(bytes.NewReader(eventFile(t, "tensors")), func(tag, text string) { got = append(got, tag, text) })
+	if !slices.Equal(got, []string{"text", "four"}) || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -43,7 +43,7 @@ func (l *Reader) readEvents(r *toolRun, paths []string) error {
 				}
 			})
 			if partial {
-				l.Warn("%s ends in a half-written event, which is left out", path)
+				l.Warn("%s has damaged or half-written events, which are left out", path)
 			}
 			return err
 		})

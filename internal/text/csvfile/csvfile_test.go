@@ -1,11 +1,14 @@
 package csvfile
 
 import (
+	"bytes"
 	"encoding/csv"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode"
 )
 
@@ -53,6 +56,42 @@ func FuzzNotation(f *testing.F) {
 			if x, ok := notation.Number(row.Cell(1)); ok != (fitsPoint || fitsComma) || ok && math.IsInf(x, 0) {
 				t.Errorf("%q gives %v, %v", row.Cell(1), x, ok)
 			}
+		}
+	})
+}
+
+func TestAScannerNumbersLinesWhateverEndsThem(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		text := strings.Join([]string{"# one", "game,score", "a,1", `# "two`, "", "b,2", "\x00\x00"}, end)
+		var taken []string
+		s, err := NewScanner(iotest.OneByteReader(strings.NewReader(text)), isKnown, func(line []byte) bool {
+			if !bytes.HasPrefix(line, []byte("#")) {
+				return false
+			}
+			taken = append(taken, string(line))
+			return true
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		table, err := s.Read(10)
+		if got := fmt.Sprint(table.Rows, taken); got != `[{3 [a 1]} {6 [b 2]}] [# one # "two]` || err != nil {
+			t.Errorf("%q: got %s, %v", end, got, err)
+		}
+	}
+}
+
+// The short cut for plain numbers accepts what the pattern does.
+func FuzzPlainNumbers(f *testing.F) {
+	for _, cell := range []string{"", "-", ".", "1.", ".5", "-0.25", "1-2", "--1", "1.2.3", "007"} {
+		f.Add(cell)
+	}
+	patternOnly := decimalPoint
+	patternOnly.decimal = 0
+	f.Fuzz(func(t *testing.T, cell string) {
+		got, ok := decimalPoint.Number(cell)
+		if want, fits := patternOnly.Number(cell); ok != fits || ok && got != want {
+			t.Errorf("%q gives %v, %v", cell, got, ok)
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 // Notation is a way to write numbers: a decimal mark, with the other mark or a space or an apostrophe
 // between thousands.
 type Notation struct {
+	decimal rune
 	pattern *regexp.Regexp
 	toGo    *strings.Replacer
 }
@@ -26,6 +27,7 @@ func newNotation(decimal, thousands string) Notation {
 	}
 	whole := `(?:\d*|[1-9]\d{0,2}(?:[` + groupMarks + `]\d{3})+)`
 	return Notation{
+		decimal: rune(decimal[0]),
 		pattern: regexp.MustCompile(`^[-+−]?` + whole + `(?:[` + decimal + `]\d*)?(?:[eE][-+]?\d+)?$`),
 		toGo:    strings.NewReplacer(toGo...),
 	}
@@ -35,6 +37,11 @@ var decimalPoint, decimalComma = newNotation(".", ","), newNotation(",", ".")
 
 // Number reads a finite number.
 func (n Notation) Number(cell string) (x float64, ok bool) {
+	// Long logs hold only such plain numbers, for which the pattern would take most of the time.
+	if n.decimal == '.' && !strings.ContainsFunc(cell, func(r rune) bool { return (r < '0' || r > '9') && r != '.' && r != '-' }) {
+		x, err := strconv.ParseFloat(cell, 64)
+		return x, err == nil
+	}
 	x, err := strconv.ParseFloat(n.toGo.Replace(cell), 64)
 	return x, err == nil && n.pattern.MatchString(cell)
 }
