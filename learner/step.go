@@ -70,7 +70,7 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 	if l.config.Unsharded {
 		size = net.Size
 	}
-	if config.Name == radam {
+	if config.Name == radam || config.Name == adamTF {
 		scalarCount = 2
 	}
 	var piece *torch.Step
@@ -107,15 +107,17 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 func (l *Learner) addPiece(group int, rate tensor.Tensor) *torch.Step {
 	config := l.config.Optimizer
 	piece := &torch.Step{Beta1: beta1, Beta2: beta2, Epsilon: config.Epsilon, Divisor: l.optimizer.divisor, Rate: config.Rate.Start * l.rateFactor(group)}
-	if config.Rate.varies() || config.Name == rmsprop {
+	if config.Rate.varies() || config.Name == rmsprop || config.Name == rmspropTF {
 		piece.ScheduledRate = rate
 	}
 	move := torch.Worker.Adam
 	switch config.Name {
-	case radam:
+	case radam, adamTF: // which differ only in their factors
 		move = torch.Worker.RAdam
 	case rmsprop:
 		move = rmsProp
+	case rmspropTF:
+		move = tensorFlowRMSProp
 	}
 	l.optimizer.jobs = append(l.optimizer.jobs, job{group, func(w torch.Worker) { move(w, *piece) }, 0})
 	return piece
@@ -139,10 +141,19 @@ func (l *Learner) advanceOptimizer(samples Samples) {
 		o.steps[t]++
 		rate, scalars := l.config.Optimizer.Rate.at(samples.Step, l.records.ResetAt)*l.rateFactor(group), o.scalars.Data()[scalarsEach*t:]
 		scalars[0], scalars[2] = float32(o.steps[t]), float32(rate)
-		if l.config.Optimizer.Name == radam {
+		switch l.config.Optimizer.Name {
+		case radam:
 			scalars[0], scalars[1] = radamFactors(rate, float64(o.steps[t]))
+		case adamTF:
+			scalars[0], scalars[1] = 0, tensorFlowAdamFactor(rate, float64(o.steps[t]))
 		}
 	}
+}
+
+// RateShare returns the learning rate at an environment step, as a share of the rate with which its schedule starts.
+func (l *Learner) RateShare(step int) float64 {
+	rate := &l.config.Optimizer.Rate
+	return rate.at(step, l.records.ResetAt) / rate.Start
 }
 
 // radamFactors returns the a and b by which RAdam's step number t is −mean·(a + b/(√square + ε)).
@@ -156,6 +167,12 @@ func radamFactors(rate, t float64) (a, b float32) {
 	}
 	rectifier := math.Sqrt((rho - 4) * (rho - 2) * rhoLimit / ((rhoLimit - 4) * (rhoLimit - 2) * rho))
 	return 0, float32(rate / correction1 * rectifier * math.Sqrt(correction2))
+}
+
+// tensorFlowAdamFactor returns the b by which step number t of TensorFlow's Adam is −b·mean/(√square + ε). There ε is added
+// before the bias is corrected, which amounts to PyTorch's Adam with ε/√(1 − β₂ᵗ).
+func tensorFlowAdamFactor(rate, t float64) float32 {
+	return float32(rate * math.Sqrt(1-math.Pow(beta2, t)) / (1 - math.Pow(beta1, t)))
 }
 
 // prepareStep measures each tensor's gradient into the results, and sets the divisor that clips them.
@@ -176,5 +193,21 @@ func rmsProp(w torch.Worker, step torch.Step) {
 		gradient := w.Div(run.Gradient, step.Divisor)
 		w.Lerp(run.Squares, w.Mul(gradient, gradient), 0.01)
 		w.AddInPlace(run.Weights, w.Div(w.Mul(gradient, w.Neg(step.ScheduledRate)), w.AddScalar(w.Sqrt(run.Squares), step.Epsilon)))
+	}
+}
+
+// tensorFlowRMSProp takes a step of TensorFlow's RMSProp, with a decay of 0.99. It divides the gradient by √(v + ε),
+// where the mean square v starts at 1.
+//
+// Squares holds v + ε, which never falls below ε. So a 0 there marks a weight that is new, or whose moments a reset
+// has cleared, and its v starts at 1.
+func tensorFlowRMSProp(w torch.Worker, step torch.Step) {
+	zero := w.MulScalar(step.ScheduledRate, 0)
+	first := w.AddScalar(zero, 1+step.Epsilon)
+	for _, run := range step.Runs {
+		gradient := w.Div(run.Gradient, step.Divisor)
+		w.Copy(run.Squares, w.Where(w.Less(zero, run.Squares), run.Squares, first))
+		w.Lerp(run.Squares, w.AddScalar(w.Mul(gradient, gradient), step.Epsilon), 0.01)
+		w.AddInPlace(run.Weights, w.Div(w.Mul(gradient, w.Neg(step.ScheduledRate)), w.Sqrt(run.Squares)))
 	}
 }
