@@ -70,7 +70,7 @@ type Actor struct {
 // chose it. Level replay's scores and the value gaps come from those estimates.
 type Decision struct {
 	Action int `json:"action"`
-	// Vector is a continuous action. The loop clips it to the bounds.
+	// Vector is the action where that is a vector, in the game's units. The loop clips it to the bounds.
 	Vector []float32 `json:"vector,omitempty"`
 	Value  float64   `json:"value"`
 	// Policy holds every action's probability, if the plan's Estimates say so.

@@ -36,11 +36,19 @@ type ActionKinds int
 const (
 	Discrete ActionKinds = iota
 	Continuous
-	AnyActions
+	AnyActions // discrete or continuous
+	// AnyOrMixedActions also covers vectors in which some or all numbers are choices; see [envwrap.Spec].
+	AnyOrMixedActions
 )
 
 // Takes reports whether the agent can play an environment.
 func (d Definition) Takes(spec envwrap.Spec) bool {
+	switch {
+	case d.Actions == AnyOrMixedActions:
+		return true
+	case spec.ChoiceDims > 0:
+		return false
+	}
 	return d.Actions == AnyActions || (d.Actions == Continuous) == (spec.ActionDims > 0)
 }
 
@@ -73,7 +81,7 @@ func SpreadFields() []Field {
 // Run is what the loop tells each component about the run that it is part of.
 type Run struct {
 	Spec      envwrap.Spec
-	Low, High []float32 // the bounds of continuous actions
+	Low, High []float32 // the bounds of action vectors
 	Actors    int
 	// Players is the most episodes that an evaluation plays side by side. It is never below Actors.
 	Players int

@@ -22,7 +22,7 @@ type Continuous interface {
 	// Bounds returns the least and the greatest value of each dimension, which are finite. The caller
 	// must not change them.
 	Bounds() (low, high []float32)
-	// StepVector is Step for an action within the bounds.
+	// StepVector is Step for an action within the bounds, whose first Spec.ChoiceDims numbers are whole.
 	StepVector(action []float32) (Step, error)
 }
 
@@ -77,12 +77,16 @@ func (s Spec) allows(action Action, frame []byte) bool {
 }
 
 // RandomAction draws uniformly among the actions that are legal after an observation or a frame, or, where
-// actions are continuous, between the bounds low and high.
+// actions are vectors, among each choice's options and between the other dimensions' bounds, low and high.
 func RandomAction(spec Spec, low, high []float32, observation []byte, rng *rand.Rand) Action {
 	if spec.ActionDims > 0 {
 		vector := make([]float32, len(low))
 		for i := range vector {
-			vector[i] = float32(float64(low[i]) + rng.Float64()*(float64(high[i])-float64(low[i])))
+			if i < spec.ChoiceDims {
+				vector[i] = float32(rng.IntN(int(high[i]) + 1))
+			} else {
+				vector[i] = float32(float64(low[i]) + rng.Float64()*(float64(high[i])-float64(low[i])))
+			}
 		}
 		return Action{Vector: vector}
 	}

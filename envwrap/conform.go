@@ -99,6 +99,9 @@ func checkActions(env Env) error {
 	if (spec.Actions > 0) == (spec.ActionDims > 0) {
 		return errors.New("exactly one of the Spec's Actions and ActionDims must be positive")
 	}
+	if spec.ChoiceDims < 0 || spec.ChoiceDims > spec.ActionDims {
+		return fmt.Errorf("%d of an action's %d dimensions cannot be choices", spec.ChoiceDims, spec.ActionDims)
+	}
 	if spec.MaskChannels > spec.Channels || (spec.MaskChannels > 0 && spec.MaskChannels*spec.Height*spec.Width < spec.Actions) {
 		return fmt.Errorf("%d of %d channels cannot hold the mask of %d actions", spec.MaskChannels, spec.Channels, spec.Actions)
 	}
@@ -109,6 +112,9 @@ func checkActions(env Env) error {
 	for i := range low {
 		if width := float64(high[i]) - float64(low[i]); width < 0 || math.IsNaN(width) || math.IsInf(width, 0) {
 			return fmt.Errorf("the bounds of dimension %d, %v and %v, are not a finite range", i, low[i], high[i])
+		}
+		if i < spec.ChoiceDims && (low[i] != 0 || high[i] != float32(int(high[i]))) {
+			return fmt.Errorf("dimension %d is a choice, so its bounds must be 0 and a whole number, not %v and %v", i, low[i], high[i])
 		}
 	}
 	return nil

@@ -40,8 +40,26 @@ type Spec struct {
 	Float bool
 	// ActionDims is the length of an action of a [Continuous] environment, and 0 for any other.
 	ActionDims int
+	// ChoiceDims is how many of the ActionDims, the first ones, are choices: whole numbers from 0 to their upper
+	// bound, which stand for options that have no order. That is how an environment offers discrete actions with too
+	// many combinations to number, or discrete and continuous ones together.
+	ChoiceDims int
 	// MaskChannels is how many of the Channels, the last ones, say which actions are legal. See [Spec.Legal].
 	MaskChannels int
+}
+
+// ActionKind describes the actions, to complete "the actions are …".
+func (s Spec) ActionKind() string {
+	switch s.ChoiceDims {
+	case 0:
+		if s.ActionDims > 0 {
+			return "continuous"
+		}
+		return "discrete"
+	case s.ActionDims:
+		return fmt.Sprintf("%d choices with too many combinations to number", s.ChoiceDims)
+	}
+	return "partly discrete and partly continuous"
 }
 
 // FrameBytes returns the size of a frame.

@@ -79,7 +79,7 @@ func (b *Builder) policy() *policy {
 		}
 	}
 	if b.net.FreeDeviations {
-		p.logDeviations = b.vectorLayer("head.policy.log-deviation", ActorOnly, in.ActionDims, 0)
+		p.logDeviations = b.vectorLayer("head.policy.log-deviation", ActorOnly, in.ActionDims-in.ChoiceDims, 0)
 	}
 	if alpha := b.net.Temperature; alpha > 0 {
 		p.logTemperature = b.vectorLayer("log-alpha", Temperature, 1, math.Log(alpha))
@@ -126,7 +126,7 @@ func (b *Builder) vectorLayer(name string, role Role, units int, start float64) 
 
 // PolicyOutputs are what a policy network makes of a batch.
 type PolicyOutputs struct {
-	// Logits is rows × actions, and very low for an illegal action. Where actions are continuous, it holds
+	// Logits is rows × actions, and very low for an illegal action. Where actions are vectors, it holds
 	// the Config.PolicyOutputs numbers that describe their distribution.
 	Logits        tensor.Tensor
 	LogDeviations tensor.Tensor // one row for all; nil without Config.FreeDeviations

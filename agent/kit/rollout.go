@@ -63,7 +63,7 @@ func (r *RolloutSettings) Shuffle(run agent.Run, rollout, epoch, sequence int) [
 
 // Transition is what an on-policy agent keeps of one action. Its observation is in the loop's buffer.
 type Transition struct {
-	// Vector is a continuous action as it was drawn, before it was clipped for the game.
+	// Vector is an action vector as it was drawn, before it was scaled and clipped for the game.
 	Vector         []float32 `json:"vector,omitempty"`
 	LogProbability float32   `json:"log_probability,omitempty"` // of the action, when it was chosen
 	Value          float32   `json:"value"`                     // of the observation, as returns bootstrap from it

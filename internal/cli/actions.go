@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ func parseActions(list string, env *envwrap.Wrapped) (actions []envwrap.Action, 
 	spec := env.Spec()
 	if spec.ActionDims > 0 {
 		low, high := env.Bounds()
-		return parseVectors(words, low, high)
+		return parseVectors(words, low, high, spec.ChoiceDims)
 	}
 	for _, word := range words {
 		index, err := setting.ParseCount(word, 0, spec.Actions-1)
@@ -39,7 +40,8 @@ func parseActions(list string, env *envwrap.Wrapped) (actions []envwrap.Action, 
 	return actions, nil
 }
 
-func parseVectors(words []string, low, high []float32) (actions []envwrap.Action, err error) {
+// parseVectors reads vectors within bounds, of which the first so many numbers are choices.
+func parseVectors(words []string, low, high []float32, choices int) (actions []envwrap.Action, err error) {
 	if len(words)%len(low) != 0 {
 		return nil, setting.Errorf("--actions holds %d numbers, and each action has %d", len(words), len(low))
 	}
@@ -50,6 +52,9 @@ func parseVectors(words []string, low, high []float32) (actions []envwrap.Action
 			vector[i] = float32(x)
 			if err != nil || !(vector[i] >= low[i] && vector[i] <= high[i]) {
 				return nil, setting.Errorf("--actions holds %q, which is not a number from %g to %g", word, low[i], high[i])
+			}
+			if i < choices && x != math.Trunc(x) {
+				return nil, setting.Errorf("--actions holds %q where an action has a choice, which is a whole number", word)
 			}
 		}
 		actions = append(actions, envwrap.Action{Vector: vector})

@@ -15,13 +15,14 @@ import (
 
 const (
 	smallPPO       = "agent=ppo net=small head-width=16 rollout=10 epochs=2 minibatches=2 shard-size=10 "
-	smallA2C       = "agent=a2c net=small head-width=16 shard-size=10 "
+	smallA2C       = "agent=a2c net=small head-width=16 shard-size=10 optimizer=rmsprop "
 	smallREINFORCE = "agent=reinforce net=mlp mlp-width=16 shard-size=128 episodes=2 "
 )
 
 func TestEachPolicyGradientLearnsAPixelTask(t *testing.T) {
 	for _, settings := range []string{
 		smallPPO, smallPPO + "critic=separate augment=drq", smallA2C + "learning-rate=7e-4 head-width=64 reward=raw",
+		smallA2C + "optimizer=rmsprop-tf learning-rate=0.3 head-width=64 reward=raw",
 		smallREINFORCE, smallREINFORCE + "baseline=mean", smallREINFORCE + "baseline=none",
 	} {
 		t.Run(settings, func(t *testing.T) {

@@ -34,6 +34,9 @@ CASES: list[Case] = [
     {"Name": "sac", "Agent": "sac"},
     {"Name": "discrete-sac", "Agent": "sac", "Discrete": True},
     {"Name": "td3", "Agent": "td3"},
+    # As in Stable-Baselines3, these two learn as if the bounds were -1 and 1.
+    {"Name": "scaled-sac", "Agent": "sac", "Scaled": True},
+    {"Name": "scaled-td3", "Agent": "td3", "Scaled": True},
 ]
 
 
@@ -61,6 +64,8 @@ class Agent:
         shapes = shapes_of(layers) | ({} if self.td3 else {"log-alpha.bias": [1]})
         self.online, self.target = draw(shapes, "online"), draw(shapes, "target")
         self.low, self.high = torch.tensor(LOW), torch.tensor(HIGH)
+        if case.get("Scaled"):
+            self.low, self.high = -torch.ones(DIMS), torch.ones(DIMS)
         self.centre, self.half = (self.high + self.low) / 2, (self.high - self.low) / 2
 
     def critics(self, p: Parameters, x: Tensor, actions: Tensor | None) -> Tensor:

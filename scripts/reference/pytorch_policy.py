@@ -7,12 +7,14 @@ Each line is one case: its options, and then its results.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
 from pytorch_functional import centred, gradients, outcome, print_results, snapshot
 from pytorch_inputs import ACTIONS, Case, fill, images, rounded, tensors, uniform
 from pytorch_nets import Module, Style, make_trunk
+from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from torch import Tensor, nn
 from torch.distributions import Categorical, Independent, Normal, kl_divergence
 
@@ -20,7 +22,8 @@ STEPS, HIDDEN, CELL = 10, 16, 6
 C, GAMMA, EPISODE = 0.2, 0.9, 30  # PPO's clip; REINFORCE's discount and its episodes' length
 
 PLAIN = {"Agent": "ppo", "Net": "mlp", "Side": 2, "Stack": 1, "Critic": "shared"}
-PLAIN_BATCH = {"Batch": 12, "Sequence": 1}
+# The actor always has ACTIONS outputs. Those that the choices leave over are a Gaussian's means.
+PLAIN_BATCH = {"Batch": 12, "Sequence": 1, "Choices": [ACTIONS]}
 CASES: list[Case] = [
     {"Name": "ppo-shared", "Net": "small", "Side": 16, "ClipValues": True},
     {"Name": "ppo-separate-tanh", "Critic": "separate", "Tanh": True},
@@ -29,10 +32,36 @@ CASES: list[Case] = [
     {"Name": "ppo-separate-lstm", "Cell": "lstm", "Sequence": 3, "Critic": "separate"},
     # A deeper net gives both images nearly one policy, and float32 then loses their divergence.
     {"Name": "drac", "ClipValues": True, "Augmented": True},
-    {"Name": "ppo-gaussian", "Gaussian": True, "Critic": "separate", "Augmented": True},
-    {"Name": "a2c", "Agent": "a2c"},
+    {"Name": "ppo-gaussian", "Choices": [], "Critic": "separate", "Augmented": True},
+    {"Name": "ppo-many-choices", "Choices": [2, 2, 5, 3, 3], "Augmented": True},
+    {"Name": "ppo-mixed", "Choices": [3, 3, 4], "Augmented": True},
+    {"Name": "ppo-adam-tf", "Optimizer": "adam-tf"},
+    {"Name": "a2c", "Agent": "a2c", "Optimizer": "rmsprop"},
+    {"Name": "a2c-rmsprop-tf", "Agent": "a2c", "Optimizer": "rmsprop-tf"},
     {"Name": "reinforce", "Agent": "reinforce", "Critic": "none", "Batch": 600, "Tanh": True},
 ]
+
+
+class Product:
+    """Independent choices, and a Gaussian if there are log-deviations."""
+
+    def __init__(self, outputs: Tensor, sizes: list[int], log_deviations: Tensor | None) -> None:
+        *logits, means = outputs.split([*sizes, ACTIONS - sum(sizes)], 1)
+        self.parts: list[Any] = [Categorical(logits=own) for own in logits]
+        self.described = torch.cat([*(part.logits for part in self.parts), means], 1)
+        self.steady = list(self.parts)  # the same, with no gradient through the deviations
+        if log_deviations is not None:
+            self.parts.append(Independent(Normal(means, log_deviations.exp()), 1))
+            self.steady.append(Independent(Normal(means, log_deviations.detach().exp()), 1))
+
+    def log_prob(self, actions: list[Tensor]) -> Tensor:
+        return torch.stack([part.log_prob(own) for part, own in zip(self.parts, actions)]).sum(0)
+
+    def entropy(self) -> Tensor:
+        return torch.stack([part.entropy() for part in self.parts]).sum(0)
+
+    def divergence_from(self, fixed: Product) -> Tensor:
+        return torch.stack([kl_divergence(p, q) for p, q in zip(fixed.parts, self.steady)]).sum(0)
 
 
 class Policy(Module):  # type: ignore[misc]
@@ -43,8 +72,9 @@ class Policy(Module):  # type: ignore[misc]
         self.case = case
         self.head = nn.ModuleDict({"policy": nn.ModuleDict(), "value": nn.ModuleDict()})
         self.head.policy.output = nn.Linear(CELL if "Cell" in case else HIDDEN, ACTIONS)
-        if case.get("Gaussian"):  # with as many dimensions as the others have actions
-            self.head.policy["log-deviation"] = nn.ParameterDict({"bias": torch.zeros(ACTIONS)})
+        self.dims = ACTIONS - sum(case["Choices"])
+        if self.dims:
+            self.head.policy["log-deviation"] = nn.ParameterDict({"bias": torch.zeros(self.dims)})
         if case["Critic"] != "none":
             self.head.value.output = nn.Linear(self.head.policy.output.in_features, 1)
         if case["Critic"] == "shared":
@@ -71,7 +101,7 @@ class Policy(Module):  # type: ignore[misc]
 
     def forward(
         self, observations: Tensor, memories: Tensor, starts: Tensor
-    ) -> tuple[Any, Tensor, Tensor]:
+    ) -> tuple[Product, Tensor, Tensor]:
         """Return the policy and the value of every row, and each sequence's last memory."""
         pixels = observations[:, 0].permute(0, 3, 1, 2).double() / 255
         tops, after = [], []
@@ -81,10 +111,8 @@ class Policy(Module):  # type: ignore[misc]
                 top, last = unroll(head.cell, top, memory, starts)
                 after.append(last)
             tops.append(top)
-        outputs = self.head.policy.output(tops[0])
-        policy: Any = Categorical(logits=outputs)
-        if self.case.get("Gaussian"):
-            policy = Independent(Normal(outputs, self.head.policy["log-deviation"].bias.exp()), 1)
+        log_deviations = self.head.policy["log-deviation"].bias if self.dims else None
+        policy = Product(self.head.policy.output(tops[0]), self.case["Choices"], log_deviations)
         values = torch.zeros(len(pixels))
         if self.case["Critic"] != "none":
             values = self.head.value.output(tops[-1]).flatten()
@@ -117,10 +145,11 @@ def loss_of(case: Case, net: Policy, step: int) -> tuple[Tensor, dict[str, Tenso
     memories = centred(f"memories{step}", n // case["Sequence"], net.memory_size)
     starts = uniform(f"starts{step}", n) < 0.25
     policy, values, _ = net(observations, memories, starts)
-    actions, usual = (uniform(f"actions{step}", n) * ACTIONS).long(), -2.75
-    if case.get("Gaussian"):
-        actions, usual = centred(f"actions{step}", n, ACTIONS), -17
-    taken = policy.log_prob(actions)
+    sizes = case["Choices"]
+    draws = uniform(f"actions{step}", n * len(sizes)).view(n, len(sizes))
+    actions = [(draws[:, i] * size).long() for i, size in enumerate(sizes)]
+    taken = policy.log_prob([*actions, centred(f"actions{step}", n, net.dims)])
+    usual = -sum(map(math.log, sizes)) - 1.125 * net.dims  # near the typical log-probability
     entropy = policy.entropy()
 
     if case["Agent"] == "reinforce":  # with the mean baseline
@@ -146,12 +175,17 @@ def loss_of(case: Case, net: Policy, step: int) -> tuple[Tensor, dict[str, Tenso
         with torch.no_grad():
             fixed_policy, fixed_values, _ = net(observations, memories, starts)
         other_policy, other_values, _ = net(255 - observations, memories, starts)
-        if case.get("Gaussian"):  # only the means move
-            normal = other_policy.base_dist
-            other_policy = Independent(Normal(normal.loc, normal.scale.detach()), 1)
-        drac = kl_divergence(fixed_policy, other_policy) + (other_values - fixed_values) ** 2 / 2
+        drac = other_policy.divergence_from(fixed_policy) + (other_values - fixed_values) ** 2 / 2
         loss, measured["augmentation_loss"] = loss + 0.1 * drac.mean(), drac
     return loss, {"loss": loss, "log_ratio": ratios.log(), **measured}
+
+
+def make_optimizer(case: Case, net: Policy) -> Any:
+    if case.get("Optimizer") == "rmsprop":
+        return torch.optim.RMSprop(net.parameters(), lr=7e-4, alpha=0.99, eps=1e-5)
+    if case.get("Optimizer") == "rmsprop-tf":  # whose first steps are small, unless the rate is not
+        return RMSpropTFLike(net.parameters(), lr=0.05, alpha=0.99, eps=1e-5)
+    return torch.optim.Adam(net.parameters(), lr=5e-4, eps=1e-5)
 
 
 def run(case: Case) -> Case:
@@ -160,13 +194,13 @@ def run(case: Case) -> Case:
     start, result = snapshot(tensors(net)), dict(case)
     memories = centred("acting-memories", 3, net.memory_size)
     policy, values, memories = net(images("acting", 3, case), memories, torch.zeros(3))
-    described = policy.mean if case.get("Gaussian") else policy.logits
-    result.update(Policy=rounded(described), Values=rounded(values), Memory=rounded(memories))
+    result.update(Policy=rounded(policy.described), Values=rounded(values))
+    result.update(Memory=rounded(memories))
 
-    optimizer: Any = torch.optim.Adam(net.parameters(), lr=5e-4, eps=1e-5)
-    if case["Agent"] == "a2c":
-        optimizer = torch.optim.RMSprop(net.parameters(), lr=7e-4, alpha=0.99, eps=1e-5)
+    optimizer = make_optimizer(case, net)
     for step in range(STEPS):
+        if case.get("Optimizer") == "adam-tf":  # Kingma and Ba (2015), at the end of section 2
+            optimizer.param_groups[0]["eps"] = 1e-5 / math.sqrt(1 - 0.999 ** (step + 1))
         optimizer.zero_grad()
         loss, measured = loss_of(case, net, step)
         loss.backward()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
+from collections.abc import Iterator
 from typing import Any, Union
 
 import numpy
@@ -13,7 +15,8 @@ from .errors import Refusal
 from .parts import is_unbounded, join, split
 from .protocol import Config
 
-MOST_COMBINATIONS = 4096
+MOST_COMBINATIONS = 4096  # that are numbered; with more, each dimension is a choice of its own
+MOST_OPTIONS = 65536  # of all such choices together
 
 
 def choices_of(space: Any) -> list[range] | None:
@@ -31,33 +34,29 @@ def choices_of(space: Any) -> list[range] | None:
     return [range(int(a), int(a) + int(n)) for a, n in zip(numpy.ravel(low), numpy.ravel(sizes))]
 
 
+def member(space: Any, values: Iterator[float]) -> Any:
+    """Return the member of a space that holds the next of some values."""
+    if isinstance(space, spaces.Discrete):
+        return next(values)
+    flat = list(itertools.islice(values, math.prod(space.shape)))
+    return numpy.array(flat, space.dtype).reshape(space.shape)
+
+
 class Choices:
     """Numbers every combination of the discrete dimensions; the last dimension changes fastest."""
 
-    def __init__(self, space: Any, dimensions: list[range]) -> None:
-        self.space, self.dimensions = space, dimensions
+    def __init__(self, space: Any, choices: list[range]) -> None:
+        self.space, self.choices = space, choices
         self.parts = [part.space for part in split(space)]
-        self.sizes = [values.stop - values.start for values in dimensions]
+        self.sizes = [values.stop - values.start for values in choices]
         self.count = math.prod(self.sizes)
-        if self.count > MOST_COMBINATIONS and not isinstance(space, spaces.Discrete):
-            raise Refusal(
-                f"its actions, {space}, have over {MOST_COMBINATIONS} combinations, and an agent "
-                "needs an output for each; offer fewer by an ActionWrapper in --env-wrappers"
-            )
 
     def decode(self, action: int) -> Any:
         if isinstance(self.space, spaces.Discrete):
-            return self.dimensions[0][action]
+            return self.choices[0][action]
         indices = numpy.unravel_index(action, self.sizes)
-        values = (choices[index] for choices, index in zip(self.dimensions, indices))
-
-        def member(space: Any) -> Any:
-            if isinstance(space, spaces.Discrete):
-                return next(values)
-            flat = [next(values) for _ in range(math.prod(space.shape))]
-            return numpy.array(flat, space.dtype).reshape(space.shape)
-
-        return join(self.space, map(member, self.parts))
+        values = (options[index] for options, index in zip(self.choices, indices))
+        return join(self.space, (member(part, values) for part in self.parts))
 
     def legal(self, mask: Any) -> Any:
         """Return whether each combination is legal, by a mask of those or of each dimension."""
@@ -79,12 +78,21 @@ class Choices:
 
 
 class Vectors:
-    """Lays the numbers of one or more Boxes end to end."""
+    """Lays an action's numbers end to end: each choice, counted from 0, and then each Box's."""
 
     def __init__(self, space: Any, limit: float) -> None:
-        self.space, self.boxes = space, [part.space for part in split(space)]
-        low = numpy.concatenate([box.low.ravel() for box in self.boxes]).astype(float)
-        high = numpy.concatenate([box.high.ravel() for box in self.boxes]).astype(float)
+        self.space, self.parts = space, [part.space for part in split(space)]
+        self.choices = [values for part in self.parts for values in choices_of(part) or []]
+        self.discrete = [choices_of(part) is not None for part in self.parts]
+        sizes = [values.stop - values.start for values in self.choices]
+        if sum(sizes) > MOST_OPTIONS:
+            raise Refusal(
+                f"the choices in its actions, {space}, have over {MOST_OPTIONS} options, and an "
+                "agent needs an output for each; offer fewer by an ActionWrapper in --env-wrappers"
+            )
+        boxes = [part for part, discrete in zip(self.parts, self.discrete) if not discrete]
+        low = numpy.concatenate([[0.0] * len(sizes), *(box.low.ravel() for box in boxes)])
+        high = numpy.concatenate([[n - 1.0 for n in sizes], *(box.high.ravel() for box in boxes)])
         self.unbounded = bool(is_unbounded([low, high]).any())
         if self.unbounded and not limit:
             raise Refusal(
@@ -95,23 +103,33 @@ class Vectors:
         self.high = numpy.where(is_unbounded(high), limit, high)
         if (self.low > self.high).any():
             raise Refusal(f"--action-limit {limit:g} leaves none of its actions, {space}")
-        self.ends = numpy.cumsum([box.low.size for box in self.boxes])
 
     def decode(self, action: bytes) -> Any:
         # Rounded to float32, a bound of a float64 Box may lie just outside it.
-        flat = numpy.frombuffer(action, "<f4").astype(float).clip(self.low, self.high)
+        flat = numpy.frombuffer(action, "<f4").astype(float).clip(self.low, self.high).tolist()
+        chosen = (values[round(index)] for values, index in zip(self.choices, flat))
+        numbers = iter(flat[len(self.choices) :])
         members = (
-            flat[end - box.low.size : end].astype(box.dtype).reshape(box.shape)
-            for box, end in zip(self.boxes, self.ends)
+            member(part, chosen if discrete else numbers)
+            for part, discrete in zip(self.parts, self.discrete)
         )
         return join(self.space, members)
 
+    def legal(self, mask: Any) -> Any:
+        raise Refusal(
+            "it has an action mask, but its actions are not one choice of at most "
+            f"{MOST_COMBINATIONS} combinations"
+        )
+
     def describe(self) -> dict[str, Any]:
+        text = f"vectors of {self.low.size}"
+        if self.choices:
+            text += f" that begin with the choices ({len(self.choices)}, counted from 0)"
         return {
-            "Spec": {"ActionDims": self.low.size},
+            "Spec": {"ActionDims": self.low.size, "ChoiceDims": len(self.choices)},
             "Low": self.low.astype("f4").tolist(),
             "High": self.high.astype("f4").tolist(),
-            "ActionReading": f"vectors of {self.low.size}, in {self.space}",
+            "ActionReading": f"{text}, in {self.space}",
         }
 
 
@@ -121,11 +139,15 @@ Actions = Union[Choices, Vectors]
 def choose_actions(space: Any, config: Config) -> Actions:
     parts = [part.space for part in split(space)]
     choices = [choices_of(part) for part in parts]
+    for part, own in zip(parts, choices):
+        if own is None and not isinstance(part, spaces.Box):
+            raise Refusal(
+                f"its actions hold {part}, which is neither discrete nor continuous; "
+                "make it one or the other by an ActionWrapper in --env-wrappers"
+            )
     if None not in choices:
-        return Choices(space, [values for part in choices for values in part or []])
-    if not any(choices) and all(isinstance(part, spaces.Box) for part in parts):
-        return Vectors(space, config.get("ActionLimit", 0))
-    raise Refusal(
-        f"its actions, {space}, are neither all discrete nor all continuous; "
-        "make them one or the other by an ActionWrapper in --env-wrappers"
-    )
+        combined = Choices(space, [values for own in choices for values in own or []])
+        one_choice = len(combined.sizes) == 1 and combined.count <= MOST_OPTIONS
+        if combined.count <= MOST_COMBINATIONS or one_choice or isinstance(space, spaces.Discrete):
+            return combined
+    return Vectors(space, config.get("ActionLimit", 0))

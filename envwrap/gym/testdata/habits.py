@@ -76,8 +76,12 @@ ACTIONS = {
     "box": Box(numpy.float64([[0.1], [-3]]), numpy.float64([[0.3], [7]]), dtype=numpy.float64),
     "boxes": Dict(a=Box(0, 1, (1,)), b=Box(-2, 0, (2,))),
     "infinite": Box(numpy.float32([0, -INF]), numpy.float32([INF, 1])),
-    "huge": MultiBinary(40),
-    "mixed": Tuple([Discrete(2), Box(0, 1)]),
+    "many": MultiDiscrete([20, 30, 40], start=[5, 0, -7]),
+    "switches": MultiBinary((4, 4)),
+    "mixed": Tuple([Box(20, 80, (1,)), Discrete(3, start=1), Box(-1, 0, (1,), int)]),
+    "mixed-dict": Dict(a=Box(0, 1, ()), b=Tuple([MultiBinary(1), Box(-2, 0, (1,))])),
+    "integers": Box(0, 10**9, (2,), int),
+    "text": Tuple([Discrete(2), gymnasium.spaces.Text(3)]),
 }
 
 

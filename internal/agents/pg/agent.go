@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 type policyAgent struct {
 	*settings
 	run      agent.Run
+	scale    kit.ActionScale
 	schedule schedule
 	learner  *policyLearner
 	state    state
@@ -56,13 +58,18 @@ func (a *policyAgent) Act(_ int, actors []agent.Actor) ([]agent.Decision, error)
 			c.Memories = append(c.Memories, slices.Clone(actor.Memory))
 		}
 	}
-	decisions, estimates, err := a.decide(actors, false)
+	estimates, err := a.advance(actors)
 	if err != nil {
 		return nil, err
 	}
-	transitions := make([]kit.Transition, len(actors))
+	decisions, transitions := make([]agent.Decision, len(actors)), make([]kit.Transition, len(actors))
 	for i, e := range estimates {
-		transitions[i] = kit.Transition{LogProbability: e.logProbability(decisions[i]), Value: e.value, Vector: decisions[i].Vector}
+		action := e.draw(actors[i].Rand, false)
+		decisions[i] = a.decision(e, action)
+		transitions[i] = kit.Transition{LogProbability: e.logProbability(action), Value: e.value}
+		if decisions[i].Vector != nil { // the loop's buffer has it only as the game got it
+			transitions[i].Vector = action
+		}
 		for _, logDeviation := range e.logDeviations {
 			a.state.Meter.Add("action_deviation", math.Exp(float64(logDeviation)))
 		}
@@ -72,23 +79,33 @@ func (a *policyAgent) Act(_ int, actors []agent.Actor) ([]agent.Decision, error)
 }
 
 func (a *policyAgent) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
-	decisions, _, err := a.decide(actors, a.evalGreedy)
+	estimates, err := a.advance(actors)
+	decisions := make([]agent.Decision, len(estimates))
+	for i, e := range estimates {
+		decisions[i] = a.decision(e, e.draw(actors[i].Rand, a.evalGreedy))
+	}
 	return decisions, err
 }
 
-// decide chooses each actor's action, and moves its memory on.
-func (a *policyAgent) decide(actors []agent.Actor, greedy bool) ([]agent.Decision, []estimate, error) {
+// decision returns an action that was drawn from an estimate, as the game takes it.
+func (a *policyAgent) decision(e estimate, action []float32) agent.Decision {
+	if a.learner.config.Actions.discrete {
+		return agent.Decision{Action: int(action[0]), Value: float64(e.value), Policy: e.probabilities(0)}
+	}
+	return agent.Decision{Vector: a.scale.ToGame(action), Value: float64(e.value)}
+}
+
+// advance runs the network on each actor's observation, and moves its memory on.
+func (a *policyAgent) advance(actors []agent.Actor) ([]estimate, error) {
 	memories := make([][]float32, len(actors))
 	for i, actor := range actors {
 		memories[i] = actor.Memory
 	}
 	estimates, err := a.learner.estimate(kit.Observations(actors), memories)
-	decisions := make([]agent.Decision, len(estimates))
 	for i, e := range estimates {
-		decisions[i] = e.decide(actors[i].Rand, greedy)
 		copy(actors[i].Memory, e.memory)
 	}
-	return decisions, estimates, err
+	return estimates, err
 }
 
 // Learn does nothing, since an on-policy agent learns only once its collection is complete.
@@ -102,6 +119,9 @@ func (a *policyAgent) Observe(step int, outcomes []agent.Outcome, buffer agent.R
 	due := a.schedule.due(c)
 	if err := a.bootstrap(outcomes, due); err != nil || !due {
 		return err
+	}
+	if held := buffer.Ready() / a.run.Actors; held < c.Transitions.Len() {
+		return fmt.Errorf("each actor has played %d actions since the last update, and the buffer holds only %d", c.Transitions.Len(), held)
 	}
 	if err := a.schedule.learn(a, step-c.Transitions.Len()*a.run.Stride, buffer); err != nil {
 		return err

@@ -24,8 +24,8 @@ var (
 		{Name: "rollouts", Meaning: "rollouts, or batches of episodes, learnt from so far"},
 		{Name: "rollout_size", Meaning: "the transitions in one"},
 		{Name: "minibatch_updates", Meaning: "the updates made on one"},
-		{Name: "entropy", Meaning: "of the policy, in nats"},
-		{Name: "action_deviation", Meaning: "the mean σ of a Gaussian policy; null for discrete actions"},
+		{Name: "entropy", Meaning: "of the policy, in nats, with continuous actions in the networks' units"},
+		{Name: "action_deviation", Meaning: "the mean σ of a Gaussian policy, in those units; null for discrete actions"},
 		{Name: "policy_loss", Meaning: "without its weight, like the next two"},
 		{Name: "value_loss", Meaning: "null without a critic"},
 		{Name: "augmentation_loss", Meaning: "null without `--augment`"},
@@ -73,7 +73,7 @@ func (a *policyAgent) measureSamples(update learner.Update, samples int) {
 	}
 	for _, reported := range update.Reports["log_ratio"][:samples] {
 		logRatio, clipped := float64(reported), 0.0
-		if math.Abs(math.Expm1(logRatio)) > a.loss.Clip {
+		if math.Abs(math.Expm1(logRatio)) > a.learner.clip {
 			clipped = 1
 		}
 		m.Add("approx_kl", approximateKL(logRatio))

@@ -2,6 +2,7 @@ package pg
 
 import (
 	"github.com/dqn/dqn/agent/kit"
+	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 )
@@ -10,6 +11,7 @@ import (
 type learnerConfig struct {
 	learner.Options
 	Network         *nn.Network
+	Actions         actionSpace
 	Optimizer       learner.Optimizer
 	Loss            lossSettings
 	Auxiliaries     *kit.Auxiliaries // may be nil
@@ -23,16 +25,16 @@ type learnerConfig struct {
 type policyLearner struct {
 	*learner.Learner
 	config learnerConfig
+	clip   float64 // PPO's c for the next update
 
 	observations, augmented *learner.Table[byte] // the second is nil without augmentation
-	actions                 *learner.Table[int64]
-	vectors                 *learner.Table[float32] // nil unless actions are continuous
+	actions                 *learner.Table[float32]
 	numbers, memories       *learner.Table[float32] // the second is nil without a recurrent network
 }
 
 func openLearner(config learnerConfig) (_ *policyLearner, err error) {
 	var inputs learner.Inputs
-	l := &policyLearner{config: config, observations: inputs.Observations(), actions: inputs.Indices(), numbers: inputs.Floats(columnCount)}
+	l := &policyLearner{config: config, clip: config.Loss.Clip, observations: inputs.Observations(), actions: inputs.Floats(config.Actions.outputs()), numbers: inputs.Floats(columnCount)}
 	net := config.Network
 	if config.Augmented {
 		l.augmented = inputs.Observations()
@@ -40,14 +42,11 @@ func openLearner(config learnerConfig) (_ *policyLearner, err error) {
 	if net.MemorySize > 0 {
 		l.memories = inputs.Floats(net.MemorySize)
 	}
-	if dims := net.Input.ActionDims; dims > 0 {
-		l.vectors = inputs.Floats(dims)
-	}
 	whole := learner.Config{
 		Options: config.Options, Network: net, Optimizer: config.Optimizer,
 		Forward: learner.Forward{
-			Actors: config.Actors, Players: config.Players, Compute: forward,
-			Results: net.Input.Actions + 2*net.Input.ActionDims + 1 + net.MemorySize, Draws: net.MemorySize,
+			Actors: config.Actors, Players: config.Players, Compute: config.Actions.forward,
+			Results: config.Actions.options + 2*config.Actions.dims + 1 + net.MemorySize, Draws: net.MemorySize,
 		},
 		Objective: learner.Objective{
 			Batches: 1, BatchSize: config.BatchSize, Sequence: config.Sequence, Inputs: inputs, Loss: l.loss,
@@ -62,7 +61,7 @@ func openLearner(config learnerConfig) (_ *policyLearner, err error) {
 // sample is a transition as the loss needs it.
 type sample struct {
 	index                  int       // in the loop's buffer
-	vector                 []float32 // a continuous action
+	vector                 []float32 // the action as it was drawn, unless it is discrete
 	logProbability, value  float32
 	advantage, valueTarget float64
 	weight                 float32
@@ -74,16 +73,13 @@ type sample struct {
 
 // put writes the i-th row of every table but those of the observations.
 func (l *policyLearner) put(i, action int, s sample) {
-	l.actions.Row(i)[0] = int64(action)
+	l.config.Actions.encode(l.actions.Row(i), envwrap.Action{Index: action, Vector: s.vector})
 	numbers := l.numbers.Row(i)
 	numbers[columnLogProbability], numbers[columnValue], numbers[columnWeight] = s.logProbability, s.value, s.weight
 	numbers[columnAdvantage], numbers[columnReturn] = float32(s.advantage), float32(s.valueTarget)
-	numbers[columnContinues] = 1
+	numbers[columnContinues], numbers[columnClip] = 1, float32(l.clip)
 	if s.startEpisode {
 		numbers[columnContinues] = 0
-	}
-	if l.vectors != nil {
-		copy(l.vectors.Row(i), s.vector)
 	}
 	if l.memories != nil {
 		copy(l.memories.Row(i), s.memory)

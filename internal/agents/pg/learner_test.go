@@ -5,11 +5,13 @@ package pg
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/learner/testdata/pytorch"
 	"github.com/dqn/dqn/nn"
@@ -34,7 +36,7 @@ func agreeWith(t *testing.T, references []reference, options learner.Options) {
 
 			var policy, values, memory []float32
 			for _, e := range must(a.learner.estimate(pytorch.Images("acting", 3, net.Input.ObservationBytes()), memories("acting-memories", 3, net))) {
-				policy, values, memory = slices.Concat(policy, e.logProbabilities, e.means), append(values, e.value), append(memory, e.memory...)
+				policy, values, memory = slices.Concat(policy, slices.Concat(e.logProbabilities...), e.means), append(values, e.value), append(memory, e.memory...)
 			}
 			valuesAgree("policy", policy, r.Policy)
 			valuesAgree("values", values, r.Values)
@@ -78,6 +80,40 @@ func TestPPOsWorkedExample(t *testing.T) {
 	wantMean(t, a, "policy_loss", -0.866667)
 	wantMean(t, a, "approx_kl", 0.031437)
 	wantMean(t, a, "clip_fraction", 2.0/3)
+}
+
+// Each sample's ratio is 1.3 and its advantage 1, so the policy loss is −(1 + c).
+func TestTheClipFallsWithTheLearningRate(t *testing.T) {
+	optimizer := adam
+	optimizer.Rate.Shape = learner.Linear
+	optimizer.Rate.Plan(0, 100)
+	for shape, want := range map[learner.Shape]float64{learner.Constant: -1.2, learner.Linear: -1.05} {
+		a := reference{Agent: "ppo", Net: "mlp", Side: 1, Batch: 2, Sequence: 1, Critic: nn.SharedCritic}.open(t, learner.Options{Device: "cpu"}, optimizer)
+		a.run.Rand = func(string, ...int) *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+		played := play("TT")
+		for i := range played {
+			played[i].LogProbability = float32(-math.Log(15 * 1.3))
+		}
+		a.state.Collected = collectionOf(played)
+		r := &rollouts{RolloutSettings: kit.RolloutSettings{Length: 2, Epochs: 1, Minibatches: 1}, clipShape: shape}
+		check(r.learn(a, 75, numberedBuffer(t, 1, 2, 2)))
+		wantMean(t, a, "policy_loss", want)
+	}
+}
+
+// Advantages of 0, 0, 0 and 4 have a mean of 1 and a deviation of √3. Alone in a minibatch, each would be 0.
+func TestAdvantagesCanBeStandardisedOverTheWholeRollout(t *testing.T) {
+	a := reference{Agent: "ppo", Net: "mlp", Side: 1, Batch: 1, Sequence: 1, Critic: nn.SharedCritic}.open(t, learner.Options{Device: "cpu"}, learner.Optimizer{Epsilon: 1})
+	a.run.Rand = func(string, ...int) *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+	played := play("TTTT")
+	for i, reward := range []float32{0, 0, 0, 4} {
+		played[i].Reward, played[i].LogProbability = reward, float32(-math.Log(15))
+	}
+	a.state.Collected = collectionOf(played)
+	r := &rollouts{RolloutSettings: kit.RolloutSettings{Length: 4, Epochs: 1, Minibatches: 4}, standardize: byRollout}
+	check(r.learn(a, 0, numberedBuffer(t, 1, 4, 4)))
+	losses := a.state.Meter["policy_loss"] // which are −Â, since a rate of 0 keeps ρ at 1
+	pytorch.Agree(t, "the losses' mean and variance", []float64{losses.Mean(), losses.Variance()}, []float64{0, 1}, 1e-5)
 }
 
 // Under a uniform policy, the policy loss is ln 15 times the mean of the weights that ln π is given.

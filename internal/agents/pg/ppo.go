@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,17 +26,20 @@ type rollouts struct {
 	kit.RolloutSettings
 	standardize string
 	klLimit     float64
+	clipShape   learner.Shape // of PPO's c through the run
 }
 
 // PPO returns --agent ppo, proximal policy optimisation (Schulman et al. 2017).
 func PPO() agent.Definition {
 	return agent.Definition{
 		Name: "ppo", Summary: "a clipped policy gradient, for several epochs on each rollout", Defaults: sharedDefaults, Presets: ppoPresets,
-		Actions: agent.AnyActions, Fields: slices.Concat(ratioFields, fields, agent.SpreadFields()),
+		Actions: agent.AnyOrMixedActions, Fields: slices.Concat(ratioFields, fields, agent.SpreadFields()),
 		Declare: func(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
 			s, r, learning := &settings{}, &rollouts{}, set.Topic("Learning")
 			r.Declare(learning, "64", "3", "8")
 			learning.Float(&s.loss.Clip, "ppo-clip", "0.2", setting.Positive, "c: the gradient stops once an action's probability has changed by this share")
+			setting.Choice(learning, &r.clipShape, "ppo-clip-schedule", "constant", []learner.Shape{learner.Constant, learner.Linear},
+				"linear lowers c in proportion to a linear learning rate").Absent("constant")
 			learning.Bool(&s.loss.ClipValues, "ppo-clip-values", "true", "also stop the critic's gradient once a value has changed by --ppo-clip")
 			learning.Float(&r.klLimit, "kl-limit", "0", setting.NonNegative, "an epoch whose approx_kl exceeds this is the rollout's last; 0 for no limit").
 				When(func() bool { return r.Epochs > 1 }, "with --epochs 1")
@@ -48,7 +52,7 @@ func PPO() agent.Definition {
 func A2C() agent.Definition {
 	return agent.Definition{
 		Name: "a2c", Summary: "one step of the policy gradient on each short rollout", Defaults: a2cDefaults, Presets: a2cPresets,
-		Actions: agent.AnyActions, Fields: slices.Concat(fields, agent.SpreadFields()),
+		Actions: agent.AnyOrMixedActions, Fields: slices.Concat(fields, agent.SpreadFields()),
 		Declare: func(set *setting.Set, parts agent.Extensions) func(agent.Run) (agent.Plan, error) {
 			r := &rollouts{RolloutSettings: kit.RolloutSettings{Epochs: 1, Minibatches: 1}}
 			r.DeclareLength(set.Topic("Learning"), "5")
@@ -71,6 +75,9 @@ func (r *rollouts) declare(s *settings, set *setting.Set, parts agent.Extensions
 		if err != nil {
 			return plan, err
 		}
+		if r.clipShape == learner.Linear && s.optimizer.Rate.Shape != learner.Linear {
+			return plan, errors.New("--ppo-clip-schedule linear follows the learning rate, so it needs --learning-rate-schedule linear")
+		}
 		sequence := 1
 		if s.network.Recurrent() {
 			sequence = r.Length
@@ -91,6 +98,9 @@ func (r *rollouts) due(collected *collection) bool { return collected.Transition
 func (r *rollouts) learn(a *policyAgent, began int, buffer agent.Replay) error {
 	samples, updatesBefore := slices.Concat(a.samples(buffer)...), a.state.Updates
 	a.measureBatch(samples)
+	if r.clipShape == learner.Linear {
+		a.learner.clip = a.loss.Clip * a.learner.RateShare(began)
+	}
 	if r.standardize == byRollout {
 		standardize(samples)
 	}

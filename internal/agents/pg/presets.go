@@ -35,7 +35,8 @@ var ppoPresets = map[string]agent.Preset{
 	// paper is OpenAI's protocol for Procgen's easy mode (Cobbe et al. 2020), whose reward scaler has a γ of its own.
 	"paper": {Values: map[string]string{
 		"steps": "25M", "num-envs": "64", "rollout": "256", "gamma": "0.999", "reward-scale-gamma": "0.99", "shard-size": "32",
-		"net": "impala", "head-width": "256", "head-init": "xavier", "eval-episodes": "10", "eval-every": "250k", "final-episodes": "1000", "log-every": "16384",
+		"net": "impala", "head-width": "256", "head-init": "xavier", "optimizer": "adam-tf",
+		"eval-episodes": "10", "eval-every": "250k", "final-episodes": "1000", "log-every": "16384",
 	}},
 	// atari has CleanRL's settings for Schulman et al. (2017), on the Atari protocol that all our agents share.
 	agent.AtariPreset: {Values: with(onAtari, map[string]string{"num-envs": "8", "rollout": "128", "epochs": "4", "minibatches": "4", "learning-rate": "2.5e-4", "ppo-clip": "0.1"})},
@@ -50,11 +51,12 @@ var ppoPresets = map[string]agent.Preset{
 }
 
 // a2cDefaults are those of OpenAI's baselines, whose value loss lacks our ½.
-var a2cDefaults = with(sharedDefaults, map[string]string{"num-envs": "16", "optimizer": "rmsprop", "learning-rate": "7e-4", "value-weight": "1"})
+var a2cDefaults = with(sharedDefaults, map[string]string{"num-envs": "16", "optimizer": "rmsprop-tf", "learning-rate": "7e-4", "value-weight": "1"})
 
 var a2cPresets = map[string]agent.Preset{
+	// atari has the RL Zoo's value weight, and vector the form of RMSProp that the Zoo uses there.
 	agent.AtariPreset:  {Values: with(onAtari, map[string]string{"value-weight": "0.5"})},
-	agent.VectorPreset: {Values: with(onVectors, map[string]string{"critic": "separate"})},
+	agent.VectorPreset: {Values: with(onVectors, map[string]string{"critic": "separate", "optimizer": "rmsprop"})},
 }
 
 var reinforceDefaults = with(sharedDefaults, map[string]string{"num-envs": "1", "learning-rate": "1e-3"})

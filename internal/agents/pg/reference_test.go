@@ -4,6 +4,8 @@ package pg
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/dqn/dqn/agent"
@@ -18,11 +20,12 @@ import (
 // This file repeats the settings and the samples of scripts/reference/pytorch_policy.py, and reads what that printed.
 
 type reference struct {
-	Agent, Net                            string
-	Side, Batch, Sequence                 int
-	Critic                                nn.Critic
-	Cell                                  nn.Cell
-	Tanh, ClipValues, Augmented, Gaussian bool
+	Agent, Net, Optimizer       string
+	Choices                     []int // of the actor's 15 outputs, those that these leave over are a Gaussian's means
+	Side, Batch, Sequence       int
+	Critic                      nn.Critic
+	Cell                        nn.Cell
+	Tanh, ClipValues, Augmented bool
 
 	pytorch.Outcome
 	Policy, Values, Memory []float64
@@ -43,21 +46,39 @@ var adam = learner.Optimizer{Rate: learner.Rate{Schedule: learner.Schedule{Start
 
 func (r reference) optimizer() learner.Optimizer {
 	optimizer := adam
-	if r.Agent == "a2c" {
-		optimizer.Name, optimizer.Rate.Start = "rmsprop", 7e-4
+	optimizer.Name = r.Optimizer
+	switch r.Optimizer {
+	case "rmsprop":
+		optimizer.Rate.Start = 7e-4
+	case "rmsprop-tf":
+		optimizer.Rate.Start = 0.05
 	}
 	return optimizer
+}
+
+// run describes a game with the case's actions, which are discrete if it names no choices.
+func (r reference) run() agent.Run {
+	run := agent.Run{Spec: envwrap.Spec{Height: r.Side, Width: r.Side, Channels: 3, Stack: 1}, Actors: 1, Gamma: 0.9}
+	if r.Choices == nil || slices.Equal(r.Choices, []int{15}) {
+		run.Spec.Actions = 15
+		return run
+	}
+	run.Spec.ChoiceDims, run.Spec.ActionDims = len(r.Choices), 15
+	for _, options := range r.Choices {
+		run.High = append(run.High, float32(options-1))
+		run.Spec.ActionDims -= options - 1
+	}
+	return run
 }
 
 // open returns an agent with one actor and weights of zero. Its shard size divides no batch, and is a
 // multiple of no sequence.
 func (r reference) open(t *testing.T, options learner.Options, optimizer learner.Optimizer) *policyAgent {
+	run := r.run()
+	space := spaceOf(run)
 	layout := nn.Config{
-		Name: r.Net, Trunk: nn.Trunks()[r.Net], Input: envwrap.Spec{Height: r.Side, Width: r.Side, Channels: 3, Stack: 1, Actions: 15},
+		Name: r.Net, Trunk: nn.Trunks()[r.Net], Input: run.Spec, PolicyOutputs: space.outputs(), FreeDeviations: space.dims > 0,
 		HeadWidth: 16, Tanh: r.Tanh, Atoms: 1, Members: 1, Critic: r.Critic, Cell: r.Cell, CellWidth: 6,
-	}
-	if r.Gaussian {
-		layout.Input.Actions, layout.Input.ActionDims, layout.PolicyOutputs, layout.FreeDeviations = 0, 15, 15, true
 	}
 	net := must(nn.New(layout))
 	s := &settings{lambda: 1, critic: r.Critic, loss: lossSettings{ClipValues: r.ClipValues, ValueWeight: 0.5, EntropyWeight: 0.01, AugmentWeight: 0.1}}
@@ -72,10 +93,11 @@ func (r reference) open(t *testing.T, options learner.Options, optimizer learner
 		batchSize, options.ShardSize = partSize, 100
 	}
 	l := must(openLearner(learnerConfig{
-		Options: options, Network: net, Optimizer: optimizer, Loss: s.loss, Actors: 2, BatchSize: batchSize, Sequence: r.Sequence, Augmented: r.Augmented,
+		Options: options, Network: net, Actions: space, Optimizer: optimizer, Loss: s.loss,
+		Actors: 2, BatchSize: batchSize, Sequence: r.Sequence, Augmented: r.Augmented,
 	}))
 	t.Cleanup(l.Close)
-	return &policyAgent{settings: s, run: agent.Run{Actors: 1, Gamma: 0.9}, learner: l, state: state{Meter: kit.Meter{}}}
+	return &policyAgent{settings: s, run: run, learner: l, state: state{Meter: kit.Meter{}}}
 }
 
 // memories returns a memory for each of n sequences.
@@ -102,15 +124,24 @@ func (r reference) update(a *policyAgent, step int) map[string][]float32 {
 	}
 
 	oldPolicy, oldValues, advantages, returns := numbers("old-policy"), numbers("old-values"), numbers("advantages"), numbers("returns")
+	space := a.learner.config.Actions
+	usual := -1.125 * float64(space.dims)
+	for _, options := range space.choices {
+		usual -= math.Log(float64(options))
+	}
 	var samples []sample
 	for i, u := range pytorch.Uniform(name("starts"), r.Batch) {
 		samples = append(samples, sample{
-			index: i, logProbability: oldPolicy[i]/4 - 2.75, value: oldValues[i],
+			index: i, logProbability: oldPolicy[i]/4 + float32(usual), value: oldValues[i],
 			advantage: float64(advantages[i]), valueTarget: float64(returns[i]), weight: 1, startEpisode: u < 0.25,
 		})
 	}
-	for i := 0; i < r.Batch && r.Gaussian; i++ {
-		samples[i].vector, samples[i].logProbability = pytorch.Centred(name("actions"), 15*r.Batch)[15*i:][:15], oldPolicy[i]/4-17
+	draws, continuous := pytorch.Uniform(name("actions"), r.Batch*len(space.choices)), pytorch.Centred(name("actions"), r.Batch*space.dims)
+	for i := range samples {
+		for k, options := range space.choices {
+			samples[i].vector = append(samples[i].vector, float32(int(draws[i*len(space.choices)+k]*float64(options))))
+		}
+		samples[i].vector = append(samples[i].vector, continuous[i*space.dims:][:space.dims]...)
 	}
 	for i, memory := range memories(name("memories"), r.Batch/r.Sequence, net) {
 		samples[i*r.Sequence].memory = memory

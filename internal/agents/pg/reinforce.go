@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -35,7 +36,7 @@ type episodes struct {
 func REINFORCE() agent.Definition {
 	return agent.Definition{
 		Name: "reinforce", Summary: "the policy gradient of whole episodes' returns", Defaults: reinforceDefaults, Presets: reinforcePresets,
-		Actions: agent.AnyActions, Fields: slices.Concat(fields, agent.SpreadFields()), Declare: declareREINFORCE,
+		Actions: agent.AnyOrMixedActions, Fields: slices.Concat(fields, agent.SpreadFields()), Declare: declareREINFORCE,
 	}
 }
 
@@ -54,6 +55,10 @@ func declareREINFORCE(set *setting.Set, parts agent.Extensions) func(agent.Run) 
 		}
 		// An actor may have to finish an older episode first.
 		plan := agent.Plan{Capacity: run.Actors * (e.count + 1) * run.LongestEpisode, Window: 1}
+		if actions, longest := run.End/run.Stride, e.count*run.LongestEpisode; actions < longest {
+			plan.Warnings = []string{fmt.Sprintf("the run may end before its first update: each actor takes %d actions, and %d episodes can last %d; "+
+				"raise --steps, or lower --episodes or --max-episode-steps", actions, e.count, longest)}
+		}
 		return s.plan(run, plan, partSize, 1, e)
 	}
 }

@@ -21,7 +21,8 @@ func LevelScores() []agent.Component[agent.LevelScore] {
 func doubtScore(name string, sum func(levelsampler.Doubt) float64) agent.Component[agent.LevelScore] {
 	construct := func(run agent.Run) (agent.LevelScore, error) {
 		if !run.Estimates.Policy {
-			return nil, fmt.Errorf("--plr-score %s comes from a policy's probabilities, and this agent has none; ppo, a2c and reinforce do", name)
+			return nil, fmt.Errorf("--plr-score %s comes from a policy's probability of each action, which only ppo, a2c, reinforce and sac have, "+
+				"and only where an action is one choice", name)
 		}
 		return func(episode *levelsampler.Trace) float64 { return sum(episode.Doubt) / float64(len(episode.Rewards)) }, nil
 	}

@@ -6,6 +6,8 @@
 package pg
 
 import (
+	"fmt"
+
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
@@ -19,6 +21,7 @@ type settings struct {
 	lambda       float64
 	optimizer    learner.Optimizer
 	network      kit.NetworkSettings
+	scaling      kit.ScaleSettings
 	critic       nn.Critic
 	augmentation kit.Augmentation
 	auxiliary    kit.AuxiliarySettings
@@ -33,6 +36,7 @@ func (s *settings) declare(learning, network *setting.Set, parts agent.Extension
 	learning.Bool(&s.evalGreedy, "eval-greedy", "false", "evaluations take the likeliest action, or the mean, instead of drawing one").For(setting.Evaluate)
 
 	s.network.Declare(network, parts)
+	s.scaling.Declare(network)
 	s.augmentation.Declare(network)
 	network.Float(&s.loss.AugmentWeight, "augment-weight", "0.1", setting.Positive, "the weight of the loss that asks for the same outputs on a transformed image").
 		When(func() bool { return s.augmentation.On() }, "without --augment")
@@ -49,17 +53,21 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 	if err != nil {
 		return plan, err
 	}
-	layout.Critic, layout.PolicyOutputs, layout.FreeDeviations = s.critic, run.Spec.ActionDims, run.Spec.ActionDims > 0
+	space, scale := spaceOf(run), s.scaling.Plan(run)
+	layout.Critic, layout.PolicyOutputs, layout.FreeDeviations = s.critic, space.outputs(), space.dims > 0
 	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
+	if plan.Auxiliaries != nil && run.Spec.ChoiceDims > 0 {
+		return plan, fmt.Errorf("--auxiliary needs actions that are one choice or all continuous, and these are %s", run.Spec.ActionKind())
+	}
 	plan.Estimates = agent.Estimates{Values: s.critic != nn.NoCritic, Policy: run.Spec.Actions > 0}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(0, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(learnerConfig{
-			Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Loss: s.loss, Auxiliaries: auxiliaries,
+			Options: run.Learner, Network: plan.Network, Actions: space, Optimizer: s.optimizer, Loss: s.loss, Auxiliaries: auxiliaries,
 			Actors: run.Actors, Players: run.Players, BatchSize: batchSize, Sequence: sequence, Augmented: s.augmentation.On(),
 		})
 		start := state{Augmenter: kit.NewAugmenter(s.augmentation, run), Meter: kit.Meter{}}
-		return &policyAgent{settings: s, run: run, schedule: when, learner: l, state: start}, err
+		return &policyAgent{settings: s, run: run, scale: scale, schedule: when, learner: l, state: start}, err
 	}
 	return plan, err
 }

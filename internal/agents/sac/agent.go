@@ -67,7 +67,7 @@ func (a *actorCritic) decide(actors []agent.Actor, how manner) ([]agent.Decision
 		chosen, d := row[:len(row)-1], &decisions[i]
 		d.Value = float64(row[len(row)-1])
 		if a.run.Spec.ActionDims > 0 {
-			d.Vector = chosen
+			d.Vector = a.learner.scale.ToGame(chosen)
 			continue
 		}
 		for _, probability := range chosen {
@@ -94,7 +94,7 @@ func (a *actorCritic) draw(actor agent.Actor, how manner, draws []float32) {
 	case how != atRandom:
 		draws[0] = 1
 	case spec.ActionDims > 0:
-		copy(imposed, a.run.RandomDecision(actor).Vector)
+		copy(imposed, a.learner.scale.FromGame(a.run.RandomDecision(actor).Vector))
 	case legal != nil:
 		for _, action := range legal {
 			imposed[action] = 1 / float32(len(legal))

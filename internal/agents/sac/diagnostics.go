@@ -22,7 +22,7 @@ var (
 		{Name: "actor_grad_norm", Meaning: "before clipping; `grad_norm` is the critics'"},
 	}
 	temperatureFields = []agent.Field{
-		{Name: "entropy", Meaning: "of the policy, in nats"},
+		{Name: "entropy", Meaning: "of the policy, in nats, with continuous actions in the networks' units"},
 		{Name: "alpha", Meaning: "α, the entropy's weight"},
 		{Name: "alpha_loss", Meaning: "α·(entropy − target entropy); null without `--sac-tune-alpha`"},
 	}

@@ -15,6 +15,7 @@ import (
 type twinLearner struct {
 	*learner.Learner
 	policy      policy
+	scale       kit.ActionScale // the replay's actions are in the game's units
 	temperature temperature
 	fixedAlpha  *tensor.Constant
 	auxiliaries *kit.Auxiliaries
@@ -26,10 +27,10 @@ type twinLearner struct {
 	vectors, targetNoise, actorNoise *learner.Table[float32]
 }
 
-func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.Auxiliaries, p policy) (_ *twinLearner, err error) {
+func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.Auxiliaries, p policy, scale kit.ActionScale) (_ *twinLearner, err error) {
 	var inputs learner.Inputs
 	l := &twinLearner{
-		policy: p, temperature: s.temperature, fixedAlpha: &tensor.Constant{Values: []float32{float32(s.temperature.start)}}, auxiliaries: auxiliaries,
+		policy: p, scale: scale, temperature: s.temperature, fixedAlpha: &tensor.Constant{Values: []float32{float32(s.temperature.start)}}, auxiliaries: auxiliaries,
 		observations: inputs.Observations(), next: inputs.Observations(), returns: inputs.Floats(1), discounts: inputs.Floats(1), weights: inputs.Floats(1),
 	}
 	dims, size := run.Spec.ActionDims, agent.ActionSize(run.Spec)
@@ -78,7 +79,7 @@ func (l *twinLearner) fill(i int, buffer agent.Replay, id replay.ID, weight floa
 	if l.vectors == nil {
 		l.actions.Row(i)[0] = int64(t.Action)
 	} else {
-		copy(l.vectors.Row(i), t.Vector)
+		copy(l.vectors.Row(i), l.scale.FromGame(t.Vector))
 		copy(l.actorNoise.Row(i), noise[copy(l.targetNoise.Row(i), noise):])
 	}
 	l.auxiliaries.Fill(i, buffer, id, kit.Transforms{})

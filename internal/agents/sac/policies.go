@@ -1,9 +1,11 @@
 package sac
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
@@ -41,14 +43,32 @@ func actorOutputs(s tensor.Scope, m nn.Model, observations tensor.Tensor) tensor
 	return m.Policy(s, observations, nn.Sequences{}).Logits
 }
 
-// box is the bounds of continuous actions.
-type box struct{ centre, halfRange *tensor.Constant }
+// box is the bounds of continuous actions, in the networks' units. Under --scale-actions they are −1 and 1.
+type box struct {
+	centre, halfRange *tensor.Constant
+	// stretch is the half-range by which a density is divided. Where the bounds are equal it is 1, as no density exists.
+	stretch *tensor.Constant
+}
 
-func newBox(run agent.Run) box {
-	return box{
-		tensor.Tabulate(len(run.Low), func(i float64) float64 { return (float64(run.High[int(i)]) + float64(run.Low[int(i)])) / 2 }),
-		tensor.Tabulate(len(run.Low), func(i float64) float64 { return (float64(run.High[int(i)]) - float64(run.Low[int(i)])) / 2 }),
+func newBox(run agent.Run, scale kit.ActionScale) box {
+	b := box{centre: &tensor.Constant{}, halfRange: &tensor.Constant{}, stretch: &tensor.Constant{}}
+	lows, highs := scale.FromGame(run.Low), scale.FromGame(run.High)
+	for i := range lows {
+		low, high := float64(lows[i]), float64(highs[i])
+		halfRange := float32((high - low) / 2)
+		b.centre.Values = append(b.centre.Values, float32((high+low)/2))
+		b.halfRange.Values = append(b.halfRange.Values, halfRange)
+		b.stretch.Values = append(b.stretch.Values, cmp.Or(halfRange, 1))
 	}
+	return b
+}
+
+// mostEntropy returns the entropy of the uniform distribution on the box.
+func (b box) mostEntropy() (sum float64) {
+	for _, halfRange := range b.stretch.Values {
+		sum += math.Log(2 * float64(halfRange))
+	}
+	return sum
 }
 
 func (b box) dims() int { return len(b.centre.Values) }
@@ -72,7 +92,7 @@ func (p squashedGaussian) act(s tensor.Scope, outputs, noise tensor.Tensor) choi
 	logDeviations := s.AddScalar(s.MulScalar(s.Tanh(s.Narrow(outputs, 1, p.dims(), p.dims())), (highest-lowest)/2.0), (highest+lowest)/2.0)
 	unit := s.Tanh(s.Add(means, s.Mul(s.Exp(logDeviations), noise)))
 	normal := s.Sub(s.AddScalar(s.MulScalar(s.Mul(noise, noise), -0.5), -math.Log(2*math.Pi)/2), logDeviations)
-	slope := s.Mul(s.AddScalar(s.Neg(s.Mul(unit, unit)), 1), s.Constant(p.halfRange))
+	slope := s.Mul(s.AddScalar(s.Neg(s.Mul(unit, unit)), 1), s.Constant(p.stretch))
 	return choice{actions: p.scale(s, unit), logs: s.SumOver(s.Sub(normal, s.Log(s.AddScalar(slope, 1e-6))), 1)}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/dqn/dqn/agent"
+	"github.com/dqn/dqn/agent/kit"
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/learner/testdata/pytorch"
@@ -26,8 +27,8 @@ const steps = 12
 
 type reference struct {
 	pytorch.Outcome
-	Agent    string
-	Discrete bool
+	Agent            string
+	Discrete, Scaled bool
 }
 
 func must[T any](value T, err error) T {
@@ -47,7 +48,7 @@ func (r reference) open(t *testing.T, options learner.Options) *actorCritic {
 	plan := definition.Declare(set, agent.Extensions{Trunks: []agent.Component[nn.Trunk]{agent.Plain("mlp", nn.MLP(16))}})
 	set.SetDefaults(map[string]string{
 		"net": "mlp", "multi-step": "1", "batch-size": "12", "target-every": "0", "target-tau": "0.1",
-		"learning-rate": "1e-3", "actor-rate-factor": "0.5", "adam-epsilon": "1e-8", "max-grad-norm": "0",
+		"learning-rate": "1e-3", "actor-rate-factor": "0.5", "adam-epsilon": "1e-8", "max-grad-norm": "0", "scale-actions": fmt.Sprint(r.Scaled),
 	})
 	for _, s := range set.All() {
 		check(s.Assign(s.DefaultText()))
@@ -132,7 +133,7 @@ func (r reference) firstUpdatesAgree(t *testing.T, a *actorCritic, first func(na
 func TestTheSquashedGaussiansWorkedExample(t *testing.T) {
 	// With m = 0, σ = h = 1 and u = 0.5, ln π is −0.803711. The second output is the one that tanh maps to ln σ = 0.
 	outputs, noise := &tensor.Constant{Values: []float32{0, float32(math.Atanh(3.0 / 7))}}, &tensor.Constant{Values: []float32{0.5}}
-	p := squashedGaussian{newBox(agent.Run{Low: []float32{1}, High: []float32{3}})}
+	p := squashedGaussian{newBox(agent.Run{Low: []float32{1}, High: []float32{3}}, kit.ActionScale{})}
 	net := must(nn.New(nn.Config{Trunk: nn.MLP(1), Input: envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 1, Actions: 1}, Atoms: 1, Members: 1}))
 	l := must(learner.Open(learner.Config{
 		Options: learner.Options{Device: "cpu", ShardSize: 1}, Network: net, Objective: learner.Objective{Batches: 1, BatchSize: 1},
@@ -157,7 +158,7 @@ func TestInWarmUpTheRandomChoiceIsTheOneThatIsValued(t *testing.T) {
 			if r.Discrete {
 				l.actions.Row(i)[0] = int64(i % 3)
 			} else {
-				copy(l.vectors.Row(i), d.Vector)
+				copy(l.vectors.Row(i), l.scale.FromGame(d.Vector))
 			}
 		})
 		reports, want := must(l.update(learner.Samples{Variant: ofCritics})).Reports, 0.0

@@ -8,6 +8,7 @@ package sac
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -26,6 +27,7 @@ type settings struct {
 	actorEvery int
 	network    kit.NetworkSettings
 	auxiliary  kit.AuxiliarySettings
+	scaling    kit.ScaleSettings
 	evalGreedy bool
 
 	temperature temperature // SAC's; TD3's starts at 0
@@ -52,21 +54,34 @@ func SAC() agent.Definition {
 			setting.Var(entropy, &target, "target-entropy", "auto", "auto|X", "in nats; auto is −1 for each dimension of an action, or 0.89·ln(actions)", parseEntropy).
 				When(func() bool { return s.temperature.tuned }, "without --sac-tune-alpha")
 			return func(run agent.Run) (agent.Plan, error) {
-				var p policy = categorical{}
-				s.temperature.targetEntropy = 0.89 * math.Log(float64(run.Spec.Actions))
-				if run.Spec.ActionDims > 0 {
-					p, s.temperature.targetEntropy = squashedGaussian{newBox(run)}, -float64(run.Spec.ActionDims)
-				}
-				if given, err := strconv.ParseFloat(target, 64); err == nil {
-					s.temperature.targetEntropy = given
-				}
-				if run.Spec.Actions > 0 && s.temperature.tuned && s.temperature.targetEntropy > math.Log(float64(run.Spec.Actions)) {
-					return agent.Plan{}, errors.New("--target-entropy is above ln(actions), which no policy can reach")
-				}
-				return s.plan(run, p)
+				return s.planSAC(run, target)
 			}
 		},
 	}
+}
+
+// planSAC chooses the policy and the target entropy, which is given as --target-entropy has it.
+func (s *settings) planSAC(run agent.Run, target string) (agent.Plan, error) {
+	var p policy = categorical{}
+	scale, most := s.scaling.Plan(run), math.Log(float64(run.Spec.Actions))
+	s.temperature.targetEntropy = 0.89 * most
+	if run.Spec.ActionDims > 0 {
+		bounds := newBox(run, scale)
+		p, most, s.temperature.targetEntropy = squashedGaussian{bounds}, bounds.mostEntropy(), -float64(run.Spec.ActionDims)
+	}
+	if given, err := strconv.ParseFloat(target, 64); err == nil {
+		s.temperature.targetEntropy = given
+	}
+	plan, err := s.plan(run, p, scale)
+	if err != nil || !s.temperature.tuned || s.temperature.targetEntropy <= most {
+		return plan, err
+	}
+	unreachable := fmt.Sprintf("--target-entropy is above %.3g, which no policy for these actions can reach, so α would grow without limit", most)
+	if run.Spec.ActionDims > 0 && !s.scaling.On { // as in the runs of earlier releases, which must still open
+		plan.Warnings = append(plan.Warnings, unreachable)
+		return plan, nil
+	}
+	return plan, errors.New(unreachable)
 }
 
 func parseEntropy(text string) (string, error) {
@@ -93,8 +108,9 @@ func TD3() agent.Definition {
 			noise.Float(&p.targetNoiseClip, "target-noise-clip", "0.5", setting.Positive, "the bound on --target-noise").
 				When(func() bool { return p.targetNoise > 0 }, "with --target-noise 0")
 			return func(run agent.Run) (agent.Plan, error) {
-				p.box = newBox(run)
-				return s.plan(run, *p)
+				scale := s.scaling.Plan(run)
+				p.box = newBox(run, scale)
+				return s.plan(run, *p, scale)
 			}
 		},
 	}
@@ -108,11 +124,12 @@ func (s *settings) declare(set *setting.Set, parts agent.Extensions, actorEvery 
 	learning.Int(&s.actorEvery, "actor-every", actorEvery, 1, 1000, "updates of the critics for each of the actor; --target-every 0 follows these")
 	learning.Bool(&s.evalGreedy, "eval-greedy", "true", "evaluations act deterministically, instead of as in training").For(setting.Evaluate)
 	s.network.Declare(set.Topic("Network and loss"), parts)
+	s.scaling.Declare(set.Topic("Network and loss"))
 	s.auxiliary.Declare(set.Topic("Auxiliary losses"), parts)
 	s.DeclarePriorities(set.Topic("Prioritized replay"))
 }
 
-func (s *settings) plan(run agent.Run, p policy) (agent.Plan, error) {
+func (s *settings) plan(run agent.Run, p policy, scale kit.ActionScale) (agent.Plan, error) {
 	plan, err := s.Plan(run, s.MultiStep)
 	if err != nil {
 		return plan, err
@@ -126,7 +143,7 @@ func (s *settings) plan(run agent.Run, p policy) (agent.Plan, error) {
 	plan.Estimates = agent.Estimates{Values: true, Policy: run.Spec.Actions > 0}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
-		l, err := openLearner(s, run, plan.Network, auxiliaries, p)
+		l, err := openLearner(s, run, plan.Network, auxiliaries, p, scale)
 		return &actorCritic{settings: s, run: run, learner: l, state: state{LearnFrom: s.Warmup, Meter: kit.Meter{}}}, err
 	}
 	return plan, err
