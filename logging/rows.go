@@ -113,6 +113,14 @@ type Episode struct {
 	Info Fields `json:"info,omitempty"`
 }
 
+// Lost is a training episode that was cut short, because its game failed or could not be brought back after a resume.
+// It has no [Episode] row, and its return counts nowhere.
+type Lost struct {
+	Header
+	Level  int `json:"level"`
+	Length int `json:"length"`
+}
+
 // Eval sums up one split of an evaluation.
 type Eval struct {
 	Header
@@ -306,6 +314,7 @@ type Perf struct {
 func (*Config) rowType() string     { return "config" }
 func (*Episode) rowType() string    { return "episode" }
 func (*Eval) rowType() string       { return "eval" }
+func (*Lost) rowType() string       { return "lost" }
 func (*Confusion) rowType() string  { return "confusion" }
 func (*Baseline) rowType() string   { return "baseline" }
 func (*Constant) rowType() string   { return "constant" }
@@ -319,5 +328,5 @@ func (*Reset) rowType() string      { return "reset" }
 func (*Perf) rowType() string       { return "perf" }
 
 func blankRows() []Row {
-	return []Row{&Config{}, &Episode{}, &Eval{}, &Confusion{}, &Baseline{}, &Constant{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
+	return []Row{&Config{}, &Episode{}, &Lost{}, &Eval{}, &Confusion{}, &Baseline{}, &Constant{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
 }

@@ -76,13 +76,7 @@ func (a *actorBuffer) add(step Step, config *Config) error {
 	current.checksum = crc32.Update(current.checksum, crc32.IEEETable, score)
 	current.checksum = crc32.Update(current.checksum, crc32.IEEETable, step.Frame)
 
-	a.records.push(record{
-		episode: a.episodes.end - 1, reward: step.Reward, action: int32(step.Action), terminal: step.Terminal, end: step.End,
-	})
-
-	if config.ActionDims > 0 {
-		a.vectors.push(slices.Clone(step.Vector))
-	}
+	a.pushRecord(step)
 
 	// This step completes the transition that began n steps ago. A terminal or last step completes all.
 	newest := a.records.end - 1
@@ -101,6 +95,16 @@ func (a *actorBuffer) add(step Step, config *Config) error {
 		a.evictOldest(config.Stack)
 	}
 	return nil
+}
+
+// pushRecord adds a step to the latest episode, without its frame.
+func (a *actorBuffer) pushRecord(step Step) {
+	a.records.push(record{
+		episode: a.episodes.end - 1, reward: step.Reward, action: int32(step.Action), terminal: step.Terminal, end: step.End,
+	})
+	if len(step.Vector) > 0 {
+		a.vectors.push(slices.Clone(step.Vector))
+	}
 }
 
 // evictOldest drops one transition, along with the episodes, records and frames that only it needed.

@@ -13,4 +13,5 @@
 //
 // A [Buffer] also keeps each episode's level and actions, so a saved [State] needs no frames:
 // [Buffer.Restore] regenerates them by playing the episodes again, and verifies their checksums.
+// For an environment that may not repeat an episode, [Buffer.WithFrames] saves the frames too.
 package replay

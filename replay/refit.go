@@ -34,5 +34,5 @@ func (s State) readySpan(actor int, config Config) (first, end int) {
 			open = 0
 		}
 	}
-	return max(s.Skipped, end-config.share(actor)), end - min(open, config.Window-1)
+	return max(s.Skipped+s.Evicted, end-config.share(actor)), end - min(open, config.Window-1)
 }

@@ -12,6 +12,8 @@ var ErrDiverged = errors.New("the environment no longer reproduces a stored epis
 type State struct {
 	Skipped  int       `json:"Skipped"` // the actor's steps before the first of these episodes
 	Episodes []Episode `json:"Episodes"`
+	// Evicted counts the first episode's steps whose frames are gone. Only the state of [Buffer.WithFrames] has it.
+	Evicted int `json:"Evicted,omitempty"`
 	// Of a prioritized buffer: each ready transition's priority, oldest first, and the largest so far.
 	Priorities  []float32 `json:"Priorities"`
 	TopPriority float32   `json:"TopPriority"`
@@ -27,6 +29,14 @@ type Episode struct {
 	Terminals []bool    `json:"Terminals"`
 	Ended     bool      `json:"Ended"`
 	Checksum  uint32    `json:"Checksum"` // CRC-32 of its frames and scores
+}
+
+// step returns the episode's step t, without its score and its frame.
+func (e Episode) step(t, actionDims int) Step {
+	return Step{
+		Action: int(e.Actions[t]), Vector: e.Vectors[t*actionDims:][:actionDims], Reward: e.Rewards[t],
+		Terminal: e.Terminals[t], End: e.Ended && t == len(e.Actions)-1,
+	}
 }
 
 // Simulator plays episodes again for [Buffer.Restore].
@@ -67,17 +77,35 @@ func (b *Buffer) State(actor int) State {
 // again. That leaves the simulator where the actor was. If a frame, a score or an episode's end
 // differs from the original, the error wraps [ErrDiverged] and the buffer should be closed.
 func (b *Buffer) Restore(actor int, state State, simulator Simulator) error {
-	a := &b.actors[actor]
-	if a.episodes.end > 0 {
-		return fmt.Errorf("replay: actor %d is restored after it has played", actor)
+	if err := b.beginRestoring(actor, state); err != nil {
+		return err
 	}
-	a.records.first, a.records.end, a.oldest = state.Skipped, state.Skipped, state.Skipped
-	a.vectors.first, a.vectors.end = state.Skipped, state.Skipped
 	for _, saved := range state.Episodes {
 		if err := b.resimulate(actor, saved, simulator); err != nil {
 			return fmt.Errorf("level %d: %w", saved.Level, err)
 		}
 	}
+	return b.restorePriorities(actor, state)
+}
+
+// beginRestoring checks a state, and has an empty actor's steps numbered as they were.
+func (b *Buffer) beginRestoring(actor int, state State) error {
+	a := &b.actors[actor]
+	if a.episodes.end > 0 {
+		return fmt.Errorf("replay: actor %d is restored after it has played", actor)
+	}
+	for _, e := range state.Episodes {
+		if n := len(e.Actions); len(e.Rewards) != n || len(e.Terminals) != n || len(e.Vectors) != n*b.config.ActionDims {
+			return errors.New("replay: an episode's actions, rewards and terminals differ in number")
+		}
+	}
+	a.records.first, a.records.end, a.oldest = state.Skipped, state.Skipped, state.Skipped
+	a.vectors.first, a.vectors.end = state.Skipped, state.Skipped
+	return nil
+}
+
+func (b *Buffer) restorePriorities(actor int, state State) error {
+	a := &b.actors[actor]
 	if !b.config.Prioritized {
 		return nil
 	}
@@ -93,10 +121,6 @@ func (b *Buffer) Restore(actor int, state State, simulator Simulator) error {
 
 // resimulate plays a saved episode's actions again and adds its steps to the buffer.
 func (b *Buffer) resimulate(actor int, saved Episode, simulator Simulator) error {
-	n, dims := len(saved.Actions), b.config.ActionDims
-	if len(saved.Rewards) != n || len(saved.Terminals) != n || len(saved.Vectors) != n*dims {
-		return errors.New("replay: an episode's actions, rewards and terminals differ in number")
-	}
 	frame, err := simulator.Start(saved.Level)
 	if err != nil {
 		return err
@@ -104,17 +128,14 @@ func (b *Buffer) resimulate(actor int, saved Episode, simulator Simulator) error
 	if err := b.Start(actor, saved.Level, frame); err != nil {
 		return err
 	}
-	for t, action := range saved.Actions {
-		vector := saved.Vectors[t*dims:][:dims]
-		step, err := simulator.Step(int(action), vector)
+	for t := range saved.Actions {
+		step := saved.step(t, b.config.ActionDims)
+		played, err := simulator.Step(step.Action, step.Vector)
 		if err != nil {
 			return err
 		}
-		step.Action, step.Vector = int(action), vector
-		step.Reward, step.Terminal = saved.Rewards[t], saved.Terminals[t]
-		shouldEnd := saved.Ended && t == len(saved.Actions)-1
-		lacksFrame := step.Frame == nil && !step.Terminal
-		if step.End != shouldEnd || lacksFrame {
+		step.Score, step.Frame = played.Score, played.Frame
+		if lacksFrame := step.Frame == nil && !step.Terminal; played.End != step.End || lacksFrame {
 			return fmt.Errorf("%w: it ends differently, at step %d", ErrDiverged, t+1)
 		}
 		if err := b.Add(actor, step); err != nil {

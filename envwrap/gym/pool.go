@@ -1,10 +1,7 @@
 package gym
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"os"
 	"slices"
 	"sync"
 
@@ -17,16 +14,16 @@ type Pool struct {
 	config   Config
 	infoKeys []string
 
-	mutex   sync.Mutex
-	workers []*worker
-	opened  int
-	found   Info
+	mutex  sync.Mutex
+	hosts  []*workerHost
+	opened int
+	found  Info
 }
 
 // NewPool returns a pool that has started nothing yet.
 func NewPool(config Config) *Pool {
 	config = config.withDefaults()
-	return &Pool{config: config, infoKeys: append([]string{"success", "return"}, config.InfoKeys...), workers: make([]*worker, config.Workers)}
+	return &Pool{config: config, infoKeys: append([]string{"success", "return"}, config.InfoKeys...), hosts: make([]*workerHost, config.Workers)}
 }
 
 // Info is valid once an environment has been opened.
@@ -42,108 +39,52 @@ func (p *Pool) Open() (envwrap.Env, error) {
 	defer p.mutex.Unlock()
 	e := &env{pool: p, call: call{slot: uint32(p.opened + 1), done: make(chan error, 1)}}
 	// Isolated environments after the first start their workers when they are first played, side by side.
+	e.host = &workerHost{config: p.config}
 	if !p.config.Isolated || p.opened == 0 {
-		turn := p.opened % len(p.workers)
-		if w := p.workers[turn]; w == nil || w.users == 0 { // never started, or stopped with its last environment
+		turn := p.opened % len(p.hosts)
+		if h := p.hosts[turn]; h == nil || h.users == 0 { // never started, or stopped with its last environment
 			started, err := startWorker(p.config, "", &p.found)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", p.config.name(), err)
 			}
-			p.workers[turn], p.found.Spec.Stack = started, p.config.Stack
+			e.host.worker, p.hosts[turn], p.found.Spec.Stack = started, e.host, p.config.Stack
 		}
-		e.worker = p.workers[turn]
-		e.worker.users++
+		e.host = p.hosts[turn]
 	}
+	e.host.users++
 	p.opened++
 	e.spec, e.low, e.high = p.found.Spec, slices.Clone(p.found.Low), slices.Clone(p.found.High)
 	return e, nil
 }
 
-// env is one environment in a worker. It has at most one request in flight, so it reuses one call.
-type env struct {
-	pool            *Pool
-	worker          *worker // nil until an isolated one is played
-	spec            envwrap.Spec
-	low, high       []float32
-	call            call
-	playing, closed bool
+// workerHost runs the worker that some environments share, and another in its place if it fails.
+type workerHost struct {
+	config Config
+	users  int // open environments; the pool guards it
+
+	// The mutex is also held while an environment recovers, so that a second failure is known to be that one's.
+	mutex  sync.Mutex
+	worker *worker // nil until an isolated environment is played
 }
 
-func (e *env) Spec() envwrap.Spec            { return e.spec }
-func (e *env) Bounds() (low, high []float32) { return e.low, e.high }
-
-func (e *env) Start(level int) ([]byte, error) {
-	switch {
-	case level < 0:
-		return nil, fmt.Errorf("level %d is negative", level)
-	case e.closed:
-		return nil, os.ErrClosed
-	case e.worker == nil:
-		started, err := startWorker(e.pool.config, "", new(Info))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", e.pool.config.name(), err)
+// running returns a worker that has not failed so far, and starts one if need be. The caller holds the mutex.
+func (h *workerHost) running() (*worker, error) {
+	if h.worker != nil {
+		select {
+		case <-h.worker.served:
+		default:
+			return h.worker, nil
 		}
-		e.worker, started.users = started, 1
+		if !recoverable(h.worker.failure) {
+			return nil, h.worker.failure
+		}
+		if h.config.Output != nil {
+			fmt.Fprintf(h.config.Output, "dqn: warning: %s: %v; starting another worker\n", h.config.name(), h.worker.failure)
+		}
 	}
-	step, err := e.ask(startRequest, level)
-	return step.Frame, err
-}
-
-func (e *env) Step(action int) (envwrap.Step, error) {
-	switch {
-	case !e.playing:
-		return envwrap.Step{}, envwrap.ErrNoEpisode
-	case e.spec.ActionDims > 0:
-		return envwrap.Step{}, errors.New("the environment's actions are vectors, not discrete")
-	case action < 0 || action >= e.spec.Actions:
-		return envwrap.Step{}, fmt.Errorf("action %d is outside 0 to %d", action, e.spec.Actions-1)
+	started, err := startWorker(h.config, "", new(Info))
+	if err == nil {
+		h.worker = started
 	}
-	return e.ask(stepRequest, action)
-}
-
-// StepVector clips the action to the bounds.
-func (e *env) StepVector(action []float32) (envwrap.Step, error) {
-	switch {
-	case !e.playing:
-		return envwrap.Step{}, envwrap.ErrNoEpisode
-	case e.spec.ActionDims == 0:
-		return envwrap.Step{}, errors.New("the environment's actions are discrete, not vectors")
-	case len(action) != e.spec.ActionDims:
-		return envwrap.Step{}, fmt.Errorf("an action has %d numbers, not %d", len(action), e.spec.ActionDims)
-	case slices.ContainsFunc(action, func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }):
-		return envwrap.Step{}, fmt.Errorf("the action %v is not finite", action)
-	}
-	e.call.vector = action
-	return e.ask(vectorRequest, len(action))
-}
-
-// ask sends a start or a step to the worker. Any error ends the episode.
-func (e *env) ask(operation uint32, argument int) (envwrap.Step, error) {
-	e.playing = false
-	err := e.worker.ask(&e.call, operation, argument)
-	step := e.call.reply.step(e.pool.infoKeys)
-	if err == nil && len(step.Frame) != e.spec.FrameBytes() {
-		err = fmt.Errorf("an observation has %d bytes, where its space has %d", len(step.Frame), e.spec.FrameBytes())
-	}
-	if err != nil {
-		return envwrap.Step{}, fmt.Errorf("%s: %w", e.pool.config.name(), err)
-	}
-	e.playing = !step.Ended()
-	return step, nil
-}
-
-func (e *env) Close() error {
-	w := e.worker
-	e.worker, e.playing, e.closed = nil, false, true
-	if w == nil {
-		return nil
-	}
-	_ = w.ask(&e.call, closeRequest, 0) // a worker's failure has been reported by the step that met it
-	e.pool.mutex.Lock()
-	defer e.pool.mutex.Unlock()
-	w.users--
-	if w.users == 0 {
-		w.stop()
-	}
-	return nil
+	return started, err
 }

@@ -19,11 +19,11 @@ var ErrAborted = errors.New("the Python worker was stopped")
 
 // worker is one Python process.
 type worker struct {
-	users   int // open environments; the pool guards it
 	timeout time.Duration
 	ctx     context.Context
 	calls   chan *call
 	served  chan struct{} // closed when serve returns, by which time the process has ended
+	failure error         // why, unless it was stopped; set before served is closed
 
 	process           *os.Process
 	exited            chan error
@@ -91,18 +91,30 @@ func (w *worker) launch(config Config, check Depth) error {
 	return nil
 }
 
-// ask sends a request and waits for its reply.
+// ask sends a request and waits for its reply. Once the worker has failed, every request gets that error.
 func (w *worker) ask(c *call, operation uint32, argument int) error {
 	c.operation, c.argument = operation, argument
-	w.calls <- c
-	return <-c.done
+	select {
+	case w.calls <- c:
+	case <-w.served:
+		return w.failure
+	}
+	select {
+	case <-c.done:
+		return nil
+	case <-w.served:
+	}
+	select {
+	case <-c.done: // just before a later request failed
+		return nil
+	default:
+		return w.failure
+	}
 }
 
-// serve sends whatever calls are waiting as one batch. Once the worker has failed, every call gets
-// that error.
+// serve sends whatever calls are waiting as one batch, until the worker fails or is stopped.
 func (w *worker) serve() {
 	defer close(w.served)
-	var failed error
 	var batch []*call
 	var data []byte
 	for first := range w.calls {
@@ -110,22 +122,17 @@ func (w *worker) serve() {
 		for range len(w.calls) {
 			batch = append(batch, <-w.calls)
 		}
-		if failed == nil {
-			data = appendBatch(data[:0], batch)
-			_, _ = w.requests.Write(data) // if the worker is gone, reading says why
-		}
+		data = appendBatch(data[:0], batch)
+		_, _ = w.requests.Write(data) // if the worker is gone, reading says why
 		for _, c := range batch {
-			if failed == nil {
-				if err := c.reply.read(w.buffered); err != nil {
-					failed = w.end(err)
-				}
+			if err := c.reply.read(w.buffered); err != nil {
+				w.failure = w.end(err)
+				return
 			}
-			c.done <- failed
+			c.done <- nil
 		}
 	}
-	if failed == nil {
-		_ = w.end(nil)
-	}
+	_ = w.end(nil)
 }
 
 // Read reads replies, and fails if the worker is silent for too long.

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -91,6 +92,10 @@ func (p *constantPolicy) play(ctx context.Context, game *envwrap.Wrapped, level,
 	}
 	for range mostSteps {
 		step, err := game.Step(envwrap.Action{Index: p.action})
+		if errors.Is(err, envwrap.ErrEpisodeLost) {
+			*p = constantPolicy{action: p.action}
+			return p.play(ctx, game, level, mostSteps)
+		}
 		p.total += step.Reward
 		p.steps++
 		if err != nil || step.Ended() || ctx.Err() != nil {

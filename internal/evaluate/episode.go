@@ -40,6 +40,9 @@ func (e *Episode) Add(decision agent.Decision, learnerReward float32, step envwr
 // decisions returns the number of actions that the agent chose.
 func (e *Episode) decisions() int { return len(e.Trace.Values) }
 
+// Length returns the number of the game's steps.
+func (e *Episode) Length() int { return e.decisions() + e.Repeats }
+
 // Actions returns what the games are given for some decisions: a continuous action is brought within its bounds.
 func (e *Evaluator) Actions(decisions []agent.Decision) []envwrap.Action {
 	actions := make([]envwrap.Action, len(decisions))
@@ -86,7 +89,7 @@ func (e *Evaluator) EpisodeRow(episode *Episode, phase, split string) *logging.E
 	}
 	gap, gapAlong := trace.ValueGaps(e.Run.Gamma)
 	return &logging.Episode{
-		Phase: phase, Split: split, Level: episode.Level, Length: episode.decisions() + episode.Repeats, End: string(episode.End),
+		Phase: phase, Split: split, Level: episode.Level, Length: episode.Length(), End: string(episode.End),
 		Return: episode.Return, Normalized: e.normalized(split, episode.Return), Info: info,
 		StartValue: e.ifValued(trace.Values[0]), DiscountedReturn: logging.Num(trace.DiscountedReturn(e.Run.Gamma)),
 		ValueGap: e.ifValued(gap), ValueGapAlong: e.ifValued(gapAlong),

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 
 	"github.com/dqn/dqn/agent"
@@ -16,6 +17,7 @@ type trial struct {
 	Episode
 	split string
 	rng   *rand.Rand
+	anew  func() trial // returns it as it was before its first step
 	// The actions and raw rewards, from which the episode can be played again.
 	actions []envwrap.Action
 	rewards []float64
@@ -27,7 +29,11 @@ type trial struct {
 func (e *Evaluator) trials(split string, levels []int, step, repeat int) []*trial {
 	list := make([]*trial, len(levels))
 	for i, level := range levels {
-		list[i] = &trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat)}
+		var anew func() trial
+		anew = func() trial {
+			return trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat), anew: anew}
+		}
+		list[i] = new(anew())
 	}
 	return list
 }
@@ -100,6 +106,10 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		}
 		action := actions[row[i]]
 		step, err := game.Step(action)
+		if errors.Is(err, envwrap.ErrEpisodeLost) { // a part of an episode is no score, so it starts again
+			*t = t.anew()
+			return nil
+		}
 		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step)
 		t.actions, t.rewards = append(t.actions, action), append(t.rewards, step.Reward)
 		if ends != nil {

@@ -21,6 +21,10 @@ const (
 	partialSuffix    = ".partial"   // of a folder that is still being written
 )
 
+// FramesFile is the one file of a checkpoint that may be as large as the memory. It is verified like the others, but
+// left on disk for [Checkpoint.OpenFrames].
+const FramesFile = "frames.s2"
+
 // Files says how to write each file of a checkpoint, by name.
 type Files map[string]func(io.Writer) error
 
@@ -47,7 +51,15 @@ type Checkpoint struct {
 
 	Name    string            `json:"-"` // of its folder
 	Content map[string][]byte `json:"-"` // by file, once read
+
+	path string // of its folder, once read
 }
+
+// HasFrames reports whether the checkpoint has a [FramesFile].
+func (c Checkpoint) HasFrames() bool { return slices.Contains(c.Files, FramesFile) }
+
+// OpenFrames opens that file.
+func (c Checkpoint) OpenFrames() (*os.File, error) { return os.Open(filepath.Join(c.path, FramesFile)) }
 
 // write makes the checkpoint's folder appear whole or not at all.
 func (c Checkpoint) write(parent string, files Files) (err error) {
@@ -107,7 +119,7 @@ func writeSynced(path string, write func(io.Writer) error) error {
 
 // readCheckpoint reads a checkpoint's folder and verifies every file in it.
 func readCheckpoint(path string) (Checkpoint, error) {
-	c := Checkpoint{Name: filepath.Base(path), Content: map[string][]byte{}}
+	c := Checkpoint{Name: filepath.Base(path), Content: map[string][]byte{}, path: path}
 	header, err := os.ReadFile(filepath.Join(path, headerFile))
 	if err != nil {
 		return c, err
@@ -119,25 +131,44 @@ func readCheckpoint(path string) (Checkpoint, error) {
 	if err != nil {
 		return c, err
 	}
-	verify := func(name string, data []byte) error {
-		if sum := sha256.Sum256(data); !bytes.Contains(sums, []byte(sumLine(sum[:], name))) {
+	verify := func(name string, sum []byte) error {
+		if !bytes.Contains(sums, []byte(sumLine(sum, name))) {
 			return fmt.Errorf("%s does not match its checksum", name)
 		}
 		return nil
 	}
-	if err := verify(headerFile, header); err != nil {
+	headerSum := sha256.Sum256(header)
+	if err := verify(headerFile, headerSum[:]); err != nil {
 		return c, err
 	}
 	if err := json.Unmarshal(header, &c); err != nil {
 		return c, err
 	}
 	for _, name := range c.Files {
-		if c.Content[name], err = os.ReadFile(filepath.Join(path, filepath.Base(name))); err != nil {
+		sum, err := c.load(name)
+		if err != nil {
 			return c, err
 		}
-		if err := verify(name, c.Content[name]); err != nil {
+		if err := verify(name, sum); err != nil {
 			return c, err
 		}
 	}
 	return c, nil
+}
+
+// load returns the SHA-256 of one of the checkpoint's files, and puts any but the frames into Content.
+func (c Checkpoint) load(name string) (sum []byte, err error) {
+	hash := sha256.New()
+	if name != FramesFile {
+		c.Content[name], err = os.ReadFile(filepath.Join(c.path, filepath.Base(name)))
+		hash.Write(c.Content[name])
+		return hash.Sum(nil), err
+	}
+	file, err := c.OpenFrames()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	_, err = io.Copy(hash, file)
+	return hash.Sum(nil), err
 }

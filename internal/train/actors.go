@@ -1,10 +1,12 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
@@ -28,13 +30,28 @@ func (r *run) act() ([]agent.Decision, error) {
 	return r.agent.Act(r.Step, actors)
 }
 
+// simulate steps every game.
 func (r *run) simulate(actions []envwrap.Action) ([]envwrap.Step, error) {
 	defer r.perf.simulate.time()()
 	steps := make([]envwrap.Step, len(actions))
 	return steps, r.actors.Each(func(i int, env *envwrap.Wrapped) (err error) {
-		steps[i], err = env.Step(actions[i])
-		return err
+		if r.lost[i] == nil {
+			steps[i], err = env.Step(actions[i])
+			if !errors.Is(err, envwrap.ErrEpisodeLost) {
+				return err
+			}
+			r.lost[i] = err
+		}
+		steps[i] = lostStep(env)
+		return nil
 	})
+}
+
+// lostStep returns the last step of an episode that is lost. It stays where it was, earns nothing, and ends as a time-out
+// does. So every actor has a transition in every vector step, and the agent bootstraps from the last true frame.
+func lostStep(env *envwrap.Wrapped) envwrap.Step {
+	observation := env.Observation()
+	return envwrap.Step{Frame: observation[len(observation)-env.Spec().FrameBytes():], End: envwrap.Timeout}
 }
 
 // store adds the vector step to the episodes and to the replay, and returns what the agent is told of it.
@@ -73,6 +90,12 @@ func (r *run) finishEpisodes() error {
 			continue
 		}
 		r.Playing[i] = nil
+		if r.lost[i] != nil {
+			if err := r.logLoss(i, e); err != nil {
+				return err
+			}
+			continue
+		}
 		r.Episodes++
 		score := r.score(&e.Trace)
 		if !learner.Finite(score) {
@@ -88,7 +111,14 @@ func (r *run) finishEpisodes() error {
 	return nil
 }
 
-// startEpisodes gives each idle actor a level, and starts it. If a stop cuts that short, the levels stand, and
+// logLoss says that an actor's episode was lost. Its return so far would pass for a whole episode's, so it counts nowhere.
+func (r *run) logLoss(actor int, e *evaluate.Episode) error {
+	r.host.Watcher.Warn(fmt.Sprintf("step %d: %v", r.Step, r.lost[actor]))
+	r.lost[actor] = nil
+	return r.write(&logging.Lost{Level: e.Level, Length: e.Length() - 1})
+}
+
+// startEpisodes gives each idle actor a level, and starts it. If a stop or a game's failure cuts that short, the levels stand, and
 // the next call starts the rest.
 func (r *run) startEpisodes() error {
 	defer r.perf.simulate.time()()
@@ -111,7 +141,7 @@ func (r *run) startEpisodes() error {
 		}
 		frame, err := env.Start(level)
 		if err != nil {
-			return err
+			return gameFailure(err)
 		}
 		return r.replay.Start(i, level, frame)
 	})

@@ -92,7 +92,7 @@ func (r *run) takeOver(ctx context.Context, origin Origin, checkpoint rundir.Che
 		r.Validation = validation{}
 	}
 	r.Closing = slices.Insert(r.Closing, 0, checkpointTask)
-	return orStop(ctx, r.resimulate(ctx, actors))
+	return orStop(ctx, r.restoreReplay(ctx, checkpoint, actors))
 }
 
 // parentOf describes a run that one with the given settings comes from, by its config row.

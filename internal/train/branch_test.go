@@ -15,7 +15,7 @@ import (
 // sibling returns a lab with another folder, in the same world.
 func (l *lab) sibling() *lab {
 	other := newLab(l.T)
-	other.env, other.game, other.learner = l.env, l.game, l.learner
+	other.env, other.game, other.learner, other.foreign = l.env, l.game, l.learner, l.foreign
 	return other
 }
 

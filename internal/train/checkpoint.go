@@ -37,8 +37,7 @@ func vectorFiles(s *learner.State) map[string]*[]float32 {
 	return files
 }
 
-// saved is the loop's file. It has no frames and no random generators: the first are played again,
-// and the second follow from the seed and the step.
+// saved is the loop's file. It has no random generators, since those follow from the seed and the step.
 type saved struct {
 	Loop           state              `json:"loop"`
 	Seconds        float64            `json:"seconds"`
@@ -102,7 +101,8 @@ func (r *run) save(write func(step int, files rundir.Files) error) error {
 	if err != nil {
 		return err
 	}
-	states, err := r.stateFiles(learnt)
+	actors, frames := r.saveReplay()
+	states, err := r.stateFiles(learnt, actors)
 	if err != nil {
 		return err
 	}
@@ -114,15 +114,13 @@ func (r *run) save(write func(step int, files rundir.Files) error) error {
 		files[startFile] = r.exporter(r.startWeights())
 	}
 	maps.Copy(files, rundir.Holding(states))
+	maps.Copy(files, frames)
 	return write(r.Step, files)
 }
 
 // stateFiles returns the loop's file, and those of every component.
-func (r *run) stateFiles(learnt learner.State) (agent.Files, error) {
-	s := saved{Loop: r.state, Seconds: r.seconds(), OptimizerSteps: learnt.Steps, Records: learnt.Records, Sampler: r.sampler.State()}
-	for actor := range r.actors.Len() {
-		s.Replay = append(s.Replay, r.replay.State(actor))
-	}
+func (r *run) stateFiles(learnt learner.State, actors []replay.State) (agent.Files, error) {
+	s := saved{Loop: r.state, Seconds: r.seconds(), OptimizerSteps: learnt.Steps, Records: learnt.Records, Sampler: r.sampler.State(), Replay: actors}
 	all := agent.Files{}
 	for prefix, component := range r.components() {
 		own := agent.Files{}

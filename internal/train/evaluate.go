@@ -13,7 +13,7 @@ import (
 func (r *run) evaluate(ctx context.Context, trigger string, block, episodes int) ([]*logging.Eval, error) {
 	result, err := r.evaluator.Evaluate(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Block: block, Step: r.Step, Trigger: trigger})
 	if err != nil {
-		return nil, err
+		return nil, gameFailure(err)
 	}
 	for _, row := range result.Splits {
 		if trigger == logging.TriggerPeriodic && row.Split == logging.SplitValidation {
@@ -68,7 +68,7 @@ func (r *run) measureBaseline(ctx context.Context) error {
 	}
 	result, err := r.evaluator.EvaluateRandom(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Trigger: logging.TriggerBaseline})
 	if err != nil {
-		return err
+		return gameFailure(err)
 	}
 	var rows []logging.Row
 	for _, row := range result.Splits {
@@ -83,7 +83,7 @@ func (r *run) measureConstant(ctx context.Context) error {
 	row, err := r.evaluator.BestConstant(ctx, r.settings.Watching.baselineEpisodes())
 	if row == nil {
 		r.Constant = nil // a branch may play fewer episodes than its parent
-		return err
+		return gameFailure(err)
 	}
 	r.Constant = &Constant{Action: row.Action, Return: row.ReturnMean.Float()}
 	return r.write(row)

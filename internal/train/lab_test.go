@@ -65,6 +65,7 @@ type lab struct {
 	game    func() envwrap.Env // takes the place of env, unless it is nil
 	learner func(dqn.Config) (dqn.Learner, error)
 	memory  int
+	foreign bool // the game is not known to repeat an episode
 
 	extensions    agent.Extensions
 	changeLearner func(*learner.Options) // for options that are not settings; may be nil
@@ -112,7 +113,7 @@ func (l *lab) host() (context.Context, train.Host) {
 		}
 		return l.env(), nil
 	}
-	return ctx, train.Host{Program: "dqn", OpenEnv: open, MemoryLimit: l.memory, Watcher: l}
+	return ctx, train.Host{Program: "dqn", OpenEnv: open, MemoryLimit: l.memory, Watcher: l, Repeatable: func(*environment.Settings) bool { return !l.foreign }}
 }
 
 // catalog has the built-in components and the lab's own, with the lab's learner in the DQN agent.

@@ -58,7 +58,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 		err = r.learn(func(buffer agent.Replay) error { return r.agent.Learn(r.Step, buffer) })
 	}
 	simulating.Wait()
-	if err := cmp.Or(err, orStop(ctx, simulateErr)); err != nil {
+	if err := cmp.Or(err, orStop(ctx, gameFailure(simulateErr))); err != nil {
 		r.Pending = decisions
 		return err
 	}

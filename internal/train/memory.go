@@ -95,7 +95,9 @@ func (p *policy) bytesPerTransition() (float64, error) {
 		for t, ended := 1, false; !ended; t++ {
 			action := envwrap.RandomAction(env.Spec(), low, high, env.Observation(), rng)
 			step, err := env.Step(action)
-			if err != nil {
+			if errors.Is(err, envwrap.ErrEpisodeLost) {
+				step = lostStep(env)
+			} else if err != nil {
 				return 0, err
 			}
 			stored := replayStep(action, 0, step)

@@ -8,10 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
@@ -143,43 +141,9 @@ func (r *run) restore(ctx context.Context, checkpoint rundir.Checkpoint, emptyRe
 		r.EmptiedAt, r.LoggedSteps = append(r.EmptiedAt, r.Step), 0
 		return nil
 	}
-	err = orStop(ctx, r.resimulate(ctx, actors))
+	err = orStop(ctx, r.restoreReplay(ctx, checkpoint, actors))
 	if errors.Is(err, replay.ErrDiverged) {
 		return fmt.Errorf("%w; `%s resume --empty-replay` goes on without the replay, though not exactly", err, r.host.Program)
 	}
 	return err
-}
-
-// resimulate rebuilds the replay from its episodes, which also takes each actor back to where it was.
-func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
-	total := 0
-	for _, actor := range actors {
-		for _, e := range actor.Episodes {
-			total += len(e.Actions)
-		}
-	}
-	var done atomic.Int64
-	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
-		return r.replay.Restore(i, actors[i], simulator{env, func() error {
-			if n := int(done.Add(1)); n%1024 == 0 || n == total {
-				r.host.Watcher.Progress(Restoring, n, total)
-			}
-			return context.Cause(ctx)
-		}})
-	})
-}
-
-// simulator is an actor's environment as a [replay.Simulator].
-type simulator struct {
-	*envwrap.Wrapped
-	beforeStep func() error
-}
-
-func (s simulator) Step(index int, vector []float32) (replay.Step, error) {
-	if err := s.beforeStep(); err != nil {
-		return replay.Step{}, err
-	}
-	action := envwrap.Action{Index: index, Vector: vector}
-	step, err := s.Wrapped.Step(action)
-	return replayStep(action, 0, step), err
 }

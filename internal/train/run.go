@@ -23,7 +23,7 @@ type state struct {
 	Episodes int                 `json:"episodes"`
 	Playing  []*evaluate.Episode `json:"playing"` // by actor; nil between episodes
 
-	// Pending holds the actions of a vector step that was given up because the games were slow to answer a
+	// Pending holds the actions of a vector step that was given up, because the games failed or were slow to answer a
 	// stop. The agent has acted and learnt in it, so a resume only plays them.
 	Pending []agent.Decision `json:"pending,omitempty"`
 
@@ -59,6 +59,7 @@ type run struct {
 
 	clock   agent.Clock
 	actors  *envwrap.Vector
+	lost    []error // by actor: why its episode cannot go on, until the next vector step has ended it
 	replay  *replay.Buffer
 	sampler *levelsampler.Sampler
 	score   agent.LevelScore
@@ -74,7 +75,7 @@ type run struct {
 
 // assemble opens a run's parts, with nothing in them yet.
 func assemble(host Host, s *Settings) (_ *run, err error) {
-	r := &run{clock: s.Clock()}
+	r := &run{clock: s.Clock(), lost: make([]error, s.Env.Actors)}
 	if r.policy, err = openPolicy(host, s); err != nil {
 		return nil, err
 	}

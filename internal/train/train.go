@@ -19,15 +19,20 @@ import (
 
 // Host is what a run takes from the world around it.
 type Host struct {
-	Program     string // the command that runs dqn, for messages
-	OpenEnv     func(*environment.Settings) (envwrap.Env, error)
+	Program string // the command that runs dqn, for messages
+	OpenEnv func(*environment.Settings) (envwrap.Env, error)
+	// Repeatable reports whether a game is known to play an episode again exactly, from its level and its actions.
+	Repeatable  func(*environment.Settings) bool
 	MemoryLimit int // bytes; 0 if unknown
 	Watcher     Watcher
 }
 
 // RealHost returns the real environments and machine.
 func RealHost(program string, watcher Watcher) Host {
-	return Host{program, (*environment.Settings).OpenGame, host.MemoryLimit(), watcher}
+	return Host{
+		Program: program, OpenEnv: (*environment.Settings).OpenGame, MemoryLimit: host.MemoryLimit(), Watcher: watcher,
+		Repeatable: func(env *environment.Settings) bool { return env.Family() != environment.Gymnasium },
+	}
 }
 
 // Watcher follows a run, as a console does.
@@ -83,12 +88,14 @@ func Start(ctx context.Context, host Host, s *Settings, command []string) (summa
 // proceed takes the folder back to the checkpoint that the run stands at, trains to the end, and
 // records how that went. If inherit is not nil, it first fills the new folder with what a parent left.
 func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, inherit func() error) (Summary, error) {
-	err := r.dir.Rewind(from)
-	if err == nil && inherit != nil {
-		err = inherit()
-	}
-	if err != nil {
+	if err := r.dir.Rewind(from); err != nil {
 		return Summary{}, err
+	}
+	if inherit != nil {
+		if err := inherit(); err != nil {
+			r.recordFailure(err)
+			return Summary{}, err
+		}
 	}
 	r.sinks = []sink{logging.NewWriter(r.dir.Log)}
 	if r.settings.Watching.TensorBoard {
@@ -104,21 +111,10 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, inherit func
 	r.host.Watcher.Begin(r.plan)
 
 	summary, err := r.complete(ctx)
-	if err == nil {
-		return summary, nil
+	if err != nil {
+		return summary, r.stop(ctx, err)
 	}
-	if cause := err; errors.Is(err, ErrPaused) || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
-		if err = r.saveCheckpoint(); err == nil {
-			r.dir.Manifest.Status = rundir.Interrupted
-			return summary, cmp.Or[error](r.dir.SaveManifest(), Stopped{cause, r.host.Program, r.dir.Path, r.Step})
-		}
-	}
-	r.dir.Manifest.Status, r.dir.Manifest.Error = rundir.Failed, err.Error()
-	_ = r.dir.SaveManifest() // on a full disk this fails too, and the first error says why
-	if r.dir.Manifest.Checkpointed && !errors.Is(err, rundir.ErrRemoved) {
-		return summary, fmt.Errorf("step %d: %w; the last checkpoint in %s stands", r.Step, err, r.dir.Path)
-	}
-	return summary, fmt.Errorf("step %d: %w", r.Step, err)
+	return summary, nil
 }
 
 func (r *run) complete(ctx context.Context) (Summary, error) {

@@ -1,0 +1,93 @@
+//go:build libtorch
+
+package gym_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/envwrap/gym"
+)
+
+// mortals opens some environments that share one worker.
+func mortals(t *testing.T, n int, args map[string]any, output io.Writer) *envwrap.Vector {
+	config := faulty(t, args)
+	config.ID, config.Output = "mortal:Mortal", output
+	games := must(envwrap.NewVector(gym.NewPool(config).Open, envwrap.Options{}, n, n))
+	t.Cleanup(func() { games.Close() })
+	return games
+}
+
+// playLevels has game i play level first + i, all in step, and returns each one's transcript and error.
+func playLevels(games *envwrap.Vector, first int) ([]string, []error) {
+	transcripts, errs, ended := make([]string, games.Len()), make([]error, games.Len()), make([]bool, games.Len())
+	for step := range 25 {
+		_ = games.Each(func(i int, game *envwrap.Wrapped) error {
+			var result envwrap.Step
+			switch {
+			case ended[i]:
+				return nil
+			case step == 0:
+				result.Frame, errs[i] = game.Start(first + i)
+			default:
+				result, errs[i] = game.Step(envwrap.Action{Index: step % 2})
+			}
+			transcripts[i] += fmt.Sprintln(result)
+			ended[i] = errs[i] != nil || result.Ended()
+			return nil
+		})
+	}
+	return transcripts, errs
+}
+
+func TestAWorkersFailureCostsAtMostTheEpisodesThatCannotBePlayedAgain(t *testing.T) {
+	var sound []string
+	t.Run("no failure", func(t *testing.T) { sound, _ = playLevels(mortals(t, 3, nil, nil), 6) })
+	for name, c := range map[string]struct {
+		args map[string]any
+		want [3]string // in the error of each of the levels 6, 7 and 8
+	}{
+		"a death":              {args: map[string]any{"life": 100}},
+		"an exception":         {args: map[string]any{"life": 100, "raises": true}},
+		"a step that kills":    {map[string]any{"poison": 5}, [3]string{1: "exit status 3, twice at step 5 of level 7; the episode is lost"}},
+		"a step that raises":   {map[string]any{"poison": 5, "raises": true}, [3]string{1: "ConnectionError: the simulator hung up"}},
+		"a game without seeds": {map[string]any{"poison": 5, "noisy": true}, [3]string{"level 6 did not play again", "level 7 did not play again", "level 8 did not play again"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			output := must(os.Create(filepath.Join(t.TempDir(), "output")))
+			games := mortals(t, 3, c.args, output)
+			if c.args["life"] != nil { // so that it ends midway through the levels that are compared
+				playLevels(games, 20)
+			}
+			transcripts, errs := playLevels(games, 6)
+			if said := must(os.ReadFile(output.Name())); !strings.Contains(string(said), "starting another worker") {
+				t.Errorf("the output is %q", said)
+			}
+			for i, want := range c.want {
+				switch {
+				case want == "" && (errs[i] != nil || transcripts[i] != sound[i]):
+					t.Errorf("level %d gave %v and\n%s", 6+i, errs[i], transcripts[i])
+				case want != "" && (errs[i] == nil || !strings.Contains(errs[i].Error(), want)):
+					t.Errorf("level %d gave %v", 6+i, errs[i])
+				case want != "" && errors.Is(errs[i], envwrap.ErrEpisodeLost) == (c.args["raises"] != nil):
+					t.Errorf("level %d is wrongly lost or not: %v", 6+i, errs[i])
+				}
+			}
+		})
+	}
+}
+
+func TestAGameThatLosesEveryEpisodeIsGivenUp(t *testing.T) {
+	games := mortals(t, 1, map[string]any{"poison": 1}, nil)
+	for attempt := 1; attempt <= 3; attempt++ {
+		if _, errs := playLevels(games, 7); errs[0] == nil || errors.Is(errs[0], envwrap.ErrEpisodeLost) != (attempt < 3) {
+			t.Errorf("attempt %d gave %v", attempt, errs[0])
+		}
+	}
+}
