@@ -77,7 +77,7 @@ func (s *Sampler) drawPrioritized(rng *rand.Rand) int {
 func (s *Sampler) seen() []int {
 	var seen []int
 	for i, l := range s.state.Levels {
-		if l.Episodes > 0 {
+		if l.Seen() {
 			seen = append(seen, i)
 		}
 	}

@@ -31,6 +31,9 @@ type Config struct {
 	// Gamma discounts the returns in Level.ValueGapSum.
 	Gamma float64
 
+	// Hold keeps each episode's score from counting until the next [Sampler.Release].
+	Hold bool
+
 	// The rest is for Prioritized alone; [Sampler.Probabilities] has the formula.
 	Transform   Transform
 	Temperature float64
@@ -42,12 +45,13 @@ type Config struct {
 type Level struct {
 	ID       int `json:"ID"`
 	LastDraw int `json:"LastDraw"` // the sampler's count of draws when it last drew this level
-	// Episodes counts those that have ended. A level is seen once it has one, and with it a score.
-	Episodes    int     `json:"Episodes"`
-	Score       float64 `json:"Score"`
-	ReturnSum   float64 `json:"ReturnSum"`
-	ReturnLast  float64 `json:"ReturnLast"`
-	ValueGapSum float64 `json:"ValueGapSum"`
+	// Episodes counts those that have ended. A level is seen once the score of one counts.
+	Episodes    int       `json:"Episodes"`
+	Score       float64   `json:"Score"`
+	Held        []float64 `json:"Held,omitempty"` // the scores that do not count yet
+	ReturnSum   float64   `json:"ReturnSum"`
+	ReturnLast  float64   `json:"ReturnLast"`
+	ValueGapSum float64   `json:"ValueGapSum"`
 	// The gaps along episodes have a count of their own, since older checkpoints lack them.
 	GapAlongSum   float64 `json:"GapAlongSum,omitempty"`
 	GapAlongCount int     `json:"GapAlongCount,omitempty"`
@@ -125,7 +129,10 @@ func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace, score float
 	}
 	c, l := s.config, s.track(level)
 	l.Episodes++
-	l.Score = (1-c.Alpha)*l.Score + c.Alpha*score
+	l.Held = append(slices.Clip(l.Held), score) // a State may share the old list
+	if !c.Hold {
+		l.release(c.Alpha)
+	}
 	l.ReturnSum += rawReturn
 	l.ReturnLast = rawReturn
 	gap, along := trace.ValueGaps(c.Gamma)
@@ -133,6 +140,23 @@ func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace, score float
 	l.GapAlongSum += along
 	l.GapAlongCount++
 }
+
+// Release has the scores count that Config.Hold has kept back.
+func (s *Sampler) Release() {
+	for i := range s.state.Levels {
+		s.state.Levels[i].release(s.config.Alpha)
+	}
+}
+
+func (l *Level) release(alpha float64) {
+	for _, score := range l.Held {
+		l.Score = (1-alpha)*l.Score + alpha*score
+	}
+	l.Held = nil
+}
+
+// Seen reports whether the level has a score.
+func (l Level) Seen() bool { return l.Episodes > len(l.Held) }
 
 // track returns a level's entry, which it adds if need be.
 func (s *Sampler) track(level int) *Level {

@@ -148,3 +148,22 @@ func TestBlocksWrapAndNeverRepeatALevel(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestHeldScoresCountInOrderOnceReleased(t *testing.T) {
+	s := newSampler(t, 2, func(c *levelsampler.Config) { c.Hold, c.Alpha = true, 0.5 })
+	episode := &levelsampler.Trace{}
+	episode.Add(0, 0, true)
+	level := s.Draw(rand.New(rand.NewPCG(1, 2)))
+	s.Finish(level, 0, episode, 8)
+	s.Finish(level, 0, episode, 2)
+	saved := s.State()
+	if l := saved.Levels[0]; l.Score != 0 || l.Episodes != 2 || s.Probabilities().Seen != 0 {
+		t.Errorf("before the release: %+v", l)
+	}
+	s.Release()
+	s.Restore(saved)
+	s.Release()
+	if l := s.State().Levels[0]; l.Score != 3 || s.Probabilities().Seen != 0.5 { // 0 → 4 → 3
+		t.Errorf("after it: %+v", l)
+	}
+}

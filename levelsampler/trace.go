@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// gaeLambda is λ of the generalised advantage estimate, as in Jiang et al. (2021).
-const gaeLambda = 0.95
+// usualLambda is λ of the generalised advantage estimate in Jiang et al. (2021).
+const usualLambda = 0.95
 
 // Trace is the values and rewards of one episode, from which it is scored. Values[t] is the agent's
 // estimate V(sₜ) before step t, and Rewards[t] is what that step earned.
@@ -79,7 +79,7 @@ func (t *Trace) ValueGaps(gamma float64) (first, along float64) {
 // of a function of the TD error δ or of the generalised advantage estimate Â:
 //
 //	δₜ = rₜ + γVₜ₊₁ − Vₜ
-//	Âₜ = δₜ + 0.95γÂₜ₊₁
+//	Âₜ = δₜ + λγÂₜ₊₁
 type Score string
 
 // The scores.
@@ -101,8 +101,11 @@ var scores = map[Score]func(delta, advantage float64) float64{
 // Scores lists every score.
 func Scores() []Score { return slices.Sorted(maps.Keys(scores)) }
 
-// Score measures the episode. It panics if kind is not one of [Scores].
-func (t *Trace) Score(kind Score, gamma float64) float64 {
+// Score measures the episode, with λ = 0.95. It panics if kind is not one of [Scores].
+func (t *Trace) Score(kind Score, gamma float64) float64 { return t.ScoreAt(kind, gamma, usualLambda) }
+
+// ScoreAt is Score with another λ.
+func (t *Trace) ScoreAt(kind Score, gamma, lambda float64) float64 {
 	term, ok := scores[kind]
 	if !ok {
 		panic(fmt.Sprintf("levelsampler: unknown score %q", kind))
@@ -113,7 +116,7 @@ func (t *Trace) Score(kind Score, gamma float64) float64 {
 			advantage, nextValue = 0, 0
 		}
 		delta := t.Rewards[i] + gamma*nextValue - value
-		advantage = delta + gaeLambda*gamma*advantage
+		advantage = delta + lambda*gamma*advantage
 		total += term(delta, advantage)
 		nextValue = value
 	}

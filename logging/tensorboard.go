@@ -45,12 +45,12 @@ func NewTensorBoard(w io.Writer, started time.Time) (*TensorBoard, error) {
 	return t, nil
 }
 
-// Write writes a row's scalars, as [EachScalar] names them, as one event. It passes over config, episode
-// and level rows. A confusion row's tags are just confusion/FIELD, so that TensorBoard draws the splits in one
+// Write writes a row's scalars, as [EachScalar] names them, as one event. It passes over config, episode,
+// lost and level rows. A confusion row's tags are just confusion/FIELD, so that TensorBoard draws the splits in one
 // chart: give each split's rows to a file of its own.
 func (t *TensorBoard) Write(row Row) error {
 	switch row.(type) {
-	case *Config, *Episode, *Level:
+	case *Config, *Episode, *Lost, *Level:
 		return nil
 	}
 	var summary []byte

@@ -46,13 +46,14 @@ func declareMLP(set *setting.Set) func(agent.Run) (nn.Trunk, error) {
 }
 
 func levelScore(score levelsampler.Score) agent.Component[agent.LevelScore] {
-	construct := func(run agent.Run) (agent.LevelScore, error) {
-		if !run.Estimates.Values {
-			return nil, fmt.Errorf("--plr-score %s comes from value estimates, and this agent makes none", score)
+	declare := func(set *setting.Set) func(agent.Run) (agent.LevelScore, error) {
+		return func(run agent.Run) (agent.LevelScore, error) {
+			if !run.Estimates.Values {
+				return nil, fmt.Errorf("--plr-score %s comes from value estimates, and this agent makes none", score)
+			}
+			lambda, _ := set.Lookup("plr-lambda").Value().(float64) // the loop declares it, since these scores share it
+			return func(episode *levelsampler.Trace) float64 { return episode.ScoreAt(score, run.Gamma, lambda) }, nil
 		}
-		return func(episode *levelsampler.Trace) float64 { return episode.Score(score, run.Gamma) }, nil
 	}
-	return agent.Component[agent.LevelScore]{
-		Name: string(score), Declare: func(*setting.Set) func(agent.Run) (agent.LevelScore, error) { return construct },
-	}
+	return agent.Component[agent.LevelScore]{Name: string(score), Declare: declare}
 }

@@ -75,6 +75,8 @@ var added = []addition{
 	{"weight-decay", 0.0, beside("reset-every")},
 	{"l2-init", 0.0, beside("reset-every")},
 	{"continual-backprop", 0.0, beside("reset-every")},
+	{"plr-lambda", 0.95, with("plr-score", "value-l1", "gae", "positive-value-loss")},
+	{"plr-refresh", "episode", func(s settings) bool { return s["plr-score"] != nil && s["rollout"] != nil }},
 	{"plasticity-by-layer", false, func(s settings) bool { return s["plasticity-every"] != nil && s["plasticity-every"] != 0.0 }},
 }
 

@@ -2,6 +2,7 @@ package train
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/environment"
@@ -17,13 +18,28 @@ type LevelChoice struct {
 	Score                                  agent.Choice[agent.LevelScore]
 	Transform                              levelsampler.Transform
 	Alpha, Temperature, Staleness, MinSeen float64
+	Refresh                                string
 }
+
+// The values of --plr-refresh.
+const byRollout, byEpisode = "rollout", "episode"
 
 func (c *LevelChoice) declare(set *setting.Set, scores []agent.Component[agent.LevelScore]) {
 	strategies := []levelsampler.Strategy{levelsampler.Uniform, levelsampler.Sequential, levelsampler.Prioritized}
 	setting.Choice(set, &c.Strategy, "level-sampler", "uniform", strategies, "how each training episode's level is chosen")
 	set = set.When(func() bool { return c.Strategy == levelsampler.Prioritized }, "without --level-sampler plr")
 	c.Score.Declare(set, "plr-score", "value-l1", scores, "what makes a level worth replaying")
+	set.Float(new(float64), "plr-lambda", "0.95", setting.Between(0, 1), "λ of the advantages in a score; by default the agent's own, if it has --lambda").
+		When(func() bool { return slices.Contains([]string{"value-l1", "gae", "positive-value-loss"}, c.Score.Name) }, "with a --plr-score that has no advantages").
+		Implied(func() string {
+			if own := set.Lookup("lambda"); own != nil {
+				return setting.Text(own.Value())
+			}
+			return ""
+		})
+	hasRollout := func() bool { return set.Lookup("rollout") != nil }
+	setting.Choice(set, &c.Refresh, "plr-refresh", byRollout, []string{byRollout, byEpisode}, "new scores count from the end of the rollout, or of their episode").
+		When(hasRollout, "for an agent without --rollout").ImpliedWhen(func() bool { return !hasRollout() }, byEpisode)
 	set.Float(&c.Alpha, "plr-alpha", "1", setting.AboveZeroToOne, "the weight of the latest episode in a level's score")
 	setting.Choice(set, &c.Transform, "plr-transform", "rank", levelsampler.Transforms(), "how scores become weights")
 	set.Float(&c.Temperature, "plr-temperature", "0.1", setting.Positive, "lower favours the top scores more").
@@ -51,9 +67,20 @@ func (c *LevelChoice) open(env *environment.Settings, run agent.Run) (*levelsamp
 	}
 	sampler, err := levelsampler.New(levelsampler.Config{
 		Levels: env.Split(logging.SplitTrain), Strategy: c.Strategy, Untracked: env.Unlimited(), Gamma: run.Gamma, Alpha: c.Alpha,
-		Transform: c.Transform, Temperature: c.Temperature, Staleness: c.Staleness, MinSeen: c.MinSeen,
+		Transform: c.Transform, Temperature: c.Temperature, Staleness: c.Staleness, MinSeen: c.MinSeen, Hold: c.holdsScores(),
 	})
 	return sampler, score, err
+}
+
+func (c *LevelChoice) holdsScores() bool {
+	return c.Strategy == levelsampler.Prioritized && c.Refresh == byRollout
+}
+
+// releaseScores has level replay go by the scores that it has held back, if a rollout has just ended.
+func (r *run) releaseScores() {
+	if r.settings.LevelChoice.holdsScores() && r.clock.Due(r.Step, r.clock.Stride*max(r.needs.Rollout, 1)) {
+		r.sampler.Release()
+	}
 }
 
 // largeSet is the most levels of which every one is logged every time.
@@ -84,7 +111,7 @@ func (r *run) logLevels(atEnd bool) error {
 			if r.needs.Estimates.Values {
 				row.ValueGapMean, row.ValueGapAlongMean = num(level.ValueGapSum/episodes), num(stats.Ratio(level.GapAlongSum, float64(level.GapAlongCount)))
 			}
-			if r.settings.LevelChoice.scored(r.needs.Estimates) {
+			if level.Seen() && r.settings.LevelChoice.scored(r.needs.Estimates) {
 				row.Score = num(level.Score)
 			}
 			samples = append(samples, float64(r.Samples[level.ID]))

@@ -71,5 +71,6 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	if err := r.finishEpisodes(); err != nil {
 		return err
 	}
+	r.releaseScores()
 	return r.learn(func(buffer agent.Replay) error { return r.agent.Observe(r.Step, outcomes, buffer) })
 }
