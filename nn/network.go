@@ -47,9 +47,10 @@ type Config struct {
 	Critic Critic
 	// Where actions are continuous, the actor gives PolicyOutputs numbers. With FreeDeviations the network also
 	// holds a log-deviation for each dimension. With a Temperature it holds the logarithm of one that starts there.
-	PolicyOutputs  int
-	FreeDeviations bool
-	Temperature    float64
+	PolicyOutputs     int
+	FreeDeviations    bool
+	FirstLogDeviation float64 // of each of those
+	Temperature       float64
 	// Cell is empty for no recurrent layer. A policy network carries the cell's memory from step to step. A
 	// Q-network runs the cell along the frames of each observation.
 	Cell      Cell

@@ -30,7 +30,7 @@ func (r *run) takeWeights() error {
 	if err := r.net.Adopt(checkpoint.Content[weightsFile], r.startWeights()); err != nil {
 		return fmt.Errorf("%s has another net: %w", folder, r.settings.explainMisfit(err, logged.Settings))
 	}
-	r.settings.InitDigest = weightsDigest(checkpoint)
+	r.settings.InitDigest = WeightsDigest(checkpoint)
 	r.net.RestartTemperature(r.start)
 	if manifest.Status != rundir.Finished {
 		r.host.Watcher.Warn(fmt.Sprintf("%s has not finished, and its weights are those of step %d of %s", folder, checkpoint.Step, describe(logged.Settings, "steps")))
@@ -53,7 +53,7 @@ func (s *Settings) firstWeights() (rundir.Checkpoint, error) {
 		return rundir.ReadCheckpoint(s.InitFrom, rundir.Latest)
 	}
 	for checkpoint := range rundir.IntactCheckpoints(s.InitFrom) {
-		if weightsDigest(checkpoint) == s.InitDigest {
+		if WeightsDigest(checkpoint) == s.InitDigest {
 			return checkpoint, nil
 		}
 	}
@@ -61,8 +61,8 @@ func (s *Settings) firstWeights() (rundir.Checkpoint, error) {
 		"to take its latest all the same, add --init-digest ''", s.InitFrom)
 }
 
-// weightsDigest returns the start of the weights' line in a checkpoint's SHA256SUMS.
-func weightsDigest(c rundir.Checkpoint) string {
+// WeightsDigest returns the start of the weights' line in a checkpoint's SHA256SUMS.
+func WeightsDigest(c rundir.Checkpoint) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(c.Content[weightsFile]))
 }
 
