@@ -8,9 +8,36 @@ import "slices"
 // IQM returns the interquartile mean: it pools all n scores and drops ⌊n/4⌋ at each end.
 func IQM(games [][]float64) float64 {
 	pooled := slices.Concat(games...)
-	slices.Sort(pooled)
 	cut := len(pooled) / 4
-	return Mean(pooled[cut : len(pooled)-cut])
+	splitAt(pooled, cut)
+	upper := pooled[cut:]
+	splitAt(upper, len(upper)-cut)
+	return Mean(upper[:len(upper)-cut])
+}
+
+// splitAt moves the k lowest of xs to its front. It is quickselect, which takes linear time where sorting each
+// resample would take most of a report's.
+func splitAt(xs []float64, k int) {
+	const fewToSort = 12
+	for len(xs) > fewToSort {
+		pivot, below := xs[len(xs)/2], 0
+		for i, x := range xs {
+			xs[i], xs[below] = xs[below], x
+			if x < pivot {
+				below++
+			}
+		}
+		switch {
+		case below == 0: // the pivot is the lowest, as is common among ties
+			slices.Sort(xs)
+			return
+		case k <= below:
+			xs = xs[:below]
+		default:
+			xs, k = xs[below:], k-below
+		}
+	}
+	slices.Sort(xs)
 }
 
 // MeanOfGames returns the mean of the games' means.

@@ -91,3 +91,17 @@ func TestBootstrapIgnoresTheOrderOfRuns(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestIQMIsTheMeanOfTheSortedMiddle(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 2000 {
+		scores, values := make([]float64, 1+rng.IntN(200)), 1+rng.IntN(300) // few values make many ties
+		for i := range scores {
+			scores[i] = float64(rng.IntN(values))
+		}
+		sorted, cut, split := slices.Sorted(slices.Values(scores)), len(scores)/4, rng.IntN(len(scores))
+		if got, want := stats.IQM([][]float64{scores[:split], scores[split:]}), stats.Mean(sorted[cut:len(sorted)-cut]); got != want {
+			t.Fatalf("the IQM of %v is %v, want %v", scores, got, want)
+		}
+	}
+}
