@@ -3,12 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dqn/dqn/internal/cli/levels"
 	"github.com/dqn/dqn/internal/config"
+	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/rundir"
@@ -45,9 +48,22 @@ func (c *call) levelsCommand() *cobra.Command {
 	return cmd
 }
 
+// check refuses flags that would have no effect.
+func (o levelsOptions) check(set *pflag.FlagSet) error {
+	switch {
+	case o.measure > 0 && set.Changed("ages"):
+		return setting.Errorf("--ages has no effect with --measure, whose gaps are all new")
+	case o.measure == 0 && set.Changed("checkpoint"):
+		return setting.Errorf("--checkpoint has no effect without --measure K, since the table is then the log's")
+	case o.measure == 0 && o.sheet == "" && len(*o.given) > 0:
+		return setting.Errorf("--%s has no effect without --measure K, since the table is then the log's", (*o.given)[0].Key)
+	}
+	return checkSheet(o.sheet)
+}
+
 func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) (err error) {
 	ctx, set := cmd.Context(), cmd.Flags()
-	if err := checkSheet(o.sheet); err != nil {
+	if err := o.check(set); err != nil {
 		return err
 	}
 	if o.top > 0 && !set.Changed("sort") {
@@ -59,21 +75,10 @@ func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) (err err
 
 	var t *table.Table
 	if o.measure > 0 {
-		if set.Changed("ages") {
-			c.console.Warn("--ages has no effect with --measure, whose gaps are all new")
-		}
 		if t, err = measureLevels(ctx, c, path, o.checkpoint, o.measure, *o.given); err == nil {
 			levels.Sort(t, o.order, o.reverse)
 		}
 	} else {
-		if set.Changed("checkpoint") {
-			c.console.Warn("--checkpoint has no effect without --measure")
-		}
-		for _, a := range *o.given {
-			if o.sheet == "" {
-				c.console.Warn("--" + a.Key + " has no effect without --measure")
-			}
-		}
 		t, err = loggedLevels(c, path, o.order, o.reverse, o.ages)
 	}
 	if err != nil {
@@ -113,5 +118,10 @@ func measureLevels(ctx context.Context, c *call, path, which string, times int, 
 		return nil, err
 	}
 	measured, err := frozen.MeasureLevels(ctx, frozen.Step, times)
+	repeated := slices.DeleteFunc(slices.Clone(measured), func(l evaluate.Measured) bool { return l.Distinct > 1 })
+	if times > 1 && len(repeated) > 0 {
+		c.console.Warn(fmt.Sprintf("on %d of the %d levels all %d episodes were the same, so those have no standard error; a larger --measure or more exploration varies them",
+			len(repeated), len(measured), times))
+	}
 	return levels.Measured(measured), errors.Join(err, frozen.Close())
 }

@@ -2,15 +2,22 @@ package evaluate
 
 import (
 	"context"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
 
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )
 
-// Measured is a level's means over several episodes. An error is a standard error, and NaN for one episode.
+// Measured is a level's means over several episodes. An error is a standard error. It is NaN where the episodes do not
+// differ, since a few that agree say nothing of how much others would.
 type Measured struct {
-	Level, Episodes     int
+	Level, Episodes int
+	// Distinct counts the episodes that differ in their actions or rewards. A near-greedy policy repeats itself.
+	Distinct            int
 	Return, ReturnError float64
 	StartValue          float64
 	Gap, GapError       float64 // at the first frame
@@ -38,15 +45,32 @@ func (e *Evaluator) MeasureLevels(ctx context.Context, step, times int) ([]Measu
 	measured := make([]Measured, len(levels))
 	for i, level := range levels {
 		var returns, starts, gaps, gapsAlong []float64
+		courses := map[uint64]bool{}
 		for repeat := range times {
-			row := e.EpisodeRow(&trials[repeat*len(levels)+i].Episode, logging.PhaseEval, logging.SplitTrain)
+			t := trials[repeat*len(levels)+i]
+			courses[t.course()] = true
+			row := e.EpisodeRow(&t.Episode, logging.PhaseEval, logging.SplitTrain)
 			returns, starts = append(returns, row.Return), append(starts, row.StartValue.Float())
 			gaps, gapsAlong = append(gaps, row.ValueGap.Float()), append(gapsAlong, row.ValueGapAlong.Float())
 		}
+		stdErr := func(xs []float64) float64 {
+			// One episode's values may differ in rounding, with the batch that they were computed in.
+			if len(courses) == 1 || slices.Min(xs) == slices.Max(xs) {
+				return math.NaN()
+			}
+			return stats.StdErr(xs)
+		}
 		measured[i] = Measured{
-			Level: level, Episodes: times, Return: stats.Mean(returns), ReturnError: stats.StdErr(returns),
-			StartValue: stats.Mean(starts), Gap: stats.Mean(gaps), GapError: stats.StdErr(gaps), GapAlong: stats.Mean(gapsAlong),
+			Level: level, Episodes: times, Distinct: len(courses), Return: stats.Mean(returns), ReturnError: stdErr(returns),
+			StartValue: stats.Mean(starts), Gap: stats.Mean(gaps), GapError: stdErr(gaps), GapAlong: stats.Mean(gapsAlong),
 		}
 	}
 	return measured, nil
+}
+
+// course returns a hash of a trial's actions and rewards.
+func (t *trial) course() uint64 {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, t.actions, t.rewards)
+	return hash.Sum64()
 }

@@ -27,9 +27,11 @@ func Orders() []string { return []string{"level", "return", "gap", "gap-along", 
 
 // Measured returns the table of levels that were played afresh with a checkpoint's weights.
 func Measured(levels []evaluate.Measured) *table.Table {
-	t := &table.Table{Columns: []string{"level", "episodes", "return_mean", "return_stderr", "start_value", "value_gap_mean", "value_gap_stderr", "value_gap_along_mean"}}
+	t := &table.Table{Columns: []string{
+		"level", "episodes", "return_mean", "return_stderr", "start_value", "value_gap_mean", "value_gap_stderr", "value_gap_along_mean", "distinct_episodes",
+	}}
 	for _, l := range levels {
-		t.Add(l.Level, l.Episodes, l.Return, l.ReturnError, l.StartValue, l.Gap, l.GapError, l.GapAlong)
+		t.Add(l.Level, l.Episodes, l.Return, l.ReturnError, l.StartValue, l.Gap, l.GapError, l.GapAlong, l.Distinct)
 	}
 	return t
 }
