@@ -24,6 +24,8 @@ func budgetsOf(runs []*Run) []int {
 	return distinct(collect(known, func(run *Run) int { return int(run.Step.Float()) }))
 }
 
+func hasUnknownBudget(run *Run) bool { return run.Counted && math.IsNaN(run.Step.Float()) }
+
 // haveSameBudget reports whether no two runs are known to have unequal budgets.
 func haveSameBudget(runs []*Run) bool {
 	budgets := budgetsOf(runs)
@@ -33,6 +35,9 @@ func haveSameBudget(runs []*Run) bool {
 // findUnequalBudgets reports whether any two runs on a game have unequal budgets, or the longest runs of two groups.
 func (r *Report) findUnequalBudgets() bool {
 	if slices.ContainsFunc(r.GameNames(), func(game string) bool { return !haveSameBudget(r.runsOn(game)) }) {
+		return true
+	}
+	if r.At > 0 && len(budgetsOf(r.Runs)) > 0 && slices.ContainsFunc(r.Runs, hasUnknownBudget) { // a final score, beside those from earlier
 		return true
 	}
 	var longest []int
@@ -147,9 +152,7 @@ func (r *Report) checkBudgets() {
 		each := collect(scored, func(g *Group) string { return g.Name + " has " + budgetNote(membersOf(g.PerGame...)) })
 		r.warn("the scores are after unequal budgets: %s; --at STEP scores all runs at one step", source.JoinNames(each))
 	}
-	unknown := filter(scored, func(g *Group) bool {
-		return slices.ContainsFunc(membersOf(g.PerGame...), func(run *Run) bool { return math.IsNaN(run.Step.Float()) })
-	})
+	unknown := filter(scored, func(g *Group) bool { return slices.ContainsFunc(g.Members, hasUnknownBudget) })
 	if len(unknown) > 0 && len(unknown) < len(scored) {
 		r.warn("the budget of %s is not given, and is taken to be that of the others; a table's `step` column gives it", source.JoinNames(groupNames(unknown)))
 	}

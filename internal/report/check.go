@@ -26,9 +26,14 @@ func (r *Report) check() {
 	r.checkSpellings()
 	r.checkPublished()
 	r.checkSeeds()
-	if r.Normalize == None && slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.Games > 1 }) {
+	if r.poolsRawReturns() {
 		r.warn("raw returns are pooled over games, so those with the largest returns decide the aggregates; --ranges FILE gives each game a scale")
 	}
+}
+
+// poolsRawReturns reports whether any aggregate is over games that have no common scale.
+func (r *Report) poolsRawReturns() bool {
+	return r.Normalize == None && slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.Games > 1 })
 }
 
 // GameNames lists every game that any run plays.
@@ -45,7 +50,7 @@ func gameNames(games []*Game) []string {
 }
 
 func (r *Report) checkGames(g *Group) {
-	if missing := filter(r.GameNames(), func(name string) bool { return g.Game(name) == nil }); len(missing) > 0 {
+	if missing := filter(r.GameNames(), func(name string) bool { return g.Game(name) == nil }); len(missing) > 0 && len(g.PerGame) > 0 {
 		r.warn("%s has no score on %s; its aggregates cover only its own games, and --games narrows all groups alike", g.Name, source.JoinNames(missing))
 	}
 	if unknown := filter(g.PerGame, func(game *Game) bool { return !allDefined(game.scores()) }); len(unknown) > 0 {

@@ -33,7 +33,7 @@ func drawn(t *testing.T, figures []*figure.Figure, name string) string {
 var placedText = regexp.MustCompile(`<text textLength="([\d.]+)"[^>]* x="([-\d.]+)" y="([-\d.]+)"[^>]*>([-\d.kM]+)<`)
 
 func TestTickLabelsKeepApart(t *testing.T) {
-	for _, spread := range []float64{5, 0.37, 0.0123} {
+	for _, spread := range []float64{5, 3.3, 2.2, 1.1, 0.37, 0.0123} {
 		var logs []*runLog
 		for i := range 12 {
 			logs = append(logs, finished([]string{"maze", "coinrun", "heist"}[i%3], i/3%2, settings{"multi-step": i / 6}, 5+spread*float64(i)/11))
@@ -50,7 +50,11 @@ func TestTickLabelsKeepApart(t *testing.T) {
 				return x
 			}
 			for i, next := range labels[1:] {
-				if before := labels[i]; before[3] == next[3] && number(next[2])-number(before[2])-number(before[1]) < 4 {
+				before, least := labels[i], 4.0
+				if number(next[4]) <= number(before[4]) { // it begins another panel
+					least = 12
+				}
+				if before[3] == next[3] && number(next[2])-number(before[2])-number(before[1]) < least {
 					t.Errorf("at %v points, %s runs into %s", width, before[4], next[4])
 				}
 			}
@@ -60,7 +64,7 @@ func TestTickLabelsKeepApart(t *testing.T) {
 
 func TestAMetricsAxisHasItsWholeName(t *testing.T) {
 	const metric = "eval-before-reset/validation/value_gap_along_mean"
-	runs, options := saved(t, finished("maze", 1, nil, 6), finished("heist", 1, nil, 6)), defaults()
+	runs, options := saved(t, finished("maze", 1, nil, 6), finished("heist", 1, nil, 6), finished("coinrun", 1, nil, 6)), defaults()
 	options.Metrics = []string{metric}
 	for _, run := range runs {
 		for step := range 10_000 {
@@ -71,8 +75,8 @@ func TestAMetricsAxisHasItsWholeName(t *testing.T) {
 	if text := strings.Join(strings.Fields(svgText(t, []byte(svg))), ""); !strings.Contains(text, metric) {
 		t.Errorf("the text is %s", text)
 	}
-	if points := strings.Count(svg, "L"); points < 3900 || points > 4200 {
-		t.Errorf("two long curves have %d points, want about 2,000 each", points)
+	if points := strings.Count(svg, "L"); points < 5900 || points > 6300 {
+		t.Errorf("three long curves have %d points, want about 2,000 each", points)
 	}
 }
 

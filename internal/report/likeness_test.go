@@ -279,3 +279,10 @@ func TestRunsOfChangedCodeAreNotSeedsOfOneGroup(t *testing.T) {
 		})
 	}
 }
+
+func TestRawReturnsOfSeveralGamesAreRankedOnlyGameByGame(t *testing.T) {
+	r := analysed(t, defaults(), tabled(t, "algorithm,game,run,score\na,x,0,1\na,y,0,500\nb,x,0,2\nb,y,0,400\n"))
+	if got := printed(t, r, "markdown", report.ScoresTable); strings.Count(got, "**") != 4 || !strings.Contains(got, "| mean of raw returns | 250 | 201 |") {
+		t.Error(got)
+	}
+}

@@ -93,15 +93,21 @@ func seedHistory(run *source.Run) string {
 	return seeds
 }
 
-// checkParents warns of runs that are less independent than seeds are.
-func (r *Report) checkParents(g *Group) {
-	children := map[[2]string]int{} // by game, and by the id of the earliest parent
-	for _, run := range g.Members {
+// mostSiblings returns the most counted runs of one group and game that come from one parent. Those are less independent than seeds are.
+func mostSiblings(runs []*Run) (most int) {
+	children := map[[3]string]int{} // by group and game, and by the id of the earliest parent
+	for _, run := range runs {
 		if parents := run.Source.Parents; run.Counted && len(parents) > 0 {
-			children[[2]string{run.Game, parents[0].Run}]++
+			family := [3]string{run.Group, run.Game, parents[0].Run}
+			children[family]++
+			most = max(most, children[family])
 		}
 	}
-	if most := slices.Max(slices.AppendSeq([]int{0}, maps.Values(children))); most > 1 {
+	return most
+}
+
+func (r *Report) checkParents(g *Group) {
+	if most := mostSiblings(g.Members); most > 1 {
 		r.warn("up to %d runs of %s on one game come from the same parent; its intervals leave out how parents vary", most, g.Name)
 	}
 }

@@ -45,6 +45,7 @@ func TestReseededBranchesAreOneGroupWhateverTheirParents(t *testing.T) {
 	}
 	r := analysed(t, defaults(), saved(t, finished("maze", 1, nil, 5), reseeded(1, 7, 6), reseeded(2, 7, 7), reseeded(2, 8, 8)))
 	hasGroups(t, r, "branched-at=100: 3, 0.4", "dqn: 1, 0")
+	hasNotes(t, r, "branched-at=100 (2 runs from one parent)", "dqn")
 	warns(t, r, "up to 2 runs of branched-at=100 on one game come from the same parent")
 	if runs := r.Groups[0].Members; runs[0].Seed != "7-from-1" || runs[1].Seed != "7-from-2" || runs[2].Seed != "8" {
 		t.Errorf("the seeds are %s, %s and %s", runs[0].Seed, runs[1].Seed, runs[2].Seed)

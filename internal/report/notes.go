@@ -61,6 +61,9 @@ func (r *Report) note(name string, runs, scored []*Run) string {
 		parts = append(parts, strings.Join(modes, " and ")+" mode")
 	}
 	parts = append(parts, mishaps(runs)...)
+	if most := mostSiblings(runs); most > 1 {
+		parts = append(parts, fmt.Sprintf("%d runs from one parent", most))
+	}
 	switch builds := buildsOf(runs); {
 	case len(builds) > 1:
 		parts = append(parts, fmt.Sprintf("%d builds", len(builds)))

@@ -220,7 +220,7 @@ func TestManyGroupsAreNotDroppedSilently(t *testing.T) {
 	}
 	r := analysed(t, defaults(), saved(t, logs...))
 	text := svgText(t, []byte(written(t, func(w io.Writer) error { return figure.All(r, figure.Options{})[0].Write(w, figure.SVG) })))
-	if strings.Contains(text, "trial=100") || !strings.Contains(text, "trial=101") {
+	if strings.Contains(text, "trial=100") || !strings.Contains(text, "trial=101") || !strings.Contains(text, "only 12 of the 13 groups") {
 		t.Errorf("the worst group is not the one left out: %s", text)
 	}
 	warns(t, r, "only the 12 groups of 13", "13 groups are too many to compare in pairs")

@@ -81,7 +81,7 @@ func (r *Report) addRandom(s *Section, games []string) {
 }
 
 // addAggregate adds an aggregate and its interval below the games, unless no group has that aggregate. Aggregates over different games
-// cannot be ranked, so none of those is bold, and each says how many games it covers.
+// cannot be ranked, so none of those is bold, and each says how many games it covers. Nor is one of several games' raw returns.
 func (r *Report) addAggregate(t *table.Table, name string, groups []*Group, aggregate func(*Group) Estimate) {
 	values := collect(groups, func(g *Group) float64 { return aggregate(g).Value })
 	scored := filter(groups, func(g *Group) bool { return len(g.PerGame) > 0 })
@@ -91,6 +91,9 @@ func (r *Report) addAggregate(t *table.Table, name string, groups []*Group, aggr
 	games := gameNames(scored[0].Scored())
 	alike := !slices.ContainsFunc(scored, func(g *Group) bool { return !slices.Equal(gameNames(g.Scored()), games) })
 	decimals, bold := decimalsFor(values), r.winners(groups, values, games...)
+	if r.poolsRawReturns() {
+		name += " of raw returns"
+	}
 	row := []any{name}
 	intervals := []any{"95% interval"} // on a row of their own, or they would double the table's width
 	for i, g := range groups {
@@ -99,7 +102,7 @@ func (r *Report) addAggregate(t *table.Table, name string, groups []*Group, aggr
 			text += " [" + english.Plural(g.Games, "game", "") + "]"
 		}
 		e := aggregate(g)
-		row = append(row, printedCell(values[i], text, alike && bold[i]))
+		row = append(row, printedCell(values[i], text, alike && bold[i] && !r.poolsRawReturns()))
 		intervals = append(intervals, printedCell(e.Low, fmt.Sprintf("(%.*f, %.*f)", decimals, e.Low, decimals, e.High), false))
 	}
 	t.Rows, t.Footer = append(t.Rows, row, intervals), t.Footer+2

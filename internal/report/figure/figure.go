@@ -34,6 +34,7 @@ type Figure struct {
 
 	panels        []*panel
 	width, height vg.Length // of a panel, if the figure has all the room it wants; bars decide their own height
+	remark        string    // a last entry of the legend
 	fixedWidth    vg.Length // of the whole figure, or 0
 }
 
@@ -63,6 +64,9 @@ func All(r *report.Report, options Options) []*Figure {
 	}, d.levelMaps(), d.series())
 	for _, f := range figures {
 		f.fixedWidth = options.Width
+		if len(d.groups) < len(r.Groups) && f.Name != "effects" {
+			f.remark = fmt.Sprintf("only %d of the %d groups are shown", len(d.groups), len(r.Groups))
+		}
 	}
 	return slices.DeleteFunc(figures, func(f *Figure) bool { return len(f.panels) == 0 })
 }

@@ -141,6 +141,9 @@ func (f *Figure) legend() []key {
 		}
 	}
 	slices.SortStableFunc(keys, func(a, b key) int { return a.order - b.order })
+	if f.remark != "" {
+		keys = append(keys, key{label: f.remark})
+	}
 	return keys
 }
 
@@ -195,7 +198,7 @@ func (p *panel) draw(cell draw.Canvas, l layout, startsRow bool) {
 		fitted.Y.Tick.Marker = names
 		cell.Min.X -= l.labelWidth
 	} else if l.rowLabels != nil {
-		cell.Min.X += gutter / 2 // with no numbers on its left, its first tick's label would run into its neighbour's last
+		cell.Min.X += gutter // with no numbers on its left, its first tick's label would run into its neighbour's last
 	}
 	if p.picture {
 		fitted.HideAxes()
@@ -204,14 +207,14 @@ func (p *panel) draw(cell draw.Canvas, l layout, startsRow bool) {
 	fitted.Draw(cell)
 }
 
-// leastWidth returns the width that the panel needs for its title, in up to two lines.
+// leastWidth returns the width that the panel needs for its title, in up to two lines. A heat map's title may take more.
 func (p *panel) leastWidth() vg.Length {
+	if p.scale != nil {
+		return leastWidth + 2*scaleWidth + gutter
+	}
 	width := textStyle(titleSize).Width(p.title)
 	if strings.Contains(p.title, " ") {
 		width *= 0.65
-	}
-	if p.scale != nil {
-		width = max(width, leastWidth+2*scaleWidth)
 	}
 	return width + gutter
 }

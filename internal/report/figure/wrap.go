@@ -24,8 +24,8 @@ func fit(text string, size, width vg.Length) string {
 	return fitted
 }
 
-// wrapWords finds the pieces between which a line may break: after a space, or after a slash, as in eval/test/return_mean.
-var wrapWords = regexp.MustCompile(`[^ /]*[ /]|[^ /]+`)
+// wrapWords finds the pieces between which a line may break: after a space, or within a name such as eval/test/return_mean.
+var wrapWords = regexp.MustCompile(`[^ /_]*[ /_]|[^ /_]+`)
 
 // wrap breaks a text into as few lines as fit a width, and makes them even. It cuts only a word that is too wide by itself.
 func wrap(text string, size, width vg.Length) string {
