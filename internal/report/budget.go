@@ -148,8 +148,8 @@ func stepsText(steps int) string {
 // checkBudgets says what unequal or unknown budgets do to the report.
 func (r *Report) checkBudgets() {
 	scored := filter(r.Groups, func(g *Group) bool { return len(g.PerGame) > 0 })
-	if r.unequalBudgets {
-		each := collect(scored, func(g *Group) string { return g.Name + " has " + budgetNote(membersOf(g.PerGame...)) })
+	if r.unequalBudgets && r.At == 0 { // under --at, only final scores are out of step, and other checks name those
+		each := collect(scored, func(g *Group) string { return Noted(g.Name, budgetNote(membersOf(g.PerGame...))) })
 		r.warn("the scores are after unequal budgets: %s; --at STEP scores all runs at one step", source.JoinNames(each))
 	}
 	unknown := filter(scored, func(g *Group) bool { return slices.ContainsFunc(g.Members, hasUnknownBudget) })
