@@ -75,7 +75,7 @@ func (k *Catalog) WriteHelp(w io.Writer, assignments []Assignment) {
 	if err != nil {
 		definition = k.parts.Agents[0]
 	}
-	writeTopics(w, topics(k.blank(definition).Declared().All()))
+	writeTopics(w, definition, topics(k.blank(definition).Declared().All()))
 }
 
 // WriteHelpOn explains what some words name: an agent, a topic or a setting, an agent followed by either, or all.
@@ -109,7 +109,7 @@ func writeAgents(w io.Writer, blanks []*Config) {
 	listed := map[string]bool{}
 	for i, blank := range blanks {
 		if i == 0 {
-			fmt.Fprintf(w, "--agent %s: %s.\nDefaults are in brackets. A preset changes some, and --env may choose one; --print-config shows the result.\n", blank.Agent.Name, blank.Agent.Summary)
+			fmt.Fprintf(w, "--agent %s: %s.\nDefaults are in brackets. A --preset changes some; --print-config shows the result.\n", blank.Agent.Name, blank.Agent.Summary)
 		} else {
 			fmt.Fprintf(w, "\n--agent %s: %s. It has these settings too; `help %[1]s` gives all its defaults.\n", blank.Agent.Name, blank.Agent.Summary)
 		}
@@ -117,7 +117,7 @@ func writeAgents(w io.Writer, blanks []*Config) {
 		for _, s := range own {
 			listed[s.Name] = true
 		}
-		writeTopics(w, topics(own))
+		writeTopics(w, blank.Agent, topics(own))
 	}
 }
 
@@ -127,7 +127,7 @@ func writeTopic(w io.Writer, blanks []*Config, fits func(word string) bool) bool
 		for _, t := range topics(blank.Declared().All()) {
 			if fits(t.word()) {
 				fmt.Fprintf(w, "With --agent %s; defaults are in brackets.\n", blank.Agent.Name)
-				writeTopics(w, []topic{t})
+				writeTopics(w, blank.Agent, []topic{t})
 				return true
 			}
 		}
@@ -147,10 +147,10 @@ func writeSetting(w io.Writer, program string, blanks []*Config, name string) bo
 			fmt.Fprintf(w, "%s\n  %s\n", usage(s), s.Help)
 		}
 		last = s
-		if values := inPresets(s, blank.Agent); values != "" {
-			fmt.Fprintf(w, "  --agent %s: %s by default; in its presets, %s\n", blank.Agent.Name, cmp.Or(s.Default, "empty"), values)
-		} else if s.Default != "" {
-			fmt.Fprintf(w, "  --agent %s: %s by default\n", blank.Agent.Name, s.Default)
+		if defaults, values := byDefault(s, blank.Agent), inPresets(s, blank.Agent); values != "" {
+			fmt.Fprintf(w, "  --agent %s: %s by default; in its presets, %s\n", blank.Agent.Name, cmp.Or(defaults, "empty"), values)
+		} else if defaults != "" {
+			fmt.Fprintf(w, "  --agent %s: %s by default\n", blank.Agent.Name, defaults)
 		}
 	}
 	if last == nil {
@@ -163,7 +163,7 @@ func writeSetting(w io.Writer, program string, blanks []*Config, name string) bo
 	return true
 }
 
-func writeTopics(w io.Writer, all []topic) {
+func writeTopics(w io.Writer, definition agent.Definition, all []topic) {
 	for _, t := range all {
 		fmt.Fprintf(w, "\n%s:\n", t.title)
 		for _, s := range t.settings {
@@ -171,12 +171,34 @@ func writeTopics(w io.Writer, all []topic) {
 			if len(flag) > 28 {
 				flag += "\n" + strings.Repeat(" ", 30)
 			}
-			if s.Default != "" {
-				help += " [" + s.Default + "]"
+			if defaults := byDefault(s, definition); defaults != "" {
+				help += " [" + defaults + "]"
 			}
 			fmt.Fprintf(w, "  %-28s %s\n", flag, help)
 		}
 	}
+}
+
+// byDefault says what a setting is where no preset is named, and so the environment chooses one, as in "8 on Procgen, else 3".
+func byDefault(s *setting.Setting, definition agent.Definition) string {
+	in := func(preset string) string {
+		if s.Name == "preset" {
+			return preset
+		}
+		return cmp.Or(presetValue(definition, preset, preset, s.Name), s.Default)
+	}
+	var exceptions string
+	for _, family := range []struct{ name, preset string }{
+		{"Procgen", cmp.Or(definition.OnProcgen, agent.QuickPreset)}, {"Atari", agent.AtariPreset}, {"vectors", agent.VectorPreset},
+	} {
+		if value := in(family.preset); value != in(agent.QuickPreset) {
+			exceptions += value + " on " + family.name + ", "
+		}
+	}
+	if exceptions == "" {
+		return in(agent.QuickPreset)
+	}
+	return exceptions + "else " + cmp.Or(in(agent.QuickPreset), "empty")
 }
 
 // inPresets lists the values that an agent's presets give a setting.
