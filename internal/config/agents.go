@@ -56,12 +56,5 @@ func (r *resolver) agentTaking(named agent.Definition, env *environment.Settings
 	if able != nil {
 		advice = "--agent " + strings.Join(able, " or ") + " can"
 	}
-	return named, fmt.Errorf("the actions of %s are %s, which --agent %s cannot take; %s", env.Name, actionsOf(env), named.Name, advice)
-}
-
-func actionsOf(env *environment.Settings) string {
-	if env.Spec().ActionDims > 0 {
-		return "continuous"
-	}
-	return "discrete"
+	return named, fmt.Errorf("the actions of %s are %s, which --agent %s cannot take; %s", env.Name, env.Spec().ActionKind(), named.Name, advice)
 }

@@ -45,6 +45,9 @@ func (r *resolver) gather(assignments []Assignment) error {
 	if fromFlags.Has("levels") || fromFlags.Has("levels-file") {
 		r.given.Delete("num-levels", "start-level")
 	}
+	if fromFlags.Has("init-from") { // the file's digest is of the weights that its own init-from gave
+		r.given.Delete("init-digest")
+	}
 	if err := r.give(fromFlags, family); err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (r *resolver) readLast(paths, flags []Assignment) ([]Assignment, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.stored = r.stored || file.stored
+	r.stored, r.withPictures = r.stored || file.stored, file.WithPictures
 	if last.Origin == "" && !file.stored {
 		r.usersFile = last.Text
 	}

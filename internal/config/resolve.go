@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,6 +43,7 @@ type resolver struct {
 	foreignDefaults assign.List // another trainer's, which overrule the preset
 	ede             *foreign.EDE
 	flags           assign.List // what was given beside any settings file
+	withPictures    string      // that file's [foreign.Translation.WithPictures]
 	usersFile       string      // the path of that file, unless a spec named it or dqn wrote it
 
 	notes    []string
@@ -60,6 +62,9 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	env, err := r.inspect(named)
 	if err != nil {
 		return nil, err
+	}
+	if r.withPictures != "" && !env.Spec().Float {
+		return nil, errors.New(r.withPictures)
 	}
 	c, err := r.choose(named, env)
 	if err != nil {
@@ -134,7 +139,7 @@ func (r *resolver) choose(named agent.Definition, env *environment.Settings) (*C
 	c.Declared().Lookup("normalize-observations").ImpliedWhen(func() bool { return scales }, "true")
 	if definition.Name != named.Name {
 		r.given.Set(Assignment{Key: "agent", Text: definition.Name})
-		c.Notes = []string{fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", actionsOf(env), definition.Name)}
+		c.Notes = []string{fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", env.Spec().ActionKind(), definition.Name)}
 	}
 	return c, nil
 }

@@ -44,3 +44,10 @@ func TestASettingWithoutEffectIsLetGoWhereTheRunIsWhatWasAskedFor(t *testing.T) 
 		t.Errorf("the game's own limit gives %q, %v", warnings, err)
 	}
 }
+
+func TestAnotherInitFromDropsTheDigestOfTheStoredOne(t *testing.T) {
+	stored := "--config " + file(t, "run.json", `{"config": {"init-from": "a", "init-digest": "abc"}}`)
+	if same, other := mustResolve(t, stored), mustResolve(t, stored+" --init-from b"); same.InitDigest != "abc" || other.InitDigest != "" {
+		t.Errorf("got %q, and beside the flag %q", same.InitDigest, other.InitDigest)
+	}
+}

@@ -12,4 +12,6 @@ type Translation struct {
 	// Notes say how its settings were read.
 	Notes    []string
 	Warnings []assign.Warning
+	// WithPictures is the refusal of these settings for an environment that shows pictures, or "" if they suit one.
+	WithPictures string
 }

@@ -28,7 +28,7 @@ func Arguments(e Entry) ([]string, error) {
 				return pair.Key + "=" + node.Value, nil
 			}
 		}
-		literal, err := asJSON(pair)
+		literal, err := AsJSON(pair)
 		return pair.Key + "=" + literal, err
 	})
 }
@@ -36,7 +36,8 @@ func Arguments(e Entry) ([]string, error) {
 // isText reports whether a plain value was marked as text, by quotation marks, a block or the tag !!str.
 func isText(node *yaml.Node) bool { return node.Style != 0 && node.Tag == "!!str" }
 
-func asJSON(e Entry) (string, error) {
+// AsJSON returns an entry's value as JSON, with the types that [Literal] gives.
+func AsJSON(e Entry) (string, error) {
 	switch node := e.Value; {
 	case node.Kind == yaml.MappingNode:
 		pairs, err := Entries(node, e.Key, strings.TrimSpace)
@@ -44,7 +45,7 @@ func asJSON(e Entry) (string, error) {
 			return "", err
 		}
 		members, err := ReadEach(pairs, func(pair Entry) (string, error) {
-			value, err := asJSON(pair)
+			value, err := AsJSON(pair)
 			return pyvalue.Quoted(pair.Key) + ":" + value, err
 		})
 		return "{" + strings.Join(members, ",") + "}", err
@@ -53,7 +54,7 @@ func asJSON(e Entry) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		items, err := ReadEach(list, asJSON)
+		items, err := ReadEach(list, AsJSON)
 		if err == nil && node.Tag == "!!python/tuple" && len(items) > 0 { // as PyYAML writes one
 			return pythonAsJSON("(" + strings.Join(items, ",") + ",)")
 		}
