@@ -22,8 +22,8 @@ func (e *Settings) checkOnlyActions() error {
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(e.OnlyActions)))
 	switch {
-	case count == 0 || e.spec.ActionDims > 0:
-		return fmt.Errorf("--only-actions chooses among discrete actions, and those of %s are not", e.Name)
+	case e.spec.ActionDims > 0:
+		return fmt.Errorf("--only-actions chooses among numbered actions, and those of %s are %s", e.Name, e.spec.ActionKind())
 	case e.Family() == Gymnasium && e.Gymnasium.Mask:
 		return errors.New("--only-actions could leave no legal action under --action-mask; leave the others out of the environment's mask")
 	case len(distinct) < 2 || len(distinct) < len(e.OnlyActions):

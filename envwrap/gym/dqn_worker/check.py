@@ -64,9 +64,9 @@ class Check:
         return list(self.episode(game, level, steps))
 
     def random_action(self, game: Game, rng: Any) -> Any:
+        legal = self.legal(game)
         if isinstance(game.actions, Vectors):
             return rng.uniform(game.actions.low, game.actions.high).astype("<f4").tobytes()
-        legal = self.legal(game)
         if legal is None or not legal.any():
             return int(rng.integers(game.actions.count))
         self.report["Mask"] = self.report["Mask"] or "required"

@@ -134,7 +134,7 @@ class Game:
 
     def legal(self) -> Any:
         """Return whether each action is legal, or None if the environment does not say."""
-        if not isinstance(self.actions, Choices) or (mask := self.offered_mask()) is None:
+        if not self.actions.choices or (mask := self.offered_mask()) is None:
             return None
         return self.actions.legal(mask)
 

@@ -14,12 +14,7 @@ import (
 // wordSettings are the built-in settings whose values are names, beside those that list their choices.
 var wordSettings = []string{"agent", "preset", "mode", "hooks", "auxiliary", "info-keys", "reset-layers", "reset-shrink-layers"}
 
-// argumentSettings are those that give an environment's Python some values by name.
-var argumentSettings = []string{"gym-args", "env-arg", "env-reset-options"}
-
 var (
-	// onlyNumbers matches a literal of Python such as (4, 5).
-	onlyNumbers = regexp.MustCompile(`^([\d\s.,:()\[\]{}+-]|\de|True|False|None)+$`)
 	// quantity matches a number, a count, a share or a time as a setting takes it, or several with commas or spaces between.
 	quantity = regexp.MustCompile(`^(?i)(([+-]?(\d[\d_]*\.?\d*|\.\d+)(e[+-]?\d+|[kmgt]b?| ?%|/\d+)?|(\d+(\.\d+)?(h|min|ms|m|s))+|cuda:\d+)([, ]+|$))+$`)
 	// wrappersWithoutText matches a value of --env-wrappers whose arguments hold no string.
@@ -41,7 +36,7 @@ func (r *redactor) settingText(name, text string) string {
 		return ""
 	case name == "python" || name == "levels-file":
 		return r.label(word, text, name, false)
-	case slices.Contains(argumentSettings, name):
+	case name == "gym-args" || name == "env-arg":
 		return r.arguments(text)
 	case name == "env-wrappers":
 		return r.wrappers(text)
@@ -73,10 +68,10 @@ func (r *redactor) wrappers(text string) string {
 	return r.decide(withheld, text, where, allKnown || !r.Anonymous)
 }
 
-// arguments returns what becomes of an environment's arguments, given as a dict or as one KEY=VALUE.
+// arguments returns what becomes of an environment's arguments, given as a JSON object or as one KEY=VALUE.
 func (r *redactor) arguments(text string) string {
-	if literal, err := yamlfile.Literal(text); err == nil && gjson.Parse(literal).IsObject() {
-		return string(r.appendJSON(nil, place{section: inArguments}, gjson.Parse(literal)))
+	if object := gjson.Parse(text); object.IsObject() && isJSON(text) {
+		return string(r.appendJSON(nil, place{section: inArguments}, object))
 	}
 	key, value, isPair := strings.Cut(text, "=")
 	if !isPair {
@@ -89,14 +84,14 @@ func (r *redactor) arguments(text string) string {
 // argument returns what becomes of an argument's value, as it is typed for Python.
 func (r *redactor) argument(key, typed string) string {
 	literal, err := yamlfile.Literal(typed)
-	if err != nil {
+	if err != nil || !isJSON(literal) {
 		return r.secret(typed, key)
 	}
 	redacted := string(r.appendJSON(nil, place{section: inArguments, key: key}, gjson.Parse(literal)))
-	if redacted == literal && onlyNumbers.MatchString(typed) {
+	if redacted == literal {
 		return typed
 	}
-	if value := gjson.Parse(redacted); value.Type == gjson.String && literal != typed { // it was typed without quotation marks
+	if value := gjson.Parse(redacted); value.Type == gjson.String {
 		return value.Str
 	}
 	return redacted
