@@ -57,6 +57,8 @@ func (o *reportOptions) check(set *pflag.FlagSet) error {
 		return setting.Errorf("--ppo-reference gives the constants of --normalize ppo, so it does not go with --normalize %s", a.Normalize)
 	case o.ranges != "" && a.Normalize == report.None:
 		return setting.Errorf("--ranges does not go with --normalize none")
+	case set.Changed("minmax-table") && (a.Normalize == report.Human || a.Normalize == report.None):
+		return setting.Errorf("--minmax-table does not go with --normalize %s", a.Normalize)
 	case set.Changed("plot-format") && o.plots == "":
 		return setting.Errorf("--plot-format needs --plots DIR")
 	case (set.Changed("plot-width") || set.Changed("smooth")) && !o.draws():
@@ -126,6 +128,18 @@ func (o *reportOptions) inputFlags(set *pflag.FlagSet) {
 	o.request.Columns = assignmentFlag(set, "column", "ROLE=NAME", "a table's own name for one of the columns", foreign.ColumnRoles())
 	o.request.Assumed = assignmentFlag(set, "assume", "KEY=VALUE", "for the tables and other tools' runs that do not give their", foreign.AssumedKeys())
 	set.StringVar(&o.request.Tag, "tag", "", "the `NAME` of the scalar that is the score, in another tool's TensorBoard events")
+	set.StringVar(&o.request.Folders, "folders", "", "what the names of other tools' folders mean, as a `PATTERN` such as {game}/{algorithm}_{seed}/*")
+	settlingFlag(set, &o.request.Monitors, "monitors", "the monitors in a folder are one run's environments, or a run each", foreign.MonitorChoices())
+	settlingFlag(set, &o.request.Restarts, "restarts", "where another tool's run begins again, count each start as a run, join them, or keep the last", foreign.RestartChoices())
+	settlingFlag(set, &o.request.Wide, "wide", "a table has a column of scores for each of these", foreign.WideChoices())
+}
+
+// settlingFlag adds a flag that takes one of some words, and has no default.
+func settlingFlag(set *pflag.FlagSet, field *string, name, help string, words []string) {
+	set.Var(parsed{strings.Join(words, "|"), "", func(text string) (err error) {
+		*field, err = setting.ParseChoice(text, words)
+		return err
+	}}, name, help)
 }
 
 // assignmentFlag adds a flag that gives a value to one of some keys, and may be repeated.

@@ -22,10 +22,12 @@ func Load(paths []string, request source.Request) (runs []*source.Run, warnings 
 			return nil, l.Warnings, err
 		}
 	}
+	if err := l.Finish(); err != nil {
+		return nil, l.Warnings, err
+	}
 	if len(l.Runs) == 0 {
 		return nil, l.Warnings, fmt.Errorf("found no run in %s", strings.Join(paths, ", "))
 	}
-	l.UnifyGames()
 	return l.Runs, l.Warnings, cmp.Or(l.CheckUsed(), l.CheckMetrics())
 }
 
@@ -39,14 +41,10 @@ func (l *loader) load(path string) error {
 	}
 	switch kind := extension(path); {
 	case info.IsDir():
-		before := len(l.Runs) + len(l.Warnings)
-		err := l.loadTree(path)
-		if err == nil && len(l.Runs)+len(l.Warnings) == before {
-			l.Warn("%s adds no run", path)
-		}
-		return err
+		return l.loadTree(path)
 	case foreign.IsToolFile(path):
-		return l.ReadToolRun(filepath.Dir(path), []string{path})
+		l.AddToolFile(path, "")
+		return nil
 	case kind == ".csv" || kind == ".tsv" || kind == ".json" && foreign.HoldsList(path):
 		return l.ReadTable(path)
 	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".parquet", ".pkl"}, kind):
@@ -64,6 +62,7 @@ func (l *loader) loadTree(top string) error {
 	if err != nil {
 		return err
 	}
+	before := l.Found() + len(l.Warnings)
 	for _, folder := range folders {
 		switch {
 		case folder.Log() != "":
@@ -73,26 +72,24 @@ func (l *loader) loadTree(top string) error {
 		case folder.IsRun():
 			l.Warn("%s has no %s and is left out", folder.Path, rundir.LogFile)
 		default:
-			l.loadOtherFolder(folder)
+			l.loadOtherFolder(folder, top)
 		}
+	}
+	if l.Found()+len(l.Warnings) == before {
+		l.Warn("%s adds no run: it holds no %s, evaluations.npz, *monitor.csv, progress.csv or TensorBoard events; a table is read only if it is named",
+			top, rundir.LogFile)
 	}
 	return nil
 }
 
 // loadOtherFolder reads a folder that is no run of dqn's.
-func (l *loader) loadOtherFolder(folder rundir.Folder) {
-	var toolFiles []string
+func (l *loader) loadOtherFolder(folder rundir.Folder, top string) {
 	for _, name := range folder.Files {
 		switch path := filepath.Join(folder.Path, name); {
-		case !folder.InRun && name != foreign.ExportedEvents && foreign.IsToolFile(path):
-			toolFiles = append(toolFiles, path)
+		case !folder.InRun && name != foreign.ExportedEvents && foreign.HasToolName(path):
+			l.AddToolFile(path, top)
 		case extension(path) == ".jsonl":
 			l.Warn("%s is not in a run's folder and is left out; name it to include it", path)
-		}
-	}
-	if len(toolFiles) > 0 {
-		if err := l.ReadToolRun(folder.Path, toolFiles); err != nil {
-			l.Warn("%v; it is left out", err)
 		}
 	}
 }

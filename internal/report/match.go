@@ -27,6 +27,11 @@ func (r *Report) match(g, baseline *Group) match {
 		return m
 	}
 	if g.mode != baseline.mode && g.mode != "" && baseline.mode != "" {
+		if r.Baseline == "" {
+			r.warn("%s plays %s mode and %s plays %s mode, so they are not compared; --baseline GROUP compares different tasks too",
+				g.Name, g.mode, baseline.Name, baseline.mode)
+			return match{group: g, baseline: baseline}
+		}
 		r.warn("%s plays %s mode and %s plays %s mode, so their comparison is between different tasks", g.Name, g.mode, baseline.Name, baseline.mode)
 	}
 	if r.Paired && g.Published == nil && baseline.Published == nil && !g.OfMeans() && !baseline.OfMeans() {

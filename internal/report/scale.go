@@ -10,6 +10,7 @@ import (
 	"github.com/dqn/dqn/internal/report/foreign"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/normalize"
 	"github.com/dqn/dqn/setting"
 )
@@ -33,12 +34,8 @@ func MinMaxTables() []string { return []string{"procgen", rliableTable} }
 
 // normalized returns a raw score of the report's split on a scale, or NaN if the game has no constants.
 func (r *Report) normalized(scale, game, mode string, score float64) float64 {
-	if scale == MinMax || scale == Human {
-		for _, key := range [][2]string{{game, mode}, {game, ""}} {
-			if own, ok := r.ranges[key]; ok {
-				return (score - own.Min) / (own.Max - own.Min)
-			}
-		}
+	if own, ok := r.ownRange(game, mode); ok && (scale == MinMax || scale == Human) {
+		return (score - own.Min) / (own.Max - own.Min)
 	}
 	switch {
 	case scale == MinMax && r.Table == rliableTable:
@@ -73,15 +70,58 @@ func (r *Report) adoptRanges(runs []*source.Run) error {
 	}
 	games := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
 	r.ranges = map[[2]string]foreign.Range{}
+	var unmatched []foreign.Range
 	for _, own := range r.Ranges {
-		if game := foreign.FindGame(own.Game, games); game != "" {
-			r.ranges[[2]string{game, own.Mode}] = own
+		key := [2]string{foreign.FindGame(own.Game, games), own.Mode}
+		switch first, repeated := r.ranges[key]; {
+		case key[0] == "":
+			unmatched = append(unmatched, own)
+		case repeated && (first.Min != own.Min || first.Max != own.Max):
+			return setting.Errorf("--ranges gives %s two ranges, as %s and as %s", key[0], first.Game, own.Game)
+		default:
+			r.ranges[key] = own
 		}
+	}
+	if err := r.checkUnmatched(unmatched, runs); err != nil {
+		return err
 	}
 	if len(r.ranges) == 0 {
 		return setting.Errorf("--ranges names none of the games that the runs play: %s", source.JoinNames(games))
 	}
 	return nil
+}
+
+// checkUnmatched refuses a range that no run uses if it may have been meant for a game that is left without one.
+// A file may well hold more games than are played, so a game of Procgen, Atari or Gymnasium is taken as it is spelt.
+func (r *Report) checkUnmatched(unmatched []foreign.Range, runs []*source.Run) error {
+	var without, published []string
+	for _, run := range runs {
+		if _, ok := r.ownRange(run.Game, run.Mode); ok {
+			continue
+		}
+		without = append(without, run.Game[strings.LastIndex(run.Game, ":")+1:])
+		if !math.IsNaN(r.normalized(r.Normalize, run.Game, run.Mode, 0)) {
+			published = append(published, run.Game)
+		}
+	}
+	for _, own := range filter(unmatched, func(own foreign.Range) bool { return !foreign.IsListedGame(own.Game) }) {
+		if hint := suggest.Or(own.Game, distinct(without), ""); hint != "" {
+			return setting.Errorf("--ranges: no run plays %q; %s", own.Game, hint)
+		}
+		if len(published) > 0 {
+			return setting.Errorf("--ranges: no run plays %q, and %s would be left on the published range; correct that row, or remove it",
+				own.Game, source.JoinNames(distinct(published)))
+		}
+	}
+	return nil
+}
+
+// ownRange returns the range that --ranges gives a game in a mode.
+func (r *Report) ownRange(game, mode string) (own foreign.Range, ok bool) {
+	if own, ok = r.ranges[[2]string{game, mode}]; !ok {
+		own, ok = r.ranges[[2]string{game, ""}]
+	}
+	return own, ok
 }
 
 // measureReference finds the constants of --ppo-reference: that group's mean return on each game, at the

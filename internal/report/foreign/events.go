@@ -1,13 +1,12 @@
 package foreign
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
-	"math"
+	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/textfile"
@@ -18,77 +17,106 @@ import (
 // exporting again replaces a file.
 const ExportedEvents = "events.out.tfevents.dqn"
 
+// mostTags is the most tags that are remembered for a message.
+const mostTags = 1000
+
 // The tags under which Stable-Baselines3 and CleanRL log returns, the preferred first.
 var (
 	evaluationTags = []string{"eval/mean_reward"}
-	trainingTags   = []string{"charts/episodic_return", "rollout/ep_rew_mean"}
+	trainingTags   = []string{"charts/episodic_return", "rollout/ep_rew_mean", "charts/avg_episodic_return"}
 )
 
-// readEvents reads the event files of one run, which their names put in order of time. As in TensorBoard,
-// a file that goes back to an earlier step replaces what was logged from there on.
-func (l *Reader) readEvents(r *toolRun, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	wanted := slices.Concat(evaluationTags, trainingTags, l.Metrics, []string{l.Tag})
-	all, tags := map[string]source.Series{}, map[string]bool{}
-	for _, path := range paths {
-		added := map[string]source.Series{}
-		err := textfile.With(path, func(contents io.Reader) error {
-			partial, err := logging.ReadTensorBoard(contents, func(tag string, step int, value float64) {
-				tags[tag] = true
-				l.NoteTag(tag)
-				if slices.Contains(wanted, tag) && step >= 0 && step <= 1<<53 && !math.IsNaN(value) && !math.IsInf(value, 0) {
-					added[tag] = append(added[tag], source.Point{Step: step, Value: value})
-				}
-			})
-			if partial {
-				l.Warn("%s has damaged or half-written events, which are left out", path)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for tag, points := range added {
-			slices.SortStableFunc(points, func(a, b source.Point) int { return cmp.Compare(a.Step, b.Step) })
-			kept := all[tag].Until(points[0].Step - 1)
-			if len(kept) < len(all[tag]) {
-				l.WarnOnce("%s goes back to an earlier step, and replaces what the files before it logged from there on", path)
-			}
-			all[tag] = append(kept, points...)
-		}
-	}
-	for _, tag := range l.Metrics {
-		r.Metrics[tag] = source.AveragedSeries(slices.Clone(all[tag]))
-	}
-	if l.takeReturns(r, all) {
-		return nil
-	}
-	return fmt.Errorf("%s has no scalar that is known to be a return; choose with --tag among its own: %s",
-		r.Path, source.Plain(source.JoinNames(slices.Sorted(maps.Keys(tags)))))
+var (
+	// nameWord matches each word of rollout/ep_rew_mean or of AverageTestEpRet.
+	nameWord       = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+	evaluationWord = regexp.MustCompile(`(?i)^(eval.*|tests?|testing|val|validation)$`)
+)
+
+// namesEvaluation reports whether a word of a quantity's name says that it was measured apart from training.
+func namesEvaluation(name string) bool {
+	return slices.ContainsFunc(nameWord.FindAllString(name, -1), evaluationWord.MatchString)
 }
 
-// takeReturns gives a run the curves that it still lacks, from scalars by tag, and reports whether it has
-// any. The request's own tag replaces all others.
-func (l *Reader) takeReturns(r *toolRun, scalars map[string]source.Series) bool {
+// readEvents reads the event files of one folder, which their names put in order of time.
+func (l *Reader) readEvents(paths []string) ([]record, error) {
+	returns := slices.Concat(evaluationTags, trainingTags)
 	if l.Tag != "" {
 		l.used["--tag"] = true
-		r.evaluations, r.training = nil, scalars[l.Tag]
-		if name := strings.ToLower(l.Tag); strings.Contains(name, "eval") || strings.Contains(name, "test") {
-			r.evaluations, r.training = source.AveragedSeries(r.training), nil
-		}
-		return len(scalars[l.Tag]) > 0
+		returns = []string{l.Tag}
 	}
-	for _, tag := range evaluationTags {
-		if len(r.evaluations) == 0 {
-			r.evaluations = source.AveragedSeries(scalars[tag])
+	dir, all, tags := filepath.Dir(paths[0]), starts{returns: returns}, map[string]bool{}
+	var settingsOf []map[string]string // by start
+	for _, path := range paths {
+		file, err := l.readEventFile(path, returns, tags)
+		if err != nil {
+			return nil, err
+		}
+		if all.addFile(file) {
+			l.Warn("%s goes back to an earlier step, and replaces what the files before it logged from there on", path)
+		}
+		for len(settingsOf) < len(all.all) {
+			settingsOf = append(settingsOf, cleanRLSettings(path))
 		}
 	}
-	for _, tag := range trainingTags {
-		if len(r.training) == 0 {
-			r.training = scalars[tag]
+	runs, note, err := l.settleStarts(dir, all.all)
+	if len(runs) == 0 {
+		runs, settingsOf = []start{{}}, []map[string]string{nil}
+	}
+	var records []record
+	for i, scalars := range runs {
+		r := l.eventRecord(scalars, paths, note)
+		r.settings = settingsOf[len(settingsOf)-len(runs)+i]
+		r.lack = fmt.Errorf("%s has no scalar that is known to be a return; choose with --tag among its own: %s",
+			dir, source.Plain(source.JoinNames(slices.Sorted(maps.Keys(tags)))))
+		records = append(records, r)
+	}
+	return records, err
+}
+
+// readEventFile returns a file's returns and the request's metrics. It adds the tags that it meets to a set.
+func (l *Reader) readEventFile(path string, returns []string, tags map[string]bool) ([]start, error) {
+	file, wanted := starts{returns: returns}, slices.Concat(returns, l.Metrics)
+	err := textfile.With(path, func(contents io.Reader) error {
+		partial, err := logging.ReadTensorBoard(contents, func(tag string, step int, value float64) {
+			if !tags[tag] && len(tags) < mostTags {
+				tags[tag] = true
+				l.NoteTag(tag)
+			}
+			if slices.Contains(wanted, tag) && step >= 0 && step <= maxStep {
+				file.add(tag, step, value)
+			}
+		})
+		if partial {
+			l.Warn("%s has damaged or half-written events, which are left out", path)
+		}
+		return err
+	})
+	return file.all, err
+}
+
+// eventRecord picks a run's returns among its scalars. The request's own tag replaces all others.
+func (l *Reader) eventRecord(scalars start, paths []string, note string) record {
+	firstOf := func(tags ...string) *quantity {
+		for _, tag := range tags {
+			if scalars[tag] != nil {
+				return &quantity{trace: scalars[tag], name: tag, files: paths, note: note}
+			}
+		}
+		return nil
+	}
+	r := record{metrics: map[string]source.Series{}}
+	switch {
+	case l.Tag == "":
+		r.evaluations, r.training = firstOf(evaluationTags...), firstOf(trainingTags...)
+	case namesEvaluation(l.Tag):
+		r.evaluations = firstOf(l.Tag)
+	default:
+		r.training = firstOf(l.Tag)
+	}
+	for _, tag := range l.Metrics {
+		if scalars[tag] != nil {
+			r.metrics[tag] = scalars[tag].series()
 		}
 	}
-	return len(r.evaluations)+len(r.training) > 0
+	return r
 }

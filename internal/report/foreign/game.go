@@ -73,6 +73,8 @@ func parseGame(text string) (game, mode string, known bool) {
 	return strings.ToLower(norm.NFKC.String(text)), "", false
 }
 
+func isProcgen(game string) bool { return slices.Contains(procgen.Games(), game) }
+
 // gameKey returns a text that is equal for all spellings of a game. It leaves out the module that registers a
 // Gymnasium id, but not the id's version.
 func gameKey(game string) string {
@@ -105,8 +107,8 @@ func FindGame(text string, games []string) string {
 	return ""
 }
 
-// UnifyGames gives each game one spelling: that of dqn's own logs, or else the first that is recognisable.
-func (l *Reader) UnifyGames() {
+// unifyGames gives each game one spelling: that of dqn's own logs, or else the first that is recognisable.
+func (l *Reader) unifyGames() {
 	var games []string
 	for _, run := range l.Runs {
 		if !run.FromTable() && !slices.Contains(games, run.Game) {

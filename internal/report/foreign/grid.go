@@ -62,6 +62,15 @@ func (t *grid) has(role string) bool {
 	return ok
 }
 
+// name returns the name of a role's column.
+func (t *grid) name(role string) string { return t.names[t.columns[role]] }
+
+// only returns the layout with just some of its roles.
+func (l layout) only(names ...string) layout {
+	l.roles = slices.DeleteFunc(slices.Clone(l.roles), func(r role) bool { return !slices.Contains(names, r.name) })
+	return l
+}
+
 // isKnown reports whether a column's name would give it a role. Names are compared whatever their case and punctuation.
 func (l layout) isKnown(name string) bool {
 	name = fold(name)
@@ -104,32 +113,45 @@ func (l layout) assign(header csvfile.Row) (*grid, error) {
 		}
 	}
 	if lacks := slices.DeleteFunc(slices.Clone(l.required), t.has); len(lacks) > 0 {
-		hint := suggest.Or(lacks[0], t.names, "it has "+source.JoinNames(t.names))
-		return nil, fmt.Errorf("the header lacks %s; %s; %s", strings.Join(lacks, ", "), hint, l.usual)
+		return nil, l.lacks(t, lacks...)
 	}
-	return t, conflict
+	if conflict != nil {
+		return nil, fmt.Errorf("line %d: %w", t.line, conflict)
+	}
+	return t, nil
 }
 
-// read reads a table in CSV or JSON, and drops the columns that have no role. skip hears of the lines that are not rows.
-func (l layout) read(text string, skip func(line int, why string)) (*grid, error) {
-	var table *csvfile.Table
-	var err error
-	if isList(text) {
-		table, err = parseList(text)
-	} else {
-		table, err = csvfile.Parse(text, l.isKnown)
-	}
+// lacks returns the error of a header without some columns.
+func (l layout) lacks(t *grid, roles ...string) error {
+	hint := suggest.Or(roles[0], t.names, "it has "+source.JoinNames(t.names))
+	return fmt.Errorf("line %d: the header lacks %s; %s; %s", t.line, strings.Join(roles, ", "), hint, l.usual)
+}
+
+// explain adds the usual columns to the error of a table without a header.
+func (l layout) explain(err error) error {
 	if errors.Is(err, csvfile.ErrNoHeader) {
-		return nil, fmt.Errorf("%w; %s", err, l.usual)
-	} else if err != nil {
-		return nil, err
+		return fmt.Errorf("%w; %s", err, l.usual)
 	}
+	return err
+}
+
+// parse reads a table in CSV or JSON.
+func (l layout) parse(text string) (*csvfile.Table, error) {
+	if isList(text) {
+		return parseList(text)
+	}
+	table, err := csvfile.Parse(text, l.isKnown)
+	return table, l.explain(err)
+}
+
+// arrange gives a table's columns their roles, and drops the others. skip hears of the lines that are not rows.
+func (l layout) arrange(table *csvfile.Table, skip func(line int, why string)) (*grid, error) {
 	t, err := l.assign(table.Header)
 	if err != nil {
-		return nil, fmt.Errorf("line %d: %w", table.Header.Line, err)
+		return nil, err
 	}
 	for _, row := range table.Rows {
-		if row.Filled() == 1 && !isList(text) {
+		if row.Filled() == 1 && len(table.Header.Cells) > 1 {
 			skip(row.Line, "has a single cell")
 			continue
 		}
@@ -142,7 +164,12 @@ func (l layout) read(text string, skip func(line int, why string)) (*grid, error
 		}
 		t.rows = append(t.rows, tableRow{line: row.Line, cells: cells})
 	}
-	var measurements, counts []int
+	t.notation, err = table.Notation(l.numberColumns(t))
+	return t, err
+}
+
+// numberColumns returns the columns that hold real numbers, and those that hold whole ones.
+func (l layout) numberColumns(t *grid) (measurements, counts []int) {
 	for _, r := range l.roles {
 		if column, ok := t.columns[r.name]; ok && r.measured {
 			measurements = append(measurements, column)
@@ -150,8 +177,7 @@ func (l layout) read(text string, skip func(line int, why string)) (*grid, error
 			counts = append(counts, column)
 		}
 	}
-	t.notation, err = table.Notation(measurements, counts)
-	return t, err
+	return measurements, counts
 }
 
 // numbers reads some columns, and returns them by role. A missing value is NaN.

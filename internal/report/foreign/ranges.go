@@ -3,8 +3,9 @@ package foreign
 import (
 	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
+	"github.com/dqn/dqn/envwrap/procgen"
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/text/textfile"
 )
@@ -31,7 +32,11 @@ var rangeLayout = layout{
 // LoadRanges reads a table of ranges. Its games are spelt as the file spells them.
 func LoadRanges(path string, warn func(string)) (ranges []Range, err error) {
 	err = textfile.WithText(path, func(text string) error {
-		t, err := rangeLayout.read(text, func(line int, why string) {
+		table, err := rangeLayout.parse(text)
+		if err != nil {
+			return err
+		}
+		t, err := rangeLayout.arrange(table, func(line int, why string) {
 			warn(source.Plain(fmt.Sprintf("%s: line %d %s and is left out", path, line, why)))
 		})
 		if err == nil {
@@ -51,11 +56,13 @@ func parseRanges(t *grid) ([]Range, error) {
 	given := map[[2]string]Range{}
 	for i, row := range t.rows {
 		game, mode, _ := parseGame(row.cells["game"])
-		r := Range{row.cells["game"], cmp.Or(strings.ToLower(row.cells["mode"]), mode), bounds["min"][i], bounds["max"][i]}
+		r := Range{row.cells["game"], cmp.Or(modeOf(row), mode), bounds["min"][i], bounds["max"][i]}
 		key := [2]string{gameKey(game), r.Mode}
 		switch first, repeated := given[key]; {
 		case r.Game == "" || !(r.Min < r.Max):
 			return nil, fmt.Errorf("line %d: a range needs a game, and a min that is below its max", row.line)
+		case r.Mode != "" && isProcgen(game) && !slices.Contains(procgen.Modes(game), r.Mode):
+			return nil, fmt.Errorf("line %d: %s has no mode %s, only %s", row.line, game, r.Mode, source.JoinNames(procgen.Modes(game)))
 		case repeated && (first.Min != r.Min || first.Max != r.Max):
 			return nil, fmt.Errorf("line %d: %s has a second range", row.line, r.Game)
 		case !repeated:

@@ -58,6 +58,11 @@ type scoreTable struct {
 	ofMeans bool
 	// badStep says why the step column is passed over, if it is.
 	badStep error
+	// wide says what the table had a column for, if it was wide.
+	wide    string
+	skipped int // the line that was last left out
+	// lastNaN holds the last step at which a run's score is NaN.
+	lastNaN map[*source.Run]int
 
 	byIdentity map[runIdentity]*source.Run
 	restarts   map[runIdentity]restart // by algorithm, mode, game and split, in a table that does not name its runs
@@ -76,11 +81,24 @@ func (l *Reader) ReadTable(path string) error {
 func (l *Reader) parseTable(path, text string) (err error) {
 	scores := layout{
 		roles: scoreRoles, required: []string{"score"}, chosen: l.Columns,
-		usual: "a table of scores has the columns algorithm, game, run and score, and --column score=NAME gives another name",
+		usual: "a table of scores has the columns algorithm, game, run and score; --column score=NAME gives another name, " +
+			"and --wide reads a table with a column for each " + strings.Join(WideChoices(), " or "),
 	}
-	t := &scoreTable{Reader: l, path: path, byIdentity: map[runIdentity]*source.Run{}, restarts: map[runIdentity]restart{}}
-	t.grid, err = scores.read(text, t.skip)
+	table, err := scores.parse(text)
 	if err != nil {
+		return err
+	}
+	if lines := chartLines(table.Header.Cells); len(lines) > 0 {
+		return l.readChart(path, table, lines, scores)
+	}
+	t := &scoreTable{
+		Reader: l, path: path, lastNaN: map[*source.Run]int{},
+		byIdentity: map[runIdentity]*source.Run{}, restarts: map[runIdentity]restart{},
+	}
+	if table, t.wide, err = l.lengthen(table, scores); err != nil {
+		return err
+	}
+	if t.grid, err = scores.arrange(table, t.skip); err != nil {
 		return err
 	}
 	t.settleColumns()
@@ -91,28 +109,48 @@ func (l *Reader) parseTable(path, text string) (err error) {
 	if err := t.addRuns(); err != nil {
 		return err
 	}
-	finishTableRuns(l.Runs[first:])
+	t.finish(l.Runs[first:])
 	return nil
 }
 
 func (t *scoreTable) skip(line int, why string) {
-	t.Warn("%s: line %d %s and is left out", t.path, line, why)
+	if line != t.skipped { // a line of a wide table makes several rows
+		t.Warn("%s: line %d %s and is left out", t.path, line, why)
+	}
+	t.skipped = line
+}
+
+// skipScore warns of a row without a score. In a wide table that is one cell of a line.
+func (t *scoreTable) skipScore(row tableRow) {
+	if t.wide != "" {
+		t.Warn("%s: line %d has no score for the %s %s", t.path, row.line, t.wide, row.cells[t.wide])
+		return
+	}
+	t.skip(row.line, "has no score")
 }
 
 // settleColumns decides what kind of table this is, and says how it reads the columns that it had to guess.
 func (t *scoreTable) settleColumns() {
-	for _, role := range ColumnRoles() {
-		if !t.has(role) {
-			continue
-		}
-		switch name := t.names[t.columns[role]]; {
-		case t.Columns[role] != "" && fold(name) == fold(t.Columns[role]):
-			t.used["--column "+role] = true
-		case role == "score" && !slices.Contains([]string{"score", "mean"}, fold(name)):
-			t.WarnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", name)
+	t.noteChosenColumns(t.grid)
+	score := fold(t.name("score"))
+	if score != "score" && score != "mean" && score != fold(t.Columns["score"]) {
+		t.WarnOnce("the column %s is taken for the raw score; --column score=NAME chooses another", t.name("score"))
+	}
+	t.ofMeans = !t.has("run") && (t.has("std") || t.has("runs") || score == "mean")
+}
+
+// noteChosenColumns notes those of the request's columns that a table has.
+func (l *Reader) noteChosenColumns(t *grid) {
+	for role, name := range l.Columns {
+		if t.has(role) && fold(t.name(role)) == fold(name) {
+			l.used["--column "+role] = true
 		}
 	}
-	t.ofMeans = !t.has("run") && (t.has("std") || t.has("runs") || fold(t.names[t.columns["score"]]) == "mean")
+}
+
+// hasFailed reports whether a row's state is that of a run which stopped short for good.
+func hasFailed(row tableRow) bool {
+	return slices.Contains([]string{"crashed", "failed", "killed", "preempted"}, fold(row.cells["state"]))
 }
 
 // keepScoredRows drops the rows that hold no result, and refuses one that does not say whose it is.
@@ -121,18 +159,20 @@ func (t *scoreTable) keepScoredRows() error {
 	for _, row := range t.rows {
 		isEmpty := func(role string) bool { return t.has(role) && row.cells[role] == "" }
 		naming := []string{"algorithm", "game", "run"}
-		switch state, empty := fold(row.cells["state"]), slices.IndexFunc(naming, isEmpty); {
+		// On a curve, NaN may be where the run diverged.
+		mayHaveFailed := !t.ofMeans && (hasFailed(row) || t.has("step") && strings.EqualFold(row.cells["score"], "nan"))
+		switch empty := slices.IndexFunc(naming, isEmpty); {
 		case isEmpty("game") && row.cells["run"] == "": // such as a total
 			t.skip(row.line, "names no game or run")
 		case empty >= 0:
 			return fmt.Errorf("line %d: the %s is empty", row.line, naming[empty])
-		case csvfile.IsMissing(row.cells["score"]):
-			t.skip(row.line, "has no score")
-		case slices.Contains([]string{"running", "crashed", "failed", "killed", "preempted"}, state):
-			t.skip(row.line, "is of a run whose state is "+state)
+		case csvfile.IsMissing(row.cells["score"]) && !mayHaveFailed:
+			t.skipScore(row)
+		case fold(row.cells["state"]) == "running":
+			t.skip(row.line, "is of a run whose state is running")
 		default:
 			kept = append(kept, row)
-			if _, ok := t.notation.Count(row.cells["step"]); !ok && t.has("step") && t.badStep == nil {
+			if _, ok := t.notation.Count(row.cells["step"]); !ok && t.has("step") && t.badStep == nil && !hasFailed(row) {
 				t.badStep = fmt.Errorf("line %d: the step %.40q is not a whole number", row.line, row.cells["step"])
 			}
 		}
@@ -179,7 +219,19 @@ func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 	where, run := source.Plain(fmt.Sprintf("%s:%d", t.path, row.line)), t.byIdentity[id]
 	if run == nil {
 		run = &source.Run{Path: t.path, Where: where, Label: id.algorithm, Game: id.game, Seed: id.run, Mode: id.mode, Curves: map[string]source.Series{}}
-		t.byIdentity[id], t.Runs = run, append(t.Runs, run)
+		t.byIdentity[id], t.Runs, run.ReadAs = run, append(t.Runs, run), t.describe()
+		if !t.has("algorithm") && t.Assumed["algorithm"] == "" {
+			folders := strings.Split(filepath.ToSlash(filepath.Dir(absolute(t.path))), "/")
+			t.fileNamed = append(t.fileNamed, naming{run: run, names: append(folders, id.algorithm)})
+		}
+	}
+	if hasFailed(row) {
+		run.Failure = "its state is " + fold(row.cells["state"])
+	}
+	if math.IsNaN(score) {
+		t.lastNaN[run] = max(t.lastNaN[run], step)
+		t.skipScore(row)
+		return nil
 	}
 	curve := run.Curves[split]
 	switch known := curve.At(step); {
@@ -198,9 +250,33 @@ func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 	return nil
 }
 
+// describe says how the table's runs are read.
+func (t *scoreTable) describe() string {
+	text := "the column " + t.name("score")
+	if t.wide != "" {
+		text = "a column for each " + t.wide
+	}
+	if t.has("step") && t.badStep == nil {
+		return text + ": the last score; steps from " + t.name("step")
+	}
+	return text + ": a final score"
+}
+
+// stemOf returns a file's name without its extensions.
+func stemOf(path string) string {
+	name := filepath.Base(path)
+	if strings.EqualFold(filepath.Ext(name), ".gz") {
+		name = name[:len(name)-len(".gz")]
+	}
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
+// modeOf returns the mode in a row, which may be spelt HardMode, or "".
+func modeOf(row tableRow) string { return strings.TrimSuffix(fold(row.cells["mode"]), "mode") }
+
 // identify returns whose result a row is. The file's name stands in for a missing algorithm or game.
 func (t *scoreTable) identify(row tableRow) (runIdentity, error) {
-	stem, _, _ := strings.Cut(filepath.Base(t.path), ".")
+	stem := stemOf(t.path)
 	algorithm, text := row.cells["algorithm"], row.cells["game"]
 	if algorithm == "" {
 		algorithm = cmp.Or(t.assume("algorithm", stem), "table")
@@ -212,9 +288,12 @@ func (t *scoreTable) identify(row tableRow) (runIdentity, error) {
 		text = t.assume("game", stem)
 	}
 	game, mode, _ := parseGame(text)
-	mode = cmp.Or(strings.TrimSuffix(fold(row.cells["mode"]), "mode"), mode)
-	if mode == "" {
-		mode = strings.ToLower(t.assume("mode", "easy"))
+	if mode = cmp.Or(modeOf(row), mode); mode == "" {
+		_, word := wordsOf(stem).without(func(word string) bool { return fold(word) != defaultMode && slices.Contains(modes, fold(word)) })
+		if word != "" && t.Assumed["mode"] == "" && isProcgen(game) {
+			return runIdentity{}, doubtOfMode(fmt.Sprint("line ", row.line), stem, fold(word))
+		}
+		mode = strings.ToLower(t.assume("mode", defaultMode))
 	}
 	return runIdentity{algorithm, mode, game, row.cells["run"]}, nil
 }
@@ -225,7 +304,7 @@ func (t *scoreTable) stepOf(row tableRow, game string) int {
 	}
 	step, _ := t.notation.Count(row.cells["step"])
 	switch {
-	case fold(t.names[t.columns["step"]]) != "iteration" || t.used["--column step"]:
+	case fold(t.name("step")) != "iteration" || t.used["--column step"]:
 	case environment.FamilyOf(game) == environment.Atari:
 		t.WarnOnce("an iteration on Atari is taken to be Dopamine's, of %d steps", dopamineIteration)
 		return (min(step, math.MaxInt32) + 1) * dopamineIteration
@@ -272,9 +351,9 @@ func (t *scoreTable) addSpread(run *source.Run, row tableRow, split string, std 
 	return nil
 }
 
-// finishTableRuns takes each curve's last point for its final score. If no run of the table has more than
-// that point, the table has no curves.
-func finishTableRuns(runs []*source.Run) {
+// finish takes each curve's last point for its final score, unless the run failed. If no run of the table has more
+// than that point, the table has no curves.
+func (t *scoreTable) finish(runs []*source.Run) {
 	hasCurves := false
 	for _, run := range runs {
 		run.Final = map[string]float64{}
@@ -284,6 +363,12 @@ func finishTableRuns(runs []*source.Run) {
 			if run.Summary != nil {
 				run.Summary.Std[split] = source.SortedSeries(run.Summary.Std[split])
 			}
+		}
+		if step, ok := t.lastNaN[run]; ok && run.Failure == "" && (step > run.End || len(run.Final) == 0) {
+			run.End, run.Failure = step, fmt.Sprintf("its last score, at step %d, is NaN", step)
+		}
+		if run.Failure != "" {
+			clear(run.Final)
 		}
 		run.Step = run.End
 	}

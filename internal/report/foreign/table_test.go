@@ -19,7 +19,9 @@ const tableHeader = "algorithm,game,run,score\n"
 // parsed returns a table's runs, one a line.
 func parsed(text string) (runs string, warnings []string, err error) {
 	l := NewReader(source.Request{})
-	err = l.parseTable("t.csv", text)
+	if err = l.parseTable("t.csv", text); err == nil {
+		err = l.Finish()
+	}
 	for _, run := range l.Runs {
 		runs += fmt.Sprintln(run.Label, run.Mode, run.Game, run.Seed, run.Final)
 	}
@@ -117,6 +119,7 @@ func TestStepsAsPeopleWriteThem(t *testing.T) {
 func TestAMarkInACountMeansWhatItDoesInTheScores(t *testing.T) {
 	for text, want := range map[string]int{
 		"game,mean,runs\nmaze,6.250,5.000":    5, // as pandas writes floats
+		"game,mean,runs\nmaze,6.125,5.000":    5,
 		"game,mean,runs\nmaze,6,5.000":        5,
 		"game;mean;runs\nmaze;0.250;5.000":    5,
 		"game;mean;runs\nmaze;6,25;5,000":     5,
@@ -143,10 +146,51 @@ func TestEnvironmentStepsComeBeforeALoggersOwn(t *testing.T) {
 	}
 }
 
-func TestARunThatDidNotFinishIsLeftOutOfAnExport(t *testing.T) {
-	got, warnings, err := parsed("State,algorithm,game,seed,score\nfinished,a,maze,1,9\ncrashed,a,maze,2,5\n")
-	if got != "a easy maze 1 map[:9]\n" || len(warnings) != 1 || !strings.Contains(warnings[0], "line 3 is of a run whose state is crashed") {
-		t.Errorf("got %q, %q, %v", got, warnings, err)
+func TestARunThatDidNotFinishHasNoFinalScore(t *testing.T) {
+	for text, want := range map[string]string{
+		"State,game,seed,score\nfinished,maze,1,9\ncrashed,maze,2,5\nrunning,maze,3,5\n": "its state is crashed",
+		"State,game,seed,score\nfinished,maze,1,9\nFailed,maze,2,\n":                     "its state is failed",
+		"game,seed,step,score\nmaze,1,10,nan\nmaze,1,20,9\nmaze,2,10,5\nmaze,2,20,NaN\n": "its last score, at step 20, is NaN",
+	} {
+		l := NewReader(source.Request{})
+		if err := l.parseTable("t.csv", text); err != nil || len(l.Runs) != 2 {
+			t.Fatalf("%q: got %d runs, %v", text, len(l.Runs), err)
+		}
+		if good, bad := l.Runs[0], l.Runs[1]; good.Final[""] != 9 || good.Failure != "" || len(bad.Final) > 0 || bad.Failure != want {
+			t.Errorf("%q: got %+v and %+v", text, good, bad)
+		}
+	}
+}
+
+func TestWideTables(t *testing.T) {
+	const chart = `"global_step","maze__a__1__1700000010 - eval/mean_reward","maze__a__1__1700000010 - eval/mean_reward__MIN",` +
+		`"maze__a__1__1700000010 - _step","maze__a__2__1700000020 - eval/mean_reward","maze__a__2__1700000020 - loss"` + "\n"
+	for text, want := range map[string]string{
+		"game,0,1\nmaze,6,6.5\n":                             "t easy maze 0 map[:6]\nt easy maze 1 map[:6.5]\n",
+		",Method,Env,Seed 3,seed_7\n0,a,maze,6,6.5\n":        "a easy maze 3 map[:6]\na easy maze 7 map[:6.5]\n",
+		"game;step;a_seed1;b_seed1\nmaze;1;2;3\nmaze;5;6,5;": "a easy maze 1 map[:6.5]\nb easy maze 1 map[:3]\n",
+		"game,seed,DQN,PPO\nmaze,4,6,7\n":                    "DQN easy maze 4 map[:6]\nPPO easy maze 4 map[:7]\n",
+		"algorithm,seed,Big Fish,maze\na,4,6,7\n":            "a easy bigfish 4 map[:6]\na easy maze 4 map[:7]\n",
+		chart + "10,1,1,0,2,9\n20,3,3,1,,9\n30,,,,4,9\n":     "a easy maze 1 map[:3]\na easy maze 2 map[:4]\n",
+	} {
+		if got, _, err := parsed(text); got != want || err != nil {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"game,100000,200000\nmaze,6,7":                        "--wide",
+		"game,mine,theirs\nmaze,6,7":                          "--wide",
+		"Step,a - reward\n1,2":                                `--column step="Step"`,
+		"global_step,a - loss\n1,2":                           "--column score=NAME",
+		"global_step,k: a - reward,k: a - reward__MIN\n1,2,1": "without grouping",
+	} {
+		if _, _, err := parsed(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+	l := NewReader(source.Request{Wide: "step"})
+	if err := l.parseTable("t.csv", "game,1M,2M\nmaze,6,7"); err != nil || fmt.Sprint(l.Runs[0].Curves) != "map[:[{1000000 6} {2000000 7}]]" {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -155,6 +199,7 @@ func TestRanges(t *testing.T) {
 	for path, text := range map[string]string{
 		"german.csv": "\ufeffBereiche\r\n\r\nEnv;Random;Human\r\nCartPole-v1;22,5;500\r\n;;\r\n",
 		"flat.csv":   "game,min,max\na,1,1", "twice.csv": "game,min,max\nPong,0,1\nALE/Pong-v5,0,2", "blank.csv": "game,min,max\na,,1", "none.csv": "game,max\na,1",
+		"mode.csv": "game,mode,min,max\nmaze,hrad,0,1",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -163,7 +208,7 @@ func TestRanges(t *testing.T) {
 	if got, err := LoadRanges("german.csv", func(w string) { t.Error(w) }); !slices.Equal(got, []Range{{"CartPole-v1", "", 22.5, 500}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	for path, want := range map[string]string{"flat.csv": "line 2: a range needs", "twice.csv": "line 3: ALE/Pong-v5 has a second", "blank.csv": "line 2", "none.csv": "lacks min"} {
+	for path, want := range map[string]string{"flat.csv": "line 2: a range needs", "twice.csv": "line 3: ALE/Pong-v5 has a second", "blank.csv": "line 2", "none.csv": "lacks min", "mode.csv": "maze has no mode hrad"} {
 		if _, err := LoadRanges(path, func(string) {}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
@@ -188,14 +233,16 @@ func FuzzTable(f *testing.F) {
 	f.Add(tableHeader + "ppo,bigfish,0,5.284\n")
 	f.Add("title\r\nScore;game;run;algorithm;split\r\n\"1.234,5\";ALE/Pong-v5;0;a;test\r\n")
 	f.Add("algorithm,game,steps,mean,sd,n\na,maze,1M,6,1,3\na,maze,2M,7,1,3\n")
+	f.Add("game,step,seed1,seed2\nmaze,1,6,nan\n")
+	f.Add("global_step,maze__a__1__1700000010 - reward\n1,2\n")
 	f.Add(`[{"Iteration": 0, "Value": -20.5, "Agent": "DQN", "game": "pong"}]`)
 	f.Fuzz(func(t *testing.T, text string) {
 		l := NewReader(source.Request{})
-		if l.parseTable("t.csv", text) != nil {
+		if l.parseTable("t.csv", text) != nil || l.Finish() != nil {
 			return
 		}
 		for _, run := range l.Runs {
-			if run.Label == "" || run.Game == "" || len(run.Final) == 0 || strings.ContainsAny(run.Label+run.Game+run.Seed, "\n\x1b") {
+			if run.Label == "" || run.Game == "" || (len(run.Final) == 0) != (run.Failure != "") || strings.ContainsAny(run.Label+run.Game+run.Seed, "\n\x1b") {
 				t.Fatalf("got %+v", run)
 			}
 			for _, score := range run.Final {

@@ -13,8 +13,14 @@ type Request struct {
 
 	Split   string            // under train, another tool's training returns come before its evaluations
 	Columns map[string]string // a table's own names for some roles
-	Assumed map[string]string // an algorithm, a game or a mode, for the files that do not give them
+	Assumed map[string]string // an algorithm, a game, a mode or a frame skip, for the files that do not give them
 	Tag     string            // the TensorBoard scalar that holds the score
+
+	// These settle what other people's files leave in doubt. If one is empty, such files are refused.
+	Folders  string // a pattern that says what the names of a run's folders mean
+	Monitors string // what the monitors of one folder are
+	Restarts string // what to make of a log that begins again, or of two with one seed
+	Wide     string // what the columns of a wide table are
 }
 
 // Reader gathers the runs of a report's files, and warnings of whatever it leaves out.

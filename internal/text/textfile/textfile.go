@@ -50,23 +50,37 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// With gives read the contents of a file, unpacked if its name ends in .gz. An error names the file.
-func With(path string, read func(io.Reader) error) error {
+// Open returns the contents of a file, unpacked if its name ends in .gz. An error names the file.
+func Open(path string) (io.ReadCloser, error) {
 	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.EqualFold(filepath.Ext(path), ".gz") {
+		return file, nil
+	}
+	unpacked, err := gzip.NewReader(file)
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{unpacked, file}, nil
+}
+
+// With gives read the contents of a file, as [Open] returns them. An error names the file.
+func With(path string, read func(io.Reader) error) error {
+	contents, err := Open(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	var contents io.Reader = file
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		if contents, err = gzip.NewReader(file); errors.Is(err, io.EOF) {
-			err = errors.New("the file is empty")
-		}
-	}
-	if err == nil {
-		err = read(contents)
-	}
-	if err != nil {
+	defer contents.Close()
+	if err := read(contents); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
