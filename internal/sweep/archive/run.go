@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -118,32 +119,35 @@ func (r *redactor) jsonFile(data []byte) ([]byte, error) {
 
 // copyLog writes a run's log, redacted, a row at a time. It leaves out a line that is still being written.
 func (r *redactor) copyLog(ctx context.Context, w io.Writer, one *run) error {
-	return textfile.With(one.source.Log(), func(log io.Reader) error {
-		ctx, stop := context.WithCancelCause(ctx)
-		defer stop(nil)
-		buffered := bufio.NewWriterSize(w, 1<<16)
-		var redacted []byte
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	buffered := bufio.NewWriterSize(w, 1<<16)
+	var redacted []byte
+	copyRow := func(rowType string, line []byte) {
+		redacted = append(r.appendJSON(redacted[:0], place{}, gjson.ParseBytes(line)), '\n')
+		if _, err := buffered.Write(redacted); err != nil {
+			stop(fmt.Errorf("cannot write the archive: %w", err))
+		}
+		if rowType != "config" {
+			return
+		}
+		var err error
+		if one.last, err = decodeConfig(redacted); err != nil {
+			stop(fmt.Errorf("%s: %w", one.source.Log(), err))
+		}
+	}
+	err := textfile.With(one.source.Log(), func(log io.Reader) error {
 		rows := logging.NewReader(readerUntil{ctx, log}, "no type") // so that every row is skimmed
-		rows.Skim(func(rowType string, line []byte) {
-			redacted = append(r.appendJSON(redacted[:0], place{}, gjson.ParseBytes(line)), '\n')
-			_, err := buffered.Write(redacted)
-			if rowType == "config" && err == nil {
-				one.last, err = decodeConfig(redacted)
-			}
-			if err != nil {
-				stop(err)
-			}
-		})
+		rows.Skim(copyRow)
 		for _, err := range rows.Rows() {
-			if ctx.Err() == nil {
-				return err
-			}
+			return err
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		return buffered.Flush()
+		return nil
 	})
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 // readerUntil reads until a context ends.
@@ -154,7 +158,7 @@ type readerUntil struct {
 
 func (r readerUntil) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
-		return 0, fmt.Errorf("reading has stopped: %w", err)
+		return 0, err
 	}
 	return r.Reader.Read(p)
 }
