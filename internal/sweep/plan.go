@@ -105,6 +105,9 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 	if err := p.survey(); err != nil {
 		return nil, err
 	}
+	if err := p.pinParents(); err != nil {
+		return nil, err
+	}
 	p.judge(func(*Run) bool { return true })
 	return p, nil
 }
