@@ -4,6 +4,10 @@
 // The operations have PyTorch's names and meanings: they broadcast, a negative dimension counts
 // from the end, and gradients flow through them. They return no errors. One that fails, on shapes
 // that do not fit for example, abandons the computation, and whoever started that gets the error.
+//
+// A GPU records a computation once, as a CUDA graph, and then replays it. So it must make the same calls with
+// the same Go numbers every time, and a run in which it does not ends with an error, also on the CPU.
+// What changes during a run comes from [Scope.Progress].
 package tensor
 
 // Tensor is an array on the learner's device. It is valid for as long as the [Scope] that made it.
@@ -22,6 +26,9 @@ type Scope interface {
 
 	// Constant returns a constant's values on the device. They are copied there only once.
 	Constant(c *Constant) Tensor
+	// Progress returns one number, min(t/steps, 1), where t is the run's environment steps so far. It broadcasts,
+	// so Mul(x, Progress(steps)) fades x in. Saved weights play at the step at which they were saved.
+	Progress(steps int) Tensor
 	// Detach returns x without its history, so that no gradient flows through it.
 	Detach(x Tensor) Tensor
 	// KeepOnly returns what compute returns, and at once frees every other tensor that it made.

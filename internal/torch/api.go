@@ -20,8 +20,18 @@ type Options struct {
 	// Graphs says whether [Worker.RunAsGraph] records CUDA graphs: "true", which needs a GPU, or "false".
 	// Anything else means true on a GPU and false on the CPU.
 	Graphs string
-	Warn   func(string) // is told when a graph cannot be recorded
+	Warn   func(string) // is told when a graph cannot be recorded, or a GPU lacks the precision
+
+	// LikeGPU has the CPU compute as a GPU does: with libtorch's own layers, and with inputs that must be uploaded.
+	// A job then fails if it uses an operation whose result on a GPU varies from run to run.
+	LikeGPU bool
 }
+
+// AllowsGraphs reports whether a GPU records CUDA graphs under these options.
+func (o Options) AllowsGraphs() bool { return o.Graphs != "false" }
+
+// EagerRuns is how often work is simply done before it is recorded, so that cuDNN and cuBLAS have made their plans.
+const EagerRuns = 3
 
 // Pool is a set of single-threaded libtorch workers on one device. Since no operation is itself
 // parallel, a result never depends on how many workers there are.
@@ -32,6 +42,12 @@ type Pool interface {
 	Do(job func(w Worker)) error
 	// Allocate is like Do, but the tensors that the job makes last until Close.
 	Allocate(job func(w Worker)) error
+
+	// SetStep sets the count of environment steps behind [tensor.Scope.Progress]. Like an input's data, it must
+	// stay as it is between a use and the next [Worker.Read].
+	SetStep(step int)
+	// Recordings returns how many CUDA graphs have been recorded.
+	Recordings() int
 
 	// Device names where it runs, as "cpu" or "cuda:0 (tf32)".
 	Device() string
@@ -61,6 +77,8 @@ type Worker interface {
 	Read(t tensor.Tensor, values []float32)
 	// Copy sets dst to src, in place.
 	Copy(dst, src tensor.Tensor)
+	// StartCopy is Copy from an input's memory, which a GPU reads in its own time.
+	StartCopy(dst, src tensor.Tensor)
 	// Accumulate adds each term to its sum in place, or where it replaces that, copies it there.
 	Accumulate(sums, terms []tensor.Tensor, replaces []bool)
 	// Norms sets each element of a vector to the Euclidean norm of one of some vectors.

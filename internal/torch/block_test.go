@@ -63,7 +63,7 @@ func stockBlock(s *worker, x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 // eachSeed runs a test of our kernels, at the width that this process uses.
 func eachSeed(t *testing.T, seeds int, test func(s *worker, rng *rand.Rand)) {
 	if vectorBits == 0 {
-		t.Skip("without AVX2 our kernels do not run, so this would compare libtorch with itself")
+		skipWithout(t, "avx2")
 	}
 	t.Logf("testing the kernels of %d bits", vectorBits)
 	err := onCPU(t, Options{}).Each(seeds, func(w Worker, seed int) { test(w.(*worker), rand.New(rand.NewPCG(uint64(seed), 1))) })
@@ -79,9 +79,7 @@ func TestOurBlocksAgreeWithLibtorchOnRandomShapes(t *testing.T) {
 			b.Shift, b.Scale = 9, 1 // or patches of zeros would tie, and rounding would choose the winner
 		}
 		what := fmt.Sprintf("%v %v %+v", x.Shape(), b.Weight.Shape(), b)
-		if !s.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad) {
-			t.Errorf("%s is left to libtorch", what)
-		}
+		requireOurs(t, s.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad), what)
 		agree(t, s, rng, what, s.Convolve(x, b), stockBlock(s, x, b), leaves...)
 	})
 }
@@ -121,6 +119,7 @@ func TestOurLinearLayerTakesWeightsTooLargeForTheCache(t *testing.T) {
 	eachSeed(t, 8, func(s *worker, rng *rand.Rand) {
 		n, in, out := 1+rng.IntN(50), 16*(60+rng.IntN(100)), 140+rng.IntN(50)
 		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
+		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
 		same(t, s, rng, fmt.Sprint(n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
 	})
 }
@@ -141,10 +140,11 @@ func TestOurBlocksPassOnNaN(t *testing.T) {
 
 func TestOurSmallKernelsAgreeWithLibtorchOnRandomShapes(t *testing.T) {
 	eachSeed(t, 60, func(s *worker, rng *rand.Rand) {
-		stock := newWorker(placement{Options{Precision: "bf16"}, cpu}) // which has none of our kernels
+		stock := newWorker(placement{Options{LikeGPU: true}, cpu}, s.shared) // which has none of our kernels
 		defer stock.close()
 
 		dim, x := 2+rng.IntN(2), s.Leaf(whole(s, rng, 1+rng.IntN(4), 16*(1+rng.IntN(3)), 1+rng.IntN(9), 1+rng.IntN(9)))
+		requireOurs(t, s.canLineMax(x, dim), x.Shape(), dim)
 		agree(t, s, rng, fmt.Sprint("the maxima of ", x.Shape(), dim), s.Max(x, dim), stock.Max(x, dim), x)
 
 		n, in, out := 1+rng.IntN(70), 1+rng.IntN(40), 16*(1+rng.IntN(6))
@@ -152,6 +152,7 @@ func TestOurSmallKernelsAgreeWithLibtorchOnRandomShapes(t *testing.T) {
 			in, out = out, in
 		}
 		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
+		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
 		same(t, s, rng, fmt.Sprint("a linear layer ", n, in, out), s.LinearRelu(x, weight, bias), s.Relu(s.stockLinear(x, weight, bias)), x, weight, bias)
 
 		vector, norm := normal(s, rng, 1+rng.IntN(5000)), s.Zeros(1)

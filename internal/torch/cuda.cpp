@@ -3,6 +3,7 @@
 // What a GPU needs. Nothing here includes or links CUDA, so one binary serves every machine.
 
 #include <ATen/Context.h>
+#include <ATen/DeviceAccelerator.h>
 #include <c10/core/StreamGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <dlfcn.h>
@@ -36,12 +37,18 @@ char *dqn_prepare_gpu(int index) {
   });
 }
 
+char *dqn_has_tf32(bool *result) {
+  // This asks whether the thread's GPU has compute capability 8 or more, which brought both formats.
+  return guard([&] { *result = at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8(); });
+}
+
 char *dqn_pin(void **result, void *x) {
   return guard([&] { *result = new at::Tensor(tensor(x).pin_memory()); });
 }
 
 char *dqn_start_copy(void *to, void *from) {
-  return guard([&] { tensor(to).copy_(tensor(from), /*non_blocking=*/true); });
+  // A loss may upload the same values twice. Copying through an alias keeps autograd from taking that for a change.
+  return guard([&] { tensor(to).variable_data().copy_(tensor(from), /*non_blocking=*/true); });
 }
 
 char *dqn_copy_beside_queue(void *to, void *from) {
@@ -63,6 +70,8 @@ static Result call(const char *symbol, void *graph, Arguments... arguments) {
 char *dqn_graph_begin(void **graph, void *recorded) {
   using Pool = std::pair<unsigned long long, unsigned long long>;
   return guard([&] {
+    // A graph has memory of its own, and what the eager runs left in the cache cannot be freed while it is recorded.
+    at::accelerator::emptyCache();
     *graph = std::calloc(1, cuda_graph::bytes);
     call(cuda_graph::construct, *graph, /*keep_graph=*/false);
     Pool pool = recorded ? call<Pool>(cuda_graph::memory_pool, recorded) : Pool{0, 0};  // which asks for a new one

@@ -3,6 +3,8 @@
 // `make test-pytorch` checks every line here against that header and that library.
 #include <torch/headeronly/version.h>
 
+// In later versions, destroying a graph also frees cuBLAS's workspace for its stream (clearCublasWorkspacesForStream),
+// which the other graphs still use. From then on graph.go must keep a failed recording until all the graphs are freed.
 static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR == 11,
               "for another libtorch, first check this file with `make test-pytorch`");
 

@@ -6,6 +6,8 @@ package torch
 import "C"
 
 import (
+	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
@@ -25,14 +27,17 @@ const (
 type input[T byte | int64 | float32] struct {
 	data         []T
 	kind         int32
+	where        device
 	host, device tensor.Tensor
 }
 
 func newInput[T byte | int64 | float32](w *worker, n int, kind int32) Input[T] {
-	in := &input[T]{kind: kind, host: w.zeros(n, kind, cpu)}
+	in := &input[T]{kind: kind, where: w.device, host: w.zeros(n, kind, cpu)}
 	in.device = in.host
 	if w.device != cpu {
 		in.host = w.takeOurs(C.dqn_pin(w.out(), pointer(in.host)))
+	}
+	if w.computesLikeGPU() {
 		in.device = w.zeros(n, kind, w.device)
 	}
 	in.data = unsafe.Slice((*T)(libtch.AtDataPtr(raw(in.host))), n)
@@ -44,18 +49,17 @@ func (in *input[T]) Data() []T { return in.data }
 func (in *input[T]) Upload(w Worker, from, n int) tensor.Tensor {
 	part := w.Narrow(in.device, 0, from, n)
 	if in.device != in.host {
-		raise(C.dqn_start_copy(pointer(part), pointer(w.Narrow(in.host, 0, from, n))))
+		w.StartCopy(part, w.Narrow(in.host, 0, from, n))
 	}
 	return part
 }
 
 func (in *input[T]) NewStage(w Worker) tensor.Tensor {
-	on := w.(*worker)
-	return on.zeros(len(in.data), in.kind, on.device)
+	return w.(*worker).zeros(len(in.data), in.kind, in.where)
 }
 
 func (in *input[T]) Stage(w Worker, stage tensor.Tensor) {
-	if in.device == in.host {
+	if in.where == cpu {
 		w.Copy(stage, in.host)
 		return
 	}
@@ -75,14 +79,31 @@ func (w *worker) zeros(n int, kind int32, where device) tensor.Tensor {
 	return w.take()
 }
 
+// constant is a [tensor.Constant] on the device, with the values that were copied there.
+type constant struct {
+	device handle
+	values []float32
+}
+
 // Constant is first called in the runs that precede a graph's recording, which could not copy from Go.
 func (w *worker) Constant(c *tensor.Constant) tensor.Tensor {
 	if _, ok := w.constants[c]; !ok {
 		t := w.Zeros(len(c.Values))
 		w.Write(t, c.Values)
-		w.constants[c] = handle{libtch.AtShallowClone(raw(t))}
+		w.constants[c] = constant{device: handle{libtch.AtShallowClone(raw(t))}, values: slices.Clone(c.Values)}
 	}
-	return w.constants[c]
+	known := w.constants[c]
+	if slices.Compare(known.values, c.Values) != 0 { // for which NaN equals NaN
+		panic(tensor.Failure("a tensor.Constant has changed, but only its first values reach the device; compute what changes from Scope.Progress"))
+	}
+	return known.device
+}
+
+func (w *worker) Progress(steps int) tensor.Tensor {
+	if steps < 1 {
+		panic(tensor.Failure(fmt.Sprintf("Progress needs 1 step or more, and got %d", steps)))
+	}
+	return w.Clamp(w.DivScalar(w.shared.step.Upload(w, 0, 1), float64(steps)), 0, 1)
 }
 
 func (w *worker) Write(t tensor.Tensor, values []float32) {
@@ -98,6 +119,10 @@ func (w *worker) Read(t tensor.Tensor, values []float32) {
 func (w *worker) Copy(dst, src tensor.Tensor) {
 	libtch.AtCopy_(raw(dst), raw(src))
 	check()
+}
+
+func (w *worker) StartCopy(dst, src tensor.Tensor) {
+	raise(C.dqn_start_copy(pointer(dst), pointer(src)))
 }
 
 func (w *worker) Zero(t tensor.Tensor) { w.unary(libtch.AtgZero_, t) }

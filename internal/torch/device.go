@@ -106,3 +106,18 @@ func tryGPU(index int) error {
 		w.Read(w.AddScalar(w.Zeros(1), 1), make([]float32, 1)) // fails on a card too old for the kernels
 	})
 }
+
+// hasTF32 reports whether a GPU is an Ampere card or a later one.
+func hasTF32(gpu device) (has bool, err error) {
+	p, err := newPool(placement{device: gpu})
+	if err != nil {
+		return false, err
+	}
+	defer p.Close()
+	err = p.Do(func(Worker) {
+		var answer C.bool
+		raise(C.dqn_has_tf32(&answer))
+		has = bool(answer)
+	})
+	return has, err
+}

@@ -8,4 +8,6 @@
 // libtorch keeps its last error and its thread count in the OS thread, so every call runs on a
 // [Worker] of a [Pool]. The tensors that a job makes are freed when it ends. An operation that fails
 // ends the job, and the pool returns the error.
+//
+// Its package trace finds, on any device, work that a GPU would get wrong.
 package torch

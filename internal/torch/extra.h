@@ -50,6 +50,7 @@ char *dqn_load_library(const char *path);
 void dqn_allow_tf32(bool on);
 bool dqn_tf32_allowed(void);
 char *dqn_prepare_gpu(int index);
+char *dqn_has_tf32(bool *result);
 char *dqn_pin(void **result, void *x);
 char *dqn_start_copy(void *to, void *from);
 // Copies from pinned memory on a stream of its own, and waits for that copy alone.
@@ -59,6 +60,10 @@ char *dqn_graph_begin(void **graph, void *recorded);
 char *dqn_graph_end(void *graph);
 char *dqn_graph_replay(void *graph);
 char *dqn_graph_destroy(void *graph);
+
+// After the first, the second fails if this thread has used an operation whose result on a GPU varies from run to run.
+void dqn_watch_repeatability(void);
+char *dqn_check_repeatability(void);
 
 #ifdef __cplusplus
 }

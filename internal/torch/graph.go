@@ -12,9 +12,6 @@ import (
 	"unsafe"
 )
 
-// eagerRuns is how often work is simply done before it is recorded, so that cuDNN and cuBLAS have made their plans.
-const eagerRuns = 3
-
 // graph is a piece of work on its way to being a CUDA graph.
 type graph struct {
 	runs   int
@@ -27,11 +24,14 @@ func (w *worker) RunAsGraph(key any, work func()) {
 		return
 	}
 	g := w.graphs[key]
-	if g.runs == eagerRuns {
+	if g.runs == EagerRuns {
 		if err := g.record(work, w.lastGraph); err != nil && w.Warn != nil {
 			w.Warn(fmt.Sprintf("cannot record a CUDA graph, so this runs without: %v", err))
 		}
 		w.lastGraph = g.object // after a failure the next starts afresh, since libtorch may still be recording into that memory
+		if g.object != nil {
+			w.shared.recordings.Add(1)
+		}
 	}
 	g.runs++
 	w.graphs[key] = g

@@ -30,7 +30,7 @@ func (w *worker) kernelsApply(shapes ...[]int) bool {
 			return false
 		}
 	}
-	return w.device == cpu && vectorBits > 0 && w.Precision != "bf16"
+	return !w.computesLikeGPU() && vectorBits > 0 && w.Precision != "bf16"
 }
 
 // inPrecision applies one of libtorch's layers, whose result is float32 whatever it computes in.
@@ -51,19 +51,24 @@ func (w *worker) LinearRelu(x, weight, bias tensor.Tensor) tensor.Tensor {
 }
 
 func (w *worker) linear(x, weight, bias tensor.Tensor, relu bool) tensor.Tensor {
-	in, matrix := x.Shape(), weight.Shape()
+	in := x.Shape()
 	if len(in) > 2 { // our kernel takes rows
 		rows := w.linear(w.Reshape(x, -1, in[len(in)-1]), weight, bias, relu)
 		return w.Reshape(rows, append(in[:len(in)-1], -1)...)
 	}
-	fits := len(in) == 2 && len(matrix) == 2 && in[1] == matrix[1] && slices.Equal(bias.Shape(), matrix[:1])
-	if fits && (in[1]%lanes == 0 || matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]}) {
+	if w.canMultiply(in, weight.Shape(), bias.Shape()) {
 		return w.takeOurs(C.dqn_cpu_linear(w.out(), pointer(x), pointer(weight), pointer(bias), C.bool(relu)))
 	}
 	if relu {
 		return w.ReluInPlace(w.stockLinear(x, weight, bias))
 	}
 	return w.stockLinear(x, weight, bias)
+}
+
+// canMultiply reports whether our kernel can take a linear layer whose operands have the given shapes.
+func (w *worker) canMultiply(in, matrix, bias []int) bool {
+	fits := len(in) == 2 && len(matrix) == 2 && in[1] == matrix[1] && slices.Equal(bias, matrix[:1])
+	return fits && (in[1]%lanes == 0 || matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]})
 }
 
 func (w *worker) stockLinear(x, weight, bias tensor.Tensor) tensor.Tensor {
@@ -92,11 +97,15 @@ func (w *worker) stockConv2D(x, weight, bias tensor.Tensor, stride, pad int) ten
 }
 
 func (w *worker) MaxPool2D(x tensor.Tensor, kernel, stride, pad int) tensor.Tensor {
-	in := x.Shape()
-	if poolFits(in, kernel, stride, pad) && w.kernelsApply(in) && in[1]%lanes == 0 {
+	if w.canMaxPool(x.Shape(), kernel, stride, pad) {
 		return w.takeOurs(C.dqn_cpu_max_pool(w.out(), pointer(x), C.int(kernel), C.int(stride), C.int(pad)))
 	}
 	return w.stockMaxPool2D(x, kernel, stride, pad)
+}
+
+// canMaxPool reports whether our kernel can take a max-pool of images of the given shape.
+func (w *worker) canMaxPool(in []int, kernel, stride, pad int) bool {
+	return poolFits(in, kernel, stride, pad) && w.kernelsApply(in) && in[1]%lanes == 0
 }
 
 func poolFits(in []int, kernel, stride, pad int) bool {
@@ -112,7 +121,28 @@ func (w *worker) AdaptiveMaxPool2D(x tensor.Tensor, side int) tensor.Tensor {
 	if in := x.Shape(); len(in) == 4 && in[2] == in[3] && in[2]%side == 0 { // the windows are then a plain pool's
 		return w.MaxPool2D(x, in[2]/side, in[2]/side, 0)
 	}
+	if w.computesLikeGPU() {
+		// Columns first, so that of equal maxima the first in row-major order gets the gradient, as in libtorch.
+		return w.KeepOnly(func() tensor.Tensor { return w.maxPoolAlong(w.maxPoolAlong(x, -1, side), -2, side) })
+	}
+	return w.stockAdaptiveMaxPool2D(x, side)
+}
+
+// stockAdaptiveMaxPool2D does not suit a GPU, which adds up the gradients of overlapping windows in no fixed order.
+func (w *worker) stockAdaptiveMaxPool2D(x tensor.Tensor, side int) tensor.Tensor {
 	return w.takeOurs(C.dqn_adaptive_max_pool(w.out(), pointer(x), C.int(side)))
+}
+
+// maxPoolAlong pools one dimension, counted from the end, from n entries to some side. Window i reaches from
+// ⌊i·n/side⌋ to before ⌈(i + 1)·n/side⌉. Max would share a gradient among equal maxima, so it is not used.
+func (w *worker) maxPoolAlong(x tensor.Tensor, dim, side int) tensor.Tensor {
+	n, maxima := sizeOf(x, dim), make([]tensor.Tensor, side)
+	for i := range maxima {
+		from, to := i*n/side, ((i+1)*n+side-1)/side
+		window := w.Narrow(x, dim, from, to-from)
+		maxima[i] = w.Gather(window, dim, w.Argmax(window, dim))
+	}
+	return w.Concat(maxima, dim)
 }
 
 func (w *worker) Max(x tensor.Tensor, dim int) tensor.Tensor {

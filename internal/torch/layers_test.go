@@ -68,10 +68,32 @@ func (c comparison) check(t *testing.T, s Worker, rng *rand.Rand, what string, o
 	}
 }
 
+// requireOurs fails a comparison whose own side would be left to libtorch, and so could not differ.
+func requireOurs(t *testing.T, applies bool, what ...any) {
+	t.Helper()
+	if !applies {
+		t.Error("this would compare libtorch with itself:", fmt.Sprint(what...))
+	}
+}
+
+// skipWithout skips a test on a processor that lacks some instructions, which `make test` announces. If they are
+// there but hidden, as by ATEN_CPU_CAPABILITY, nothing would say so, and the test fails.
+func skipWithout(t *testing.T, instructions string) {
+	t.Helper()
+	processor, err := os.ReadFile("/proc/cpuinfo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if slices.Contains(strings.Fields(string(processor)), instructions) {
+		t.Fatalf("this processor has %s, but those kernels would go untested; unset ATEN_CPU_CAPABILITY", instructions)
+	}
+	t.Skipf("this processor lacks %s, so those kernels go untested", instructions)
+}
+
 // The tests called TestOur… run at the widest width that the processor has. This one covers the other.
 func TestBothWidthsOfOurKernelsAreTested(t *testing.T) {
 	if vectorBits != 512 {
-		t.Skip("the kernels for AVX-512 go untested, since the processor or ATEN_CPU_CAPABILITY rules them out")
+		skipWithout(t, "avx512f")
 	}
 	again := exec.Command(os.Args[0], "-test.v", "-test.run", "^TestOur")
 	again.Env = append(os.Environ(), "ATEN_CPU_CAPABILITY=avx2")
@@ -94,15 +116,23 @@ func TestOurLayersEqualLibtorchsOnRandomShapes(t *testing.T) {
 		}
 
 		x, weight, bias := whole(s, rng, shape...), s.Leaf(whole(s, rng, out, in, kernel, kernel)), s.Leaf(whole(s, rng, out))
+		requireOurs(t, s.canConvolve(x, weight, bias, stride, pad), what)
 		matches(t, s, rng, "a first convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), weight, bias)
-		x = s.Leaf(x)
+
+		// Only a first convolution may have channels that do not fill whole vectors.
+		shape[1] = (in + lanes - 1) / lanes * lanes
+		what = fmt.Sprint(shape, out, kernel, stride, pad)
+		x, weight = s.Leaf(whole(s, rng, shape...)), s.Leaf(whole(s, rng, out, shape[1], kernel, kernel))
+		requireOurs(t, s.canConvolve(x, weight, bias, stride, pad) && s.canMaxPool(shape, kernel, stride, pad), what)
 		matches(t, s, rng, "a convolution "+what, s.Conv2D(x, weight, bias, stride, pad), s.stockConv2D(x, weight, bias, stride, pad), x, weight, bias)
 		same(t, s, rng, "a max-pool "+what, s.MaxPool2D(x, kernel, stride, pad), s.stockMaxPool2D(x, kernel, stride, pad), x)
 		padded := func() tensor.Tensor { return s.Pad2D(x, 0, 1, math.Inf(-1)) }
+		requireOurs(t, s.canMaxPool(padded().Shape(), 2, stride, 0), what)
 		same(t, s, rng, "a max-pool over −∞ "+what, s.MaxPool2D(padded(), 2, stride, 0), s.stockMaxPool2D(padded(), 2, stride, 0), x)
 
 		n, in, out = 1+rng.IntN(150), 16*(1+rng.IntN(40)), 1+rng.IntN(200)
 		x, weight, bias = s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
+		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
 		same(t, s, rng, fmt.Sprint("a linear layer ", n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
 	})
 }
@@ -114,6 +144,7 @@ func TestOurImagesEqualLibtorchs(t *testing.T) {
 			_, _ = rand.NewChaCha8([32]byte{}).Read(input.Data())
 			bytes := s.Reshape(input.Upload(s, 0, len(input.Data())), shape...)
 			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-7 }
+			requireOurs(t, s.kernelsApply(), shape)
 			if !slices.EqualFunc(values(s, s.Images(bytes)), values(s, s.stockImages(bytes)), near) {
 				t.Errorf("%v differs", shape)
 			}
@@ -138,16 +169,34 @@ func TestOurLayersTakeOperandsOfAnyLayout(t *testing.T) {
 			everyOther := s.Reshape(s.Narrow(pairs, 1, 0, 1), 48)
 			return layer(x, s.Permute(stored, 1, 0), everyOther)
 		}
+		requireOurs(t, s.canMultiply(x.Shape(), []int{48, 32}, []int{48}), "a transposed weight")
 		same(t, s, rng, "a transposed weight and a strided bias", layers(s.Linear, x), layers(s.stockLinear, x), x, stored, pairs)
-		for _, shape := range [][]int{{32}, {3, 32, 32}, {2, 3, 4, 32}} {
+		for _, shape := range [][]int{{3, 32, 32}, {2, 3, 4, 32}} {
 			x = s.Leaf(whole(s, rng, shape...))
 			same(t, s, rng, fmt.Sprint("an input of ", shape), layers(s.Linear, x), layers(s.stockLinear, x), x, stored, pairs)
 		}
 
 		images, filters := whole(s, rng, 2, 3, 6, 6), s.Leaf(whole(s, rng, 48, 3, 5, 5))
 		bias := func() tensor.Tensor { return s.Reshape(s.Narrow(pairs, 1, 0, 1), 48) }
+		requireOurs(t, s.canConvolve(images, filters, bias(), 1, 1), "a strided bias")
 		same(t, s, rng, "a convolution's strided bias", s.Conv2D(images, filters, bias(), 1, 1), s.stockConv2D(images, filters, bias(), 1, 1), filters, pairs)
 	})
+}
+
+// Our kernel takes only rows, so this checks that a vector is left to libtorch.
+func TestALinearLayerTakesAVector(t *testing.T) {
+	err := onCPU(t, Options{}).Do(func(w Worker) {
+		filled := func(value float64, shape ...int) tensor.Tensor {
+			return w.Reshape(w.AddScalar(w.Zeros(tensor.Size(shape)), value), shape...)
+		}
+		y := w.Linear(filled(2, 16), filled(3, 2, 16), filled(1, 2))
+		if got := values(w, y); !slices.Equal(y.Shape(), []int{2}) || !slices.Equal(got, []float32{97, 97}) {
+			t.Errorf("got %v", got)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestAnotherPoolDoesNotChangeAPoolsPrecision(t *testing.T) {

@@ -129,7 +129,31 @@ func (w *worker) Argmax(x tensor.Tensor, dim int) tensor.Tensor {
 	return w.take()
 }
 
+// sizeOf returns the size of one dimension, or 0 if x has no such dimension.
+func sizeOf(x tensor.Tensor, dim int) int {
+	shape := x.Shape()
+	if dim < 0 {
+		dim += len(shape)
+	}
+	if dim < 0 || dim >= len(shape) {
+		return 0
+	}
+	return shape[dim]
+}
+
+// Gather takes one index at a time where a GPU would add up the gradients of equal indices in no fixed order.
 func (w *worker) Gather(x tensor.Tensor, dim int, indices tensor.Tensor) tensor.Tensor {
+	if !w.computesLikeGPU() || sizeOf(indices, dim) <= 1 || !requiresGradient(x) {
+		return w.stockGather(x, dim, indices)
+	}
+	parts := make([]tensor.Tensor, sizeOf(indices, dim))
+	for i := range parts {
+		parts[i] = w.stockGather(x, dim, w.Narrow(indices, dim, i, 1))
+	}
+	return w.Concat(parts, dim)
+}
+
+func (w *worker) stockGather(x tensor.Tensor, dim int, indices tensor.Tensor) tensor.Tensor {
 	libtch.AtgGather(w.result, raw(x), int64(dim), raw(indices), 0)
 	return w.take()
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 var tuneMalloc = sync.OnceFunc(func() { C.dqn_tune_malloc() })
@@ -19,6 +20,13 @@ type pool struct {
 	jobs    chan func(*worker)
 	stopped sync.WaitGroup
 	lasting *worker // owns what Allocate makes
+	shared
+}
+
+// shared is what a pool's workers have in common.
+type shared struct {
+	step       Input[float32] // of one number
+	recordings atomic.Int64
 }
 
 // placement is [Options] with the device, the precision and the graphs decided.
@@ -26,6 +34,9 @@ type placement struct {
 	Options
 	device device
 }
+
+// computesLikeGPU reports whether the operations are those that a GPU needs.
+func (p placement) computesLikeGPU() bool { return p.device != cpu || p.LikeGPU }
 
 // Open starts a pool's workers.
 func Open(options Options) (Pool, error) {
@@ -36,11 +47,12 @@ func Open(options Options) (Pool, error) {
 	if found == cpu && (options.Precision == "tf32" || options.Graphs == "true") {
 		return nil, errors.New("--precision tf32 and --cuda-graphs need a GPU, and this run is on the CPU")
 	}
-	if found != cpu && options.Precision != "float32" && options.Precision != "bf16" {
-		options.Precision = "tf32"
-	}
-	if found != cpu && options.Graphs != "false" {
-		options.Graphs = "true"
+	if found != cpu {
+		tf32, err := hasTF32(found)
+		if err != nil {
+			return nil, err
+		}
+		options = options.forGPU(tf32)
 	}
 	p, err := newPool(placement{options, found})
 	if err != nil {
@@ -49,28 +61,53 @@ func Open(options Options) (Pool, error) {
 	return p, nil
 }
 
+// forGPU decides the precision and the graphs, for a GPU that has TF32 or not.
+func (o Options) forGPU(hasTF32 bool) Options {
+	if o.AllowsGraphs() {
+		o.Graphs = "true"
+	}
+	switch {
+	case o.Precision == "float32" || o.Precision == "bf16":
+	case hasTF32:
+		o.Precision = "tf32"
+	default:
+		if o.Precision == "tf32" && o.Warn != nil {
+			o.Warn("this GPU has no TF32, so it computes in float32")
+		}
+		o.Precision = "float32"
+	}
+	return o
+}
+
 func newPool(where placement) (*pool, error) {
 	tuneMalloc()
 	workers := where.Threads
 	if where.device != cpu {
 		workers = 1
 	}
-	p := &pool{placement: where, jobs: make(chan func(*worker)), lasting: newWorker(where)}
+	p := &pool{placement: where, jobs: make(chan func(*worker))}
+	p.lasting = newWorker(where, &p.shared)
 	for range workers {
 		p.stopped.Go(func() {
 			runtime.LockOSThread() // never unlocked, so the thread and its settings end with the worker
 			C.dqn_prepare_thread()
-			w := newWorker(where)
+			if where.LikeGPU {
+				C.dqn_watch_repeatability()
+			}
+			w := newWorker(where, &p.shared)
 			for job := range p.jobs {
 				job(w)
 			}
 			w.close()
 		})
 	}
-	if where.device == cpu {
-		return p, nil
-	}
-	if err := p.Do(func(Worker) { raise(C.dqn_prepare_gpu(C.int(where.device))) }); err != nil {
+	err := p.Allocate(func(w Worker) {
+		if where.device != cpu {
+			raise(C.dqn_prepare_gpu(C.int(where.device)))
+		}
+		p.step = w.Floats(1)
+	})
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -90,6 +127,9 @@ func (p *pool) Each(n int, job func(w Worker, i int)) error {
 			defer w.free(0)
 			defer catch(&errs[i])
 			job(w, i)
+			if p.LikeGPU {
+				raise(C.dqn_check_repeatability())
+			}
 		}
 	}
 	running.Wait()
@@ -103,6 +143,10 @@ func (p *pool) Do(job func(w Worker)) error {
 func (p *pool) Allocate(job func(w Worker)) error {
 	return p.Do(func(Worker) { job(p.lasting) })
 }
+
+func (p *pool) SetStep(step int) { p.step.Data()[0] = float32(step) }
+
+func (p *pool) Recordings() int { return int(p.recordings.Load()) }
 
 func (p *pool) Device() string {
 	if p.Precision == "tf32" || p.Precision == "bf16" {

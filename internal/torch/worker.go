@@ -54,17 +54,18 @@ func (h handle) Shape() []int {
 // worker implements [Worker]. It owns the tensors that it makes.
 type worker struct {
 	placement
+	shared *shared
 	owned  []libtch.Ctensor
 	result *libtch.Ctensor // where libtch writes; alone in its allocation, as cgo requires
 
 	// These outlast a job.
 	graphs    map[any]graph
 	lastGraph unsafe.Pointer // the latest recording, whose memory the next shares
-	constants map[*tensor.Constant]handle
+	constants map[*tensor.Constant]constant
 }
 
-func newWorker(where placement) *worker {
-	return &worker{placement: where, result: new(libtch.Ctensor), graphs: map[any]graph{}, constants: map[*tensor.Constant]handle{}}
+func newWorker(where placement, shared *shared) *worker {
+	return &worker{placement: where, shared: shared, result: new(libtch.Ctensor), graphs: map[any]graph{}, constants: map[*tensor.Constant]constant{}}
 }
 
 // take checks the call just made and adopts its result. Operations in place give a handle too.
@@ -97,7 +98,7 @@ func (w *worker) close() {
 	w.freeGraphs()
 	w.free(0)
 	for _, constant := range w.constants {
-		libtch.AtFree(constant.c)
+		libtch.AtFree(constant.device.c)
 	}
 }
 
