@@ -14,7 +14,8 @@ type AuxiliaryLoss interface {
 	Build(*nn.Builder) (steps int)
 	// Fields are the fields of a train row that its measurements fill.
 	Fields() []Field
-	// Loss returns a column of each sample's loss, and a measurement for each of the fields.
+	// Loss returns a column of each sample's loss, and a measurement for each of the fields. A GPU replays its
+	// operations, so their Go numbers must never change. A schedule comes from [tensor.Scope.Progress].
 	Loss(s tensor.Scope, nets learner.Nets, batch Sequences) (losses tensor.Tensor, measured []Measurement)
 }
 

@@ -6,6 +6,9 @@ import "github.com/dqn/dqn/tensor"
 // outputs for each action, called atoms. In every tensor here the first dimension is the samples, and
 // the last is the atoms.
 //
+// A GPU replays the methods' operations, so their Go numbers must never change. A schedule comes from
+// [tensor.Scope.Progress].
+//
 // A new loss on plain Q-values embeds [ScalarHead] and replaces Loss.
 type Head interface {
 	// Atoms returns the number of outputs for each action.

@@ -2,6 +2,7 @@ package learner
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/dqn/dqn/internal/torch"
@@ -15,6 +16,7 @@ type Forward struct {
 	Actors, Players int
 	// Compute returns a row of Results numbers for each observation. It gets Draws further numbers
 	// for each as well, such as random ones or a recurrent memory, or nil if it needs none.
+	// Whatever else varies between calls must be among those, since a GPU replays its operations.
 	Compute        func(s tensor.Scope, online nn.Model, observations, draws tensor.Tensor) tensor.Tensor
 	Results, Draws int
 	// ByTarget gives Compute the target network in place of the online one.
@@ -72,6 +74,22 @@ func (a *inference) load(slot int, observations [][]byte, first int, draw Draw) 
 	}
 }
 
+// pad follows a GPU's n observations with zeros, and returns how many rows there are then. Each size needs a graph
+// of its own, and an evaluation passes through all sizes as its episodes end, so those are rounded up to a power of two.
+func (a *inference) pad(n int) (rows int) {
+	if n == a.Actors {
+		return n
+	}
+	rows = min(1<<bits.Len(uint(n-1)), a.shardSize)
+	for row := n; row < rows; row++ {
+		clear(a.observations.Row(row))
+		if a.draws != nil {
+			clear(a.draws.Row(row))
+		}
+	}
+	return rows
+}
+
 // compute runs Forward on the first n observations of a slot.
 func (a *inference) compute(w torch.Worker, model nn.Model, slot, n int) tensor.Tensor {
 	from := slot * a.shardSize
@@ -80,6 +98,11 @@ func (a *inference) compute(w torch.Worker, model nn.Model, slot, n int) tensor.
 		draws = a.draws.upload(w, from, n)
 	}
 	return a.Compute(w, model, a.observations.upload(w, from, n), draws)
+}
+
+// resultsOf returns the place for the results of the first n observations of a slot.
+func (a *inference) resultsOf(w torch.Worker, slot, n int) tensor.Tensor {
+	return w.Narrow(a.results, 0, slot*a.shardSize*a.Results, n*a.Results)
 }
 
 // Infer returns Forward's results for each observation. Noisy layers draw noise
@@ -96,10 +119,10 @@ func (l *Learner) Predict(observations [][]byte, draw Draw) ([][]float32, error)
 func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, draw Draw) ([][]float32, error) {
 	type actingGraph struct {
 		of              *inference
-		observations    int
+		slot, rows      int
 		noisy, injected bool
 	}
-	if err := l.Wait(); err != nil {
+	if err := l.begin(); err != nil {
 		return nil, err
 	}
 	model, noiseInput := l.nets.Online, l.onlineNoise
@@ -117,14 +140,16 @@ func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, dra
 		shards := slices.Collect(slices.Chunk(observations[round:], a.shardSize))
 		err := l.pool.Each(min(len(shards), a.slots), func(w torch.Worker, slot int) {
 			first, n := round+slot*a.shardSize, len(shards[slot])
-			var graph any // only these sizes come often enough to be recorded
-			if n == a.shardSize || n == a.Actors {
-				graph = actingGraph{of: a, observations: n, noisy: noise != nil, injected: model.Injected}
-			}
 			a.load(slot, shards[slot], first, draw)
-			results := w.Narrow(a.results, 0, slot*a.shardSize*width, n*width)
-			w.RunAsGraph(graph, func() { w.Copy(results, w.Reshape(a.compute(w, model, slot, n), -1)) })
-			w.Read(results, values[first*width:][:n*width])
+			rows := n
+			if l.config.Unsharded {
+				rows = a.pad(n)
+			}
+			key := actingGraph{of: a, slot: slot, rows: rows, noisy: noise != nil, injected: model.Injected}
+			l.guard.Run(w, key, func(w torch.Worker) {
+				w.Copy(a.resultsOf(w, slot, rows), w.Reshape(a.compute(w, model, slot, rows), -1))
+			})
+			w.Read(a.resultsOf(w, slot, n), values[first*width:][:n*width])
 		})
 		if err != nil {
 			return nil, err
@@ -135,7 +160,7 @@ func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, dra
 
 // Activations implements [Model].
 func (l *Learner) Activations(observations [][]byte, visit func(layer int, activations []float32)) error {
-	if err := l.Wait(); err != nil {
+	if err := l.begin(); err != nil {
 		return err
 	}
 	var values []float32

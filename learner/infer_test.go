@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/torch"
+	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
@@ -41,5 +43,37 @@ func TestSmallActingShardsOccupySixteenThreads(t *testing.T) {
 	}
 	if got := slices.Concat(must(l.Infer(observations, nil, nil))...); !near(got, want) {
 		t.Errorf("got %v, want each actor's own pixel", got)
+	}
+}
+
+func TestAGPUActsOnAnyNumberOfObservationsWithFewGraphs(t *testing.T) {
+	var gpu torch.Pool
+	open := func(options torch.Options) (_ torch.Pool, err error) {
+		gpu, err = new(trace.Tracer).Open(options)
+		return gpu, err
+	}
+	sum := func(s tensor.Scope, _ nn.Model, observations, draws tensor.Tensor) tensor.Tensor {
+		return s.Add(s.Reshape(s.MulScalar(observations, 255), -1, 1), draws)
+	}
+	trunk := nn.Trunk{Build: func(b *nn.Builder) { b.Dense("linear", 1, nn.Uniform) }, HeadWidth: 1}
+	l := must(learner.Open(learner.Config{
+		Options: learner.Options{OpenPool: open},
+		Network: must(nn.New(nn.Config{Trunk: trunk, Input: envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 1, Actions: 1}, Atoms: 1, Members: 1})),
+		Forward: learner.Forward{Actors: 5, Players: 12, Compute: sum, Results: 1, Draws: 1}, Objective: learner.Objective{Batches: 1, BatchSize: 1},
+	}))
+	defer l.Close()
+	var observations [][]byte
+	var want []float32
+	for i := range 30 {
+		observations, want = append(observations, []byte{byte(i)}), append(want, float32(3*i))
+		for range 5 {
+			got := slices.Concat(must(l.Infer(observations, nil, func(i int, draws []float32) { draws[0] = float32(2 * i) }))...)
+			if !near(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	}
+	if got := gpu.Recordings(); got != 6 {
+		t.Errorf("%d graphs, want those of 1, 2, 4, 5, 8 and 12 rows", got)
 	}
 }

@@ -7,6 +7,8 @@
 //
 // Every lasting tensor is allocated once and changed in place. Whatever varies between updates, random
 // numbers included, is computed in Go and arrives as an input; libtorch's generator is never used.
+// A GPU replays acting and updates as CUDA graphs, so on any device it is an error if their operations change in
+// another way, unless [Options.Graphs] is false.
 package learner
 
 import (
@@ -14,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/internal/torch"
+	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/nn"
 	"github.com/dqn/dqn/tensor"
 )
@@ -57,6 +60,8 @@ type Model interface {
 type Learner struct {
 	config Config
 	pool   torch.Pool
+	guard  trace.Guard
+	step   int // of the run, for [tensor.Scope.Progress]
 
 	online, target, gradient tensor.Tensor // flat vectors; target may be nil
 	nets                     Nets
@@ -82,15 +87,20 @@ type Nets struct {
 
 // Open returns a learner whose weights are zero until its first Restore.
 func Open(config Config) (*Learner, error) {
-	pool, err := torch.Open(torch.Options{
+	options := torch.Options{
 		Device: config.Device, Threads: config.Workers(), Precision: config.Precision,
 		Graphs: config.Graphs, Warn: config.Warn,
-	})
+	}
+	if config.OpenPool == nil {
+		config.OpenPool = torch.Open
+	}
+	pool, err := config.OpenPool(options)
 	if err != nil {
 		return nil, err
 	}
 	config.Unsharded = config.Unsharded || pool.OnGPU()
 	l := &Learner{config: config, pool: pool, records: Records{}.clone()}
+	l.guard = trace.Guard{OnGPU: pool.OnGPU(), Off: !options.AllowsGraphs()}
 	if config.Check {
 		l.checker = &checker{net: config.Network, warn: config.Warn, warned: map[string]bool{}}
 	}
@@ -139,6 +149,19 @@ func (l *Learner) allocate(w torch.Worker) {
 
 // Network returns the layout of the weights.
 func (l *Learner) Network() *nn.Network { return l.config.Network }
+
+// SetStep tells the learner the run's count of environment steps, from which [tensor.Scope.Progress] comes.
+func (l *Learner) SetStep(step int) { l.step = step }
+
+// begin comes before acting and before an update. It finishes the update that may still be reading the last step, and
+// then hands over the present one.
+func (l *Learner) begin() error {
+	if err := l.Wait(); err != nil {
+		return err
+	}
+	l.pool.SetStep(l.step)
+	return nil
+}
 
 // MoveTarget moves the target a fraction tau of the way to the online network; 1 copies it.
 func (l *Learner) MoveTarget(tau float64) error {

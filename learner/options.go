@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -31,7 +32,9 @@ type Options struct {
 
 	// Unsharded does each batch in one job, as a GPU always does. It lets the CPU test that order of work.
 	Unsharded bool
-	Warn      func(string)
+	// OpenPool, unless it is nil, opens the device. It lets dqn's tests stand in for a GPU.
+	OpenPool func(torch.Options) (torch.Pool, error)
+	Warn     func(string)
 }
 
 // Declare declares the options as settings.

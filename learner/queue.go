@@ -66,7 +66,7 @@ func (l *Learner) Queue(samples Samples, done func(Update) error) error {
 		}
 	}
 	// The noise, the optimiser's numbers and the results have only one buffer each.
-	if err := l.Wait(); err != nil {
+	if err := l.begin(); err != nil {
 		return err
 	}
 	if err := l.drawNoise(samples.Noise, l.onlineNoise, l.targetNoise); err != nil {

@@ -15,7 +15,7 @@ type Objective struct {
 	Sequence int
 
 	// Loss returns each sample's loss, and some of the Reports. It is called for several shards at once, and must
-	// depend on nothing but the shard and the nets.
+	// depend on nothing but the shard, the nets and the scope's Progress.
 	Loss func(s tensor.Scope, nets Nets, shard Shard) (losses tensor.Tensor, reports Reports)
 	// Reports names all that Loss may report. What a shard leaves out is zeros.
 	Reports []string
@@ -62,7 +62,7 @@ type task struct {
 
 // Update takes one step of the optimiser, on the rows that the tables hold.
 func (l *Learner) Update(samples Samples) (Update, error) {
-	if err := l.Wait(); err != nil {
+	if err := l.begin(); err != nil {
 		return Update{}, err
 	}
 	if l.checker != nil && !samples.Partial {
@@ -144,6 +144,10 @@ func (l *Learner) plan(samples Samples) (tasks []task, idle []int) {
 // updateInParallel gives each shard to one thread, which waits for its turn to add its gradient to the
 // sum. So each thread holds at most one shard's gradient.
 func (l *Learner) updateInParallel(samples Samples, tasks []task, idle []int) error {
+	type shardWork struct {
+		task, variant   int
+		alike, injected bool
+	}
 	if l.Network().SpectralNorm && !samples.Continues {
 		if err := l.pool.Do(l.refineBuffers); err != nil {
 			return err
@@ -151,7 +155,9 @@ func (l *Learner) updateInParallel(samples Samples, tasks []task, idle []int) er
 	}
 	err := l.pool.Each(len(tasks), func(w torch.Worker, i int) {
 		defer close(tasks[i].added)
-		gradients := l.differentiate(w, tasks[i])
+		var gradients []tensor.Tensor
+		key := shardWork{task: i, variant: samples.Variant, alike: l.nets.Alike, injected: l.nets.Online.Injected}
+		l.guard.Run(w, key, func(w torch.Worker) { gradients = l.differentiate(w, tasks[i]) })
 		if i > 0 {
 			<-tasks[i-1].added
 		}
@@ -185,7 +191,11 @@ func (l *Learner) updateWithoutWaiting(w torch.Worker, samples Samples, tasks []
 		variant, stage               int
 		continues, partial, injected bool
 	}
-	w.RunAsGraph(updateGraph{samples.Variant, tasks[0].stage, samples.Continues, samples.Partial, l.nets.Online.Injected}, func() {
+	key := updateGraph{
+		variant: samples.Variant, stage: tasks[0].stage,
+		continues: samples.Continues, partial: samples.Partial, injected: l.nets.Online.Injected,
+	}
+	l.guard.Run(w, key, func(w torch.Worker) {
 		if !samples.Continues {
 			l.refineBuffers(w)
 		}

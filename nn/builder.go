@@ -160,7 +160,8 @@ func (b *Builder) padSame(kernel, stride int, value float64) Window {
 	return Window{kernel, stride, 0}
 }
 
-// Apply adds a function that has no parameters and keeps the signal's shape.
+// Apply adds a function that has no parameters and keeps the signal's shape. A GPU replays its operations, so
+// their Go numbers must never change. A schedule comes from [tensor.Scope.Progress].
 func (b *Builder) Apply(f func(s tensor.Scope, x tensor.Tensor) tensor.Tensor) *Builder {
 	b.scratch = false
 	return b.then(func(s tensor.Scope, _ Model, x tensor.Tensor) tensor.Tensor { return f(s, x) })

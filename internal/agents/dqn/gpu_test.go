@@ -11,11 +11,14 @@ import (
 	"github.com/dqn/dqn/learner/testdata/pytorch"
 
 	"github.com/dqn/dqn/internal/agents/dqn"
+	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/nn"
 )
 
 func onGPU(t *testing.T, precision, graphs string) func(*dqn.Config) {
+	open := pytorch.ExpectGraphs(t, graphs == "true", torch.Open)
 	return func(c *dqn.Config) {
+		c.OpenPool = open
 		c.Device, c.Precision, c.Graphs, c.Warn = "cuda", precision, graphs, func(warning string) { t.Error(warning) }
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dqn/dqn/internal/agents/dqn"
 	"github.com/dqn/dqn/internal/plasticity"
 	"github.com/dqn/dqn/internal/seed"
+	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/learner/testdata/pytorch"
 )
@@ -29,7 +30,8 @@ func flatten(estimates []kit.QValues) (q, sigma []float32) {
 func TestTenUpdatesAgreeWithPyTorch(t *testing.T) { agreeWith(t, references(t)) }
 
 func TestTheOrderOfWorkOnAGPUAgreesToo(t *testing.T) {
-	agreeWith(t, references(t)[3:], func(c *dqn.Config) { c.Unsharded = true })
+	open := pytorch.ExpectGraphs(t, true, new(trace.Tracer).Open)
+	agreeWith(t, references(t)[3:], func(c *dqn.Config) { c.OpenPool = open })
 }
 
 // Just after a copy, double DQN need not run both networks. A learner that has been restored does not know that, and runs both.

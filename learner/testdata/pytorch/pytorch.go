@@ -19,6 +19,8 @@ import (
 	"github.com/nlpodyssey/safetensors"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dqn/dqn/internal/torch"
+	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/nn"
 )
@@ -29,10 +31,10 @@ const Tolerance = 1e-4
 // These are set by the build tags gpu and slow.
 var onGPU, afresh bool
 
-// Compare has agree check a learner against the recorded cases, on the CPU and in a GPU's order of work there. The tag
+// Compare has agree check a learner against the recorded cases, on the CPU and on the tracer's stand-in for a GPU. The tag
 // gpu adds a GPU, with and without graphs, and the tag slow adds the cases that the script prints now.
 func Compare[Case any](t *testing.T, agree func(*testing.T, []Case, learner.Options), script string, args ...string) {
-	places := map[string]learner.Options{"CPU": {Device: "cpu"}, "CPU in a GPU's order": {Device: "cpu", Unsharded: true}}
+	places := map[string]learner.Options{"CPU": {Device: "cpu"}, "stand-in for a GPU": {OpenPool: new(trace.Tracer).Open}}
 	if onGPU {
 		places["GPU"] = learner.Options{Device: "cuda", Precision: "float32", Graphs: "false"}
 		places["GPU with graphs"] = learner.Options{Device: "cuda", Precision: "float32", Graphs: "true"}
@@ -40,6 +42,9 @@ func Compare[Case any](t *testing.T, agree func(*testing.T, []Case, learner.Opti
 	for name, options := range places {
 		t.Run(name, func(t *testing.T) {
 			options.Warn = func(warning string) { t.Error(warning) }
+			if options.Device == "cuda" {
+				options.OpenPool = ExpectGraphs(t, options.Graphs == "true", torch.Open)
+			}
 			agree(t, Recorded[Case](t), options)
 		})
 	}
