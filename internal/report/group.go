@@ -99,7 +99,7 @@ func findGame(flag, typed string, known []string) (string, error) {
 
 // group sorts runs into groups. Runs with the same settings, game and seed are copies, of which it
 // keeps the one that has come furthest.
-func (r *Report) group(runs []*source.Run) {
+func (r *Report) group(runs []*source.Run) error {
 	transferred := transferredGames(runs)
 	members := shareEpisodeLimits(collect(runs, func(run *source.Run) member {
 		settings := maps.Clone(run.Settings)
@@ -126,7 +126,9 @@ func (r *Report) group(runs []*source.Run) {
 		}
 		identity := runIdentity{key, m.run.Game, seedHistory(m.run)}
 		if first := kept[identity]; first != nil {
-			r.warnOfCopy(m.run, first)
+			if err := r.dropCopy(m.run, first); err != nil {
+				return err
+			}
 			continue
 		}
 		run := newRun(m.run)
@@ -141,6 +143,7 @@ func (r *Report) group(runs []*source.Run) {
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		r.Groups = append(r.Groups, groups[key])
 	}
+	return nil
 }
 
 func newRun(run *source.Run) *Run {
@@ -157,12 +160,22 @@ func groupKey(m member) string {
 	return string(key)
 }
 
-func (r *Report) warnOfCopy(run, first *source.Run) {
-	if len(run.Final) > 0 && !maps.Equal(run.Final, first.Final) {
+// dropCopy warns that a run is left out for another with its settings, game and seed. Of another tool's runs only the
+// names are known to be equal, so it is an error if their scores differ.
+func (r *Report) dropCopy(run, first *source.Run) error {
+	differs := len(run.Final) > 0 && !maps.Equal(run.Final, first.Final)
+	switch {
+	case differs && run.FromTable():
+		return setting.Errorf("%s and %s are both run %s of %s on %s, but their scores differ; give one of them another run or algorithm, or leave it out",
+			first.Where, run.Where, run.Seed, run.Label, run.Game)
+	case differs:
 		r.warn("%s is a copy of %s (same settings, game and seed) but its final scores differ; only the latter counts", run.Where, first.Where)
-	} else if run.Failure != "" {
-		r.warn("%s is a copy of %s (same settings, game and seed), which counts in its place; it failed: %s", run.Where, first.Where, run.Failure)
-	} else {
+	case run.Failure != "":
+		r.warn("%s is a copy of %s, which counts in its place; it failed: %s", run.Where, first.Where, run.Failure)
+	case run.FromTable():
+		r.warn("%s is a copy of %s (same algorithm, game and run) and counts once", run.Where, first.Where)
+	default:
 		r.warn("%s is a copy of %s (same settings, game and seed) and counts once", run.Where, first.Where)
 	}
+	return nil
 }

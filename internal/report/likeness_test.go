@@ -286,3 +286,10 @@ func TestRawReturnsOfSeveralGamesAreRankedOnlyGameByGame(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTwoTablesThatDisagreeOnARunAreRefused(t *testing.T) {
+	table := func(score string) []*source.Run { return tabled(t, "algorithm,game,run,score\nppo,maze,0,"+score+"\n") }
+	hasGroups(t, analysed(t, defaults(), append(table("6"), table("6")...)), "ppo: 1, 0.2")
+	_, err := report.New(append(table("6"), table("9")...), nil, defaults())
+	refuses(t, err, "are both run 0 of ppo on maze, but their scores differ")
+}

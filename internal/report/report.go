@@ -97,7 +97,9 @@ func New(runs []*source.Run, warnings []string, options Options) (*Report, error
 	if err := r.adoptRanges(runs); err != nil {
 		return nil, err
 	}
-	r.group(runs)
+	if err := r.group(runs); err != nil {
+		return nil, err
+	}
 	if err := r.addPublished(); err != nil {
 		return nil, err
 	}
