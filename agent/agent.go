@@ -73,6 +73,9 @@ type Decision struct {
 	// Vector is the action where that is a vector, in the game's units. The loop clips it to the bounds.
 	Vector []float32 `json:"vector,omitempty"`
 	Value  float64   `json:"value"`
+	// Bonus is what the agent's earlier values counted for reaching this observation, beside the game's reward, such as
+	// SAC's α times the policy's entropy here. The returns with which those values are compared then count it too.
+	Bonus float64 `json:"bonus,omitempty"`
 	// Policy holds every action's probability, if the plan's Estimates say so.
 	Policy []float64 `json:"policy,omitempty"`
 }

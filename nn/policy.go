@@ -79,7 +79,7 @@ func (b *Builder) policy() *policy {
 		}
 	}
 	if b.net.FreeDeviations {
-		p.logDeviations = b.vectorLayer("head.policy.log-deviation", ActorOnly, in.ActionDims-in.ChoiceDims, 0)
+		p.logDeviations = b.vectorLayer("head.policy.log-deviation", ActorOnly, in.ActionDims-in.ChoiceDims, b.net.FirstLogDeviation)
 	}
 	if alpha := b.net.Temperature; alpha > 0 {
 		p.logTemperature = b.vectorLayer("log-alpha", Temperature, 1, math.Log(alpha))

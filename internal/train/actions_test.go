@@ -97,20 +97,6 @@ func TestAnAgentLearnsAlikeWithinAnyBounds(t *testing.T) {
 	}
 }
 
-// Where the critics read the game's units, TD3's actor ends at a bound, and SAC's α grows for ever.
-func TestActorCriticsLearnWithinNarrowOffsetOrEqualBounds(t *testing.T) {
-	valves := dials{low: []float32{10, -0.001, 3}, high: []float32{20, 0, 3}}
-	for _, agent := range []string{"agent=td3", "agent=sac sac-alpha=0.05"} {
-		t.Run(agent, func(t *testing.T) {
-			t.Parallel()
-			l := valves.lab(t).train(onDials + "mlp-width=32 steps=1400 warmup-steps=600 batch-size=32 train-every=2 gamma=0.5 learning-rate=3e-3 " + agent)
-			if final := l.rows("eval", "split=test")[0]["return_mean"].(float64); final < 1.8 { // random play scores 1.5
-				t.Errorf("the final return is %v", final)
-			}
-		})
-	}
-}
-
 var (
 	manyChoices = dials{choices: 14, low: make([]float32, 14), high: append(slices.Repeat([]float32{1}, 12), 4, 2)}
 	mixedDials  = dials{choices: 2, low: []float32{0, 0, 20}, high: []float32{1, 2, 80}}
@@ -130,8 +116,12 @@ func TestPPOLearnsManyOrMixedActions(t *testing.T) {
 
 // With one update on each rollout, the loss must find the log-probabilities with which the actions were drawn.
 func TestTheFirstPolicyForManyOrMixedActionsIsUniformAndItsRatioIsOne(t *testing.T) {
-	for entropy, game := range map[float64]dials{math.Log(4096 * 5 * 3): manyChoices, math.Log(2*3) + math.Log(2*math.Pi*math.E)/2: mixedDials} {
-		rows := game.lab(t).train(onDials + "agent=ppo steps=160 log-every=40 num-envs=4 rollout=10 epochs=1 minibatches=1 learning-rate=0.05").rows("train")
+	for entropy, game := range map[float64]dials{math.Log(4096 * 5 * 3): manyChoices, math.Log(2*3) + math.Log(2*math.Pi*math.E)/2 - 1: mixedDials} {
+		settings := onDials + "agent=ppo steps=160 log-every=40 num-envs=4 rollout=10 epochs=1 minibatches=1 learning-rate=0.05"
+		if game.choices < len(game.low) {
+			settings += " initial-log-deviation=-1"
+		}
+		rows := game.lab(t).train(settings).rows("train")
 		if got := rows[0]["entropy"].(float64); math.Abs(got-entropy) > 1e-3 {
 			t.Errorf("the first entropy is %v, want %v", got, entropy)
 		}

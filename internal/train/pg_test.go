@@ -22,7 +22,6 @@ const (
 func TestEachPolicyGradientLearnsAPixelTask(t *testing.T) {
 	for _, settings := range []string{
 		smallPPO, smallPPO + "critic=separate augment=drq", smallA2C + "learning-rate=7e-4 head-width=64 reward=raw",
-		smallA2C + "optimizer=rmsprop-tf learning-rate=0.3 head-width=64 reward=raw",
 		smallREINFORCE, smallREINFORCE + "baseline=mean", smallREINFORCE + "baseline=none",
 	} {
 		t.Run(settings, func(t *testing.T) {

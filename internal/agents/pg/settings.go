@@ -6,6 +6,7 @@
 package pg
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/dqn/dqn/agent"
@@ -22,6 +23,7 @@ type settings struct {
 	optimizer    learner.Optimizer
 	network      kit.NetworkSettings
 	scaling      kit.ScaleSettings
+	logDeviation float64 // a Gaussian's, at the start
 	critic       nn.Critic
 	augmentation kit.Augmentation
 	auxiliary    kit.AuxiliarySettings
@@ -37,6 +39,8 @@ func (s *settings) declare(learning, network *setting.Set, parts agent.Extension
 
 	s.network.Declare(network, parts)
 	s.scaling.Declare(network)
+	network.Float(&s.logDeviation, "initial-log-deviation", "0", setting.Between(-20, 20), "ln σ of a Gaussian policy, at the start and after a reset").
+		With(setting.ActsAtResets).Absent("0")
 	s.augmentation.Declare(network)
 	network.Float(&s.loss.AugmentWeight, "augment-weight", "0.1", setting.Positive, "the weight of the loss that asks for the same outputs on a transformed image").
 		When(func() bool { return s.augmentation.On() }, "without --augment")
@@ -54,7 +58,11 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 		return plan, err
 	}
 	space, scale := spaceOf(run), s.scaling.Plan(run)
-	layout.Critic, layout.PolicyOutputs, layout.FreeDeviations = s.critic, space.outputs(), space.dims > 0
+	if space.dims == 0 && s.logDeviation != 0 {
+		return plan, errors.New("--initial-log-deviation needs continuous actions")
+	}
+	layout.Critic, layout.PolicyOutputs = s.critic, space.outputs()
+	layout.FreeDeviations, layout.FirstLogDeviation = space.dims > 0, s.logDeviation
 	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
 	if plan.Auxiliaries != nil && run.Spec.ChoiceDims > 0 {
 		return plan, fmt.Errorf("--auxiliary needs actions that are one choice or all continuous, and these are %s", run.Spec.ActionKind())

@@ -64,8 +64,8 @@ func (a *actorCritic) decide(actors []agent.Actor, how manner) ([]agent.Decision
 		if !learner.Finite(row...) {
 			return nil, fmt.Errorf("the policy or its value is not finite: %w", learner.ErrDiverged)
 		}
-		chosen, d := row[:len(row)-1], &decisions[i]
-		d.Value = float64(row[len(row)-1])
+		chosen, d := row[:len(row)-2], &decisions[i]
+		d.Value, d.Bonus = float64(row[len(row)-2]), float64(row[len(row)-1])
 		if a.run.Spec.ActionDims > 0 {
 			d.Vector = a.learner.scale.ToGame(chosen)
 			continue
@@ -86,13 +86,14 @@ func (a *actorCritic) decide(actors []agent.Actor, how manner) ([]agent.Decision
 func (a *actorCritic) draw(actor agent.Actor, how manner, draws []float32) {
 	clear(draws)
 	spec := a.run.Spec
-	noise, imposed := draws[1:][:spec.ActionDims], draws[1+spec.ActionDims:]
+	noise, imposed := draws[drawSwitches:][:spec.ActionDims], draws[drawSwitches+spec.ActionDims:]
+	drawNormal(actor.Rand, noise)
 	if how != greedily {
-		drawNormal(actor.Rand, noise)
+		draws[drawNoisy] = 1
 	}
 	switch legal := kit.LegalActions(spec, actor.Observation); {
 	case how != atRandom:
-		draws[0] = 1
+		draws[drawOwn] = 1
 	case spec.ActionDims > 0:
 		copy(imposed, a.learner.scale.FromGame(a.run.RandomDecision(actor).Vector))
 	case legal != nil:

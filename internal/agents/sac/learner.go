@@ -41,7 +41,7 @@ func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.A
 	}
 	config := learner.Config{
 		Options: run.Learner, Network: net, Target: true, Optimizer: s.optimizer,
-		Forward: learner.Forward{Actors: run.Actors, Players: run.Players, Compute: l.forward, Results: size + 1, Draws: 1 + dims + size},
+		Forward: learner.Forward{Actors: run.Actors, Players: run.Players, Compute: l.forward, Results: size + 2, Draws: drawSwitches + dims + size},
 		Objective: learner.Objective{
 			Batches: 1, BatchSize: s.BatchSize, Inputs: inputs, Loss: l.loss, Reports: slices.Clone(reportNames),
 			Trains: func(_ learner.Shard, layer nn.Layer) bool { return layer.Role != nn.Temperature || s.temperature.tuned },
@@ -57,19 +57,31 @@ func openLearner(s *settings, run agent.Run, net *nn.Network, auxiliaries *kit.A
 	return l, err
 }
 
-// forward returns a row for each observation: the action or every action's probability, and then the lesser of the
-// critics' values for that choice. A row of draws is 1, the policy's noise, and zeros. In warm-up it is 0, noise, and
-// a choice that is imposed in place of the policy's.
+// A row of draws begins with these two switches, each 0 or 1. The policy's noise follows, and then a choice that
+// warm-up imposes in place of the policy's, or else zeros.
+const (
+	drawOwn   = iota // the policy chooses
+	drawNoisy        // with its noise
+	drawSwitches
+)
+
+// forward returns a row for each observation: the action or every action's probability, the lesser of the critics'
+// values for that choice, and α times an estimate of the policy's entropy.
 func (l *twinLearner) forward(s tensor.Scope, online nn.Model, observations, draws tensor.Tensor) tensor.Tensor {
-	dims := online.Input.ActionDims
-	own, noise, imposed := s.Narrow(draws, 1, 0, 1), s.Narrow(draws, 1, 1, dims), s.Narrow(draws, 1, 1+dims, agent.ActionSize(online.Input))
-	chosen := l.policy.act(s, actorOutputs(s, online, observations), noise)
-	if dims > 0 {
-		actions := s.Add(s.Mul(own, chosen.actions), imposed)
-		return s.Concat([]tensor.Tensor{actions, softValue(s, online, nil, observations, choice{actions: actions}, 2)}, 1)
+	dims, outputs := online.Input.ActionDims, actorOutputs(s, online, observations)
+	own, noisy := s.Narrow(draws, 1, drawOwn, 1), s.Narrow(draws, 1, drawNoisy, 1)
+	noise, imposed := s.Narrow(draws, 1, drawSwitches, dims), s.Narrow(draws, 1, drawSwitches+dims, agent.ActionSize(online.Input))
+
+	drawn, bonus := l.policy.act(s, outputs, noise), s.MulScalar(own, 0)
+	if drawn.logs != nil {
+		bonus = s.Neg(s.Mul(l.alpha(s, online), drawn.expect(s, drawn.logs)))
 	}
-	probabilities := s.Add(s.Mul(own, chosen.probabilities), imposed)
-	return s.Concat([]tensor.Tensor{probabilities, softValue(s, online, nil, observations, choice{probabilities: probabilities}, 2)}, 1)
+	if dims > 0 {
+		actions := s.Add(s.Mul(own, l.policy.act(s, outputs, s.Mul(noisy, noise)).actions), imposed)
+		return s.Concat([]tensor.Tensor{actions, softValue(s, online, nil, observations, choice{actions: actions}, 2), bonus}, 1)
+	}
+	probabilities := s.Add(s.Mul(own, drawn.probabilities), imposed)
+	return s.Concat([]tensor.Tensor{probabilities, softValue(s, online, nil, observations, choice{probabilities: probabilities}, 2), bonus}, 1)
 }
 
 // fill writes the i-th row of every table, from a transition. Noise holds the target's draws, and then the actor's.

@@ -171,3 +171,45 @@ func TestInWarmUpTheRandomChoiceIsTheOneThatIsValued(t *testing.T) {
 		}
 	}
 }
+
+// With weights of zero, α is 1, three actions are equally likely, and a Gaussian has m = 0 and ln σ = −1.5.
+func TestEveryDecisionCarriesTheEntropyThatTheCriticsExpect(t *testing.T) {
+	z := rand.New(rand.NewPCG(1, 2))
+	gaussian := 0.0
+	for range 2 {
+		noise := z.NormFloat64()
+		gaussian += noise*noise/2 + math.Log(2*math.Pi)/2 - 1.5 - 2*math.Log(math.Cosh(math.Exp(-1.5)*noise))
+	}
+	for _, c := range []struct {
+		reference
+		want float64
+	}{{reference{Agent: "sac", Discrete: true}, math.Log(3)}, {reference{Agent: "sac", Scaled: true}, gaussian}, {reference{Agent: "td3"}, 0}} {
+		a := c.open(t, learner.Options{Device: "cpu"})
+		for _, how := range []manner{byPolicy, greedily, atRandom} {
+			d := must(a.decide([]agent.Actor{{Observation: make([]byte, 20), Rand: rand.New(rand.NewPCG(1, 2))}}, how))[0]
+			if !(math.Abs(d.Bonus-c.want) < 1e-4) {
+				t.Errorf("%s in manner %d: the bonus is %v, want %v", c.Agent, how, d.Bonus, c.want)
+			}
+			if c.Scaled && how == greedily && !slices.Equal(d.Vector, []float32{1, 1}) {
+				t.Errorf("the greedy action is %v, and not the centre of the bounds", d.Vector)
+			}
+		}
+	}
+}
+
+func TestATargetEntropyThatNoPolicyHasIsRefused(t *testing.T) {
+	vectors := envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 1, ActionDims: 2, Float: true}
+	s := &settings{temperature: temperature{start: 1, tuned: true}}
+	set := setting.NewSet(new(1000))
+	s.declare(set, agent.Extensions{Trunks: []agent.Component[nn.Trunk]{agent.Plain("mlp", nn.MLP(2))}}, "1")
+	set.SetDefaults(map[string]string{"net": "mlp"})
+	for _, declared := range set.All() {
+		check(declared.Assign(declared.DefaultText()))
+	}
+	run := agent.Run{Spec: vectors, Low: []float32{0, 0}, High: []float32{0.01, 100}, Actors: 1, Clock: agent.Clock{Stride: 1, End: 1000}}
+	for target, refused := range map[string]bool{"auto": false, "1.38": false, "1.39": true} { // 2·ln 2 is 1.386
+		if _, err := s.planSAC(run, target); (err != nil) != refused {
+			t.Errorf("--target-entropy %s gave %v", target, err)
+		}
+	}
+}
