@@ -98,7 +98,7 @@ func TestWhatAnAgentLacksIsRefused(t *testing.T) {
 		"--lambda 0.9":      "--lambda 0.9 is a setting of --agent pqn or ppo or a2c",
 		"--agent ppo --per": "it has no meaning for ppo",
 		"--agent ppo --recurrent gru --minibatches 64":          "--minibatches 64 must divide --num-envs 32",
-		"--level-sampler plr --plr-score min-margin":            "this agent has none",
+		"--level-sampler plr --plr-score min-margin":            "a policy's probability of each action, which only ppo",
 		"--agent reinforce --baseline mean --level-sampler plr": "this agent makes none",
 		"--agent reinforce --recurrent gru":                     "a setting of --agent dqn or ppo or a2c",
 		"--agent pqn --preset btr":                              "--preset btr is a preset of --agent dqn, and not of pqn",

@@ -24,7 +24,8 @@ type Config struct {
 	Notes []string
 
 	agentName    string
-	familyPreset string // the preset that the environment has by default
+	familyPreset string   // the preset that the environment has by default
+	effects      []effect // of each setting that was given
 }
 
 // Catalog is all that one program can be asked to run.

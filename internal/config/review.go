@@ -20,6 +20,7 @@ func (r *resolver) review(c *Config) error {
 		if c.Declared().Lookup(a.Key) == nil {
 			return r.catalog.refuseUnknown(a, c.Agent)
 		}
+		c.effects = append(c.effects, effect{key: a.Key, origin: a.Origin})
 	}
 	notes, err := r.ede.Review()
 	if err != nil {
@@ -54,15 +55,21 @@ func (r *resolver) dropIdle(c *Config, s *setting.Setting, reason string) error 
 		return nil
 	}
 	a := r.given.Get(s.Name)
+	idle := a.Describe() + " has no effect " + reason
 	asksForNothing := s.Scope != setting.Learning || a.Text == "" || s.Is(c.defaultText(s))
-	// A spec crosses its settings with variants and games, stored settings must open whatever is changed beside them, and
-	// the EDE trainer ignores such flags too.
-	isUsers := (a.Origin == "" || r.usersFile != "" && strings.HasPrefix(a.Origin, r.usersFile+":")) && !r.ede.Used()
-	if asksForNothing || !isUsers || a.Origin != "" && r.flagsTurnOff(reason) {
-		r.warnings = append(r.warnings, a.Warn("has no effect "+reason+", and is not stored"))
-		return nil
+	inUsersFile := r.usersFile != "" && strings.HasPrefix(a.Origin, r.usersFile+":")
+	switch {
+	case asksForNothing:
+	case r.ede.Used(): // that trainer ignores such flags too
+	case inUsersFile && r.flagsTurnOff(reason):
+	case a.Origin == "" || inUsersFile:
+		return errors.New(idle + ", so it is refused")
+	case r.stored || r.catalog.olderSweep: // which must open, whatever is changed beside them
+	default: // a spec's, for [CheckEffects] to judge
+		c.effects[r.given.Index(s.Name)].refusal = idle + ", in any run of the sweep, so it is refused"
 	}
-	return fmt.Errorf("%s has no effect %s, so it is refused", a.Describe(), reason)
+	r.warnings = append(r.warnings, a.Warn("has no effect "+reason+", and is not stored"))
+	return nil
 }
 
 // flagsTurnOff reports whether the flags beside a file choose an option that a reason names, or a preset that may.

@@ -51,3 +51,19 @@ func TestAnotherInitFromDropsTheDigestOfTheStoredOne(t *testing.T) {
 		t.Errorf("got %q, and beside the flag %q", same.InitDigest, other.InitDigest)
 	}
 }
+
+func TestASpecsSettingMustActInSomeRun(t *testing.T) {
+	run := func(sampler string) *Config {
+		c, _, err := catalog.Resolve(append(FromFile("spec.yaml", 3, "plr-temperature", []string{"0.5"}), FromFile("spec.yaml", 4, "level-sampler", []string{sampler})...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c
+	}
+	if err := CheckEffects([]*Config{run("uniform"), run("plr")}); err != nil {
+		t.Error(err)
+	}
+	if err := CheckEffects([]*Config{run("uniform"), run("sequential")}); err == nil || !strings.HasPrefix(err.Error(), "spec.yaml:3: plr-temperature 0.5 has no effect") {
+		t.Errorf("got %v", err)
+	}
+}
