@@ -32,7 +32,7 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 	echo "dqn: installing $(2) into $$dir" >&2 && $(PYTHON) -m venv "$$dir" && \
 	"$$dir/bin/pip" install --quiet --disable-pip-version-check $(2) && echo "$(2)" >"$$dir/packages"; }
 
-.PHONY: run build runtime test test-race test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
+.PHONY: run build runtime test test-race test-kills test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
 
 run: build ## train the default agent on bigfish (about 10 min)
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
@@ -50,6 +50,9 @@ test: build ## run every test but the slow ones
 test-race: ## under the race detector, run the tests of what works in parallel; RACE=./... runs all that need no runtime
 	go test -race -vet=off $(or $(RACE),./envwrap ./replay ./internal/sweep/status ./internal/sweep)
 	$(if $(RACE),,go test -race -vet=off ./internal/train -run 'WhateverTheThreads|AResumedRunEquals|WithinAVectorStep|BranchWithNoChange')
+
+test-kills: build ## kill 500 random runs by signal, dead worker and full disk, and compare each with an unbroken one (about 20 min)
+	@$(NATIVE) go test -tags libtorch,slow -timeout 3h -count 1 -v -run TestFiveHundredKills ./internal/cli
 
 test-learning: build ## learn a level of bigfish on three seeds (about 8 min on two cores)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./internal/cli
