@@ -48,6 +48,8 @@ type Model interface {
 	Activations(observations [][]byte, visit func(layer int, activations []float32)) error
 	// Predict returns the results of Config.Prediction for each observation.
 	Predict(observations [][]byte, draw Draw) ([][]float32, error)
+	// SetStep gives the run's count of environment steps, from which [tensor.Scope.Progress] comes.
+	SetStep(step int)
 	// Wait finishes an update that has been left running.
 	Wait() error
 	// Device names where it runs, as "cpu" or "cuda:0 (tf32)".
@@ -150,7 +152,7 @@ func (l *Learner) allocate(w torch.Worker) {
 // Network returns the layout of the weights.
 func (l *Learner) Network() *nn.Network { return l.config.Network }
 
-// SetStep tells the learner the run's count of environment steps, from which [tensor.Scope.Progress] comes.
+// SetStep implements [Model].
 func (l *Learner) SetStep(step int) { l.step = step }
 
 // begin comes before acting and before an update. It finishes the update that may still be reading the last step, and

@@ -56,6 +56,8 @@ type Config struct {
 	Settings map[string]any `json:"settings"` // the learning settings, by flag name
 	// ReplayEmptiedAt lists the steps at which the run went on without its replay.
 	ReplayEmptiedAt []int `json:"replay_emptied_at,omitempty"`
+	// Repetition, if it is there, says that the levels are a few episodes over and over, so that no split is unseen.
+	Repetition string `json:"repetition,omitempty"`
 	// Name is the run's --name, or its variant's in a sweep.
 	Name string `json:"name,omitempty"`
 	// Parents lists the runs that this one came from, the earliest first.

@@ -95,7 +95,7 @@ func (s *Setting) With(traits Trait) *Setting {
 }
 
 // When makes the setting depend on a condition, such as a parent option. Without that it is not
-// stored, and giving it draws a warning. The reason completes "it has no effect …".
+// stored, and giving it is refused. The reason completes "it has no effect …".
 func (s *Setting) When(holds func() bool, reason string) *Setting {
 	s.conditions = append(s.conditions, condition{holds, reason})
 	return s

@@ -68,6 +68,9 @@ func (a *AuxiliarySettings) Plan(run agent.Run, layout nn.Config, plan *agent.Pl
 // Auxiliaries are a run's auxiliary losses, of which there may be none. An agent calls Attach before it opens its
 // learner, Fill for each sample, Loss within its own loss, and Measure after each update. The loop does the rest.
 type Auxiliaries struct {
+	// Scale is that of the agent's actions, in which the losses read them too.
+	Scale ActionScale
+
 	names     []string
 	losses    []agent.AuxiliaryLoss
 	measured  []agent.Field
@@ -128,7 +131,7 @@ func (a *Auxiliaries) Fill(i int, buffer agent.Replay, id replay.ID, transforms 
 	for k, tables := range a.tables {
 		next, numbers := tables.next.Row(i), tables.numbers.Row(i)
 		step, played := buffer.Ahead(id, k, next)
-		encodeAction(tables.actions.Row(i), step.Action, step.Vector)
+		encodeAction(tables.actions.Row(i), step.Action, a.Scale.FromGame(step.Vector))
 		clear(numbers)
 		if !played {
 			clear(next)
@@ -220,7 +223,9 @@ func (a *Auxiliaries) Report(row *logging.Train) {
 
 // PredictEnds implements [agent.Auxiliaries]. The model is the learner that the losses were attached to.
 func (a *Auxiliaries) PredictEnds(model learner.Model, actors []agent.Actor, decisions []agent.Decision) ([]bool, error) {
-	logits, err := model.Predict(Observations(actors), func(i int, row []float32) { encodeAction(row, decisions[i].Action, decisions[i].Vector) })
+	logits, err := model.Predict(Observations(actors), func(i int, row []float32) {
+		encodeAction(row, decisions[i].Action, a.Scale.FromGame(decisions[i].Vector))
+	})
 	ends := make([]bool, len(logits))
 	for i, logit := range logits {
 		ends[i] = logit[0] > 0

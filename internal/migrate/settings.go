@@ -32,6 +32,7 @@ var added = []addition{
 	{"acting-shard-size", 16.0, beside("shard-size")},
 	{"action-repeat", 1.0, beside("num-envs")},
 	{"difficulty", 0.0, beside("frame-skip")},
+	{"fire-starts", false, beside("frame-skip")},
 	{"env-wrappers", "", beside("gym-args")},
 	{"observations", "plain", beside("gym-args")},
 	{"action-mask", false, beside("gym-args")},
@@ -58,6 +59,9 @@ var added = []addition{
 	{"output-gain", 0.0, beside("head-init")},
 	{"mlp-width", 128.0, with("net", "mlp")},
 	{"recurrent", "none", with("agent", "dqn", "ppo", "a2c")},
+	{"scale-actions", false, func(s settings) bool {
+		return s["gym-args"] != nil && with("agent", "ppo", "a2c", "reinforce", "sac", "td3")(s)
+	}},
 
 	{"anneal-updates", 0.0, with("agent", "dqn")},
 	{"td-loss", "huber", with("head", "scalar")},

@@ -33,6 +33,7 @@ func (p *policy) loadPolicy(c rundir.Checkpoint) error {
 	if err := json.Unmarshal(c.Content[scalerFile], p.scaler); err != nil {
 		return err
 	}
+	p.agent.Model().SetStep(c.Step)
 	return p.agent.Model().Restore(state)
 }
 
@@ -52,6 +53,7 @@ func (r *run) loadCheckpoint(c rundir.Checkpoint, parent *policy) ([]replay.Stat
 	}
 	r.state, r.elapsed = s.Loop, s.Seconds
 	r.sampler.Restore(s.Sampler)
+	r.agent.Model().SetStep(r.Step)
 
 	learnt, err := r.agent.Model().State() // which says whether there is a target network
 	if err != nil {

@@ -64,6 +64,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	}
 
 	r.Step, r.Pending = r.Step+r.clock.Stride, nil
+	r.agent.Model().SetStep(r.Step)
 	outcomes, err := r.store(decisions, actions, steps)
 	if err != nil {
 		return err

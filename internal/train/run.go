@@ -158,5 +158,6 @@ func (r *run) writeConfig() error {
 	return r.write(&logging.Config{
 		Format: logging.Format, Build: r.dir.Manifest.LatestPlatform().Build,
 		Settings: r.settings.Learning(), ReplayEmptiedAt: r.EmptiedAt, Name: r.settings.Name, Parents: r.Parents,
+		Repetition: r.settings.Env.Repetition(),
 	})
 }

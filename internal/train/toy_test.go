@@ -218,6 +218,8 @@ func (m *mixer) Predict([][]byte, learner.Draw) ([][]float32, error) {
 	return nil, errors.ErrUnsupported
 }
 
+func (m *mixer) SetStep(int) {}
+
 func (m *mixer) Wait() error { return nil }
 
 func (m *mixer) Device() string { return "cpu" }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -35,7 +36,7 @@ type Console struct {
 
 	// What a test score is shown beside.
 	random, constant logging.Number
-	procgen          bool
+	env              *environment.Settings
 	ppoGame          string // the game, if the run plays it as OpenAI's PPO did
 }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,6 +28,7 @@ func (c *Console) Begin(p train.Plan) {
 	if !env.Unlimited() {
 		levels = counted(env.Split(logging.SplitTrain).Len(), "level")
 	}
+	levels = cmp.Or(env.Repetition(), levels)
 	if env.Family() == environment.Procgen {
 		levels = env.Mode + ", " + levels
 	}
@@ -41,7 +43,7 @@ func (c *Console) Begin(p train.Plan) {
 	if p.Constant != nil {
 		c.constant = logging.Num(p.Constant.Return)
 	}
-	c.recentReturns, c.procgen = slices.Clone(p.RecentReturns), env.Family() == environment.Procgen
+	c.recentReturns, c.env = slices.Clone(p.RecentReturns), env
 	if env.IsProcgenBenchmark() {
 		c.ppoGame = env.Name
 	}
@@ -81,9 +83,10 @@ func (c *Console) Row(row logging.Row) {
 		c.addSplit("random policy", r.Split, r.ReturnMean, "")
 	case *logging.Constant:
 		c.constant = r.ReturnMean
-		action := fmt.Sprint("action ", r.Action)
-		if c.procgen {
-			action = procgen.ActionName(r.Action)
+		number := c.env.GameAction(r.Action)
+		action := fmt.Sprint("action ", number)
+		if c.env.Family() == environment.Procgen {
+			action = procgen.ActionName(number)
 		}
 		c.result("%-50s %s %6.2f   (always %s)", "best constant action", r.Split, r.ReturnMean.Float(), action)
 	case *logging.Episode:
