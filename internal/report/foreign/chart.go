@@ -20,14 +20,14 @@ type chartLine struct {
 }
 
 // chartLines returns the lines of a chart, or nothing if a header is not a chart's.
-func chartLines(header []string) (lines []chartLine) {
-	for column, name := range header[min(1, len(header)):] {
+func chartLines(header []string, scores layout) (lines []chartLine) {
+	if slices.ContainsFunc(header, scores.only("algorithm", "game", "run", "score").isKnown) {
+		return nil
+	}
+	for column, name := range header {
 		cut := strings.LastIndex(name, " - ")
-		if cut < 0 && name != "" {
-			return nil
-		}
 		if cut >= 0 && !strings.HasSuffix(name, "__MIN") && !strings.HasSuffix(name, "__MAX") && name[cut+3:] != "_step" {
-			lines = append(lines, chartLine{column: 1 + column, run: name[:cut], metric: name[cut+3:]})
+			lines = append(lines, chartLine{column: column, run: name[:cut], metric: name[cut+3:]})
 		}
 	}
 	return lines
@@ -36,7 +36,8 @@ func chartLines(header []string) (lines []chartLine) {
 // readChart reads each line of a chart as a run of another tool, whose name is read as a folder's is.
 func (l *Reader) readChart(path string, chart *csvfile.Table, lines []chartLine, scores layout) error {
 	// The chart's own Step counts the calls of the logger, unless the script gave its steps.
-	axis := chart.Header.Cells[0]
+	steps := max(slices.IndexFunc(chart.Header.Cells, scores.only("step").isKnown), 0)
+	axis := chart.Header.Cells[steps]
 	if fold(axis) == fold(l.Columns["step"]) {
 		l.used["--column step"] = true
 	} else if fold(axis) == "step" || !scores.only("step").isKnown(axis) {
@@ -51,7 +52,7 @@ func (l *Reader) readChart(path string, chart *csvfile.Table, lines []chartLine,
 	for _, line := range lines {
 		columns = append(columns, line.column)
 	}
-	notation, err := chart.Notation(columns, []int{0})
+	notation, err := chart.Notation(columns, []int{steps})
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (l *Reader) readChart(path string, chart *csvfile.Table, lines []chartLine,
 		returns := &quantity{trace: &trace{}, name: line.metric, files: []string{path}, steps: "steps from " + axis}
 		for _, row := range chart.Rows {
 			value, err := t.number(row, "score")
-			step, isCount := notation.Count(row.Cell(0))
+			step, isCount := notation.Count(row.Cell(steps))
 			switch {
 			case errors.Is(err, errNoValue):
 			case err != nil:

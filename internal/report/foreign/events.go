@@ -26,6 +26,9 @@ var (
 	trainingTags   = []string{"charts/episodic_return", "rollout/ep_rew_mean", "charts/avg_episodic_return"}
 )
 
+// cleanRLEvaluation is the tag of CleanRL's one evaluation, after training. Its steps number the episodes.
+const cleanRLEvaluation = "eval/episodic_return"
+
 var (
 	// nameWord matches each word of rollout/ep_rew_mean or of AverageTestEpRet.
 	nameWord       = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
@@ -75,7 +78,7 @@ func (l *Reader) readEvents(paths []string) ([]record, error) {
 
 // readEventFile returns a file's returns and the request's metrics. It adds the tags that it meets to a set.
 func (l *Reader) readEventFile(path string, returns []string, tags map[string]bool) ([]start, error) {
-	file, wanted := starts{returns: returns}, slices.Concat(returns, l.Metrics)
+	file, wanted := starts{returns: returns}, slices.Concat(returns, trainingTags, l.Metrics)
 	err := textfile.With(path, func(contents io.Reader) error {
 		partial, err := logging.ReadTensorBoard(contents, func(tag string, step int, value float64) {
 			if !tags[tag] && len(tags) < mostTags {
@@ -94,6 +97,9 @@ func (l *Reader) readEventFile(path string, returns []string, tags map[string]bo
 	return file.all, err
 }
 
+// numbersEpisodes reports whether a trace has the steps 0, 1, 2 and so on, and only finite values.
+func numbersEpisodes(t *trace) bool { return t != nil && t.first == 0 && len(t.cells) == t.end+1 }
+
 // eventRecord picks a run's returns among its scalars. The request's own tag replaces all others.
 func (l *Reader) eventRecord(scalars start, paths []string, note string) record {
 	firstOf := func(tags ...string) *quantity {
@@ -108,6 +114,10 @@ func (l *Reader) eventRecord(scalars start, paths []string, note string) record 
 	switch {
 	case l.Tag == "":
 		r.evaluations, r.training = firstOf(evaluationTags...), firstOf(trainingTags...)
+	case l.Tag == cleanRLEvaluation && numbersEpisodes(scalars[l.Tag]) && firstOf(trainingTags...) != nil:
+		mean := &trace{}
+		mean.add(firstOf(trainingTags...).end, scalars[l.Tag].series().Mean())
+		r.evaluations = &quantity{trace: mean, name: l.Tag, files: paths, steps: "the mean of its episodes, at the end of training", note: note}
 	case namesEvaluation(l.Tag):
 		r.evaluations = firstOf(l.Tag)
 	default:

@@ -29,7 +29,7 @@ func kindOf(path string) int {
 		return evaluationsKind
 	case name == "progress.csv" || name == "progress.txt" && isProgress(path):
 		return progressKind
-	case strings.HasSuffix(name, "monitor.csv"):
+	case name == "monitor.csv" || strings.HasSuffix(name, ".monitor.csv") || strings.HasSuffix(name, "monitor.csv") && isMonitor(path):
 		return monitorKind
 	case strings.Contains(name, "tfevents"):
 		return eventsKind
@@ -131,7 +131,7 @@ func (l *Reader) readToolFolder(dir string, files []toolFile) error {
 	sets := l.fileSets(dir, files)
 	for _, paths := range sets {
 		records, err := l.readFileSet(dir, paths)
-		if err != nil && len(sets) > 1 && kindOf(paths[0]) == progressKind && !isProgress(paths[0]) {
+		if err != nil && len(sets) > 1 && !IsToolFile(paths[0]) { // some other table, which does not cost the run
 			records, err = nil, l.leaveOut(err, dir)
 		}
 		switch {
@@ -168,13 +168,17 @@ func (l *Reader) fileSets(dir string, files []toolFile) (sets [][]string) {
 	var previous string
 	for _, file := range files {
 		kind := kindOf(file.path)
-		switch {
-		case kind == monitorKind && l.Monitors != monitorsAreRuns && (namesEvaluation(monitorName(file.path)) || isInEvaluationFolder(dir, file.path)):
-			l.Warn("%s is left out: it holds evaluations, and does not say at which steps of training", file.path)
-			continue
-		case previous != "" && kind == kindOf(previous) && (kind == monitorKind || kind == eventsKind && filepath.Dir(previous) == filepath.Dir(file.path)):
+		if kind == monitorKind && (namesEvaluation(monitorName(file.path)) || isInEvaluationFolder(dir, file.path)) {
+			l.used["--monitors"] = true
+			if l.Monitors != monitorsAreRuns {
+				l.Warn("%s is left out: it holds evaluations, and does not say at which steps of training; --monitors runs reads it as a run", file.path)
+				continue
+			}
+		}
+		joinsPrevious := kind == monitorKind || kind == eventsKind && filepath.Dir(previous) == filepath.Dir(file.path)
+		if kind == kindOf(previous) && joinsPrevious {
 			sets[len(sets)-1] = append(sets[len(sets)-1], file.path)
-		default:
+		} else {
 			sets = append(sets, []string{file.path})
 		}
 		previous = file.path

@@ -123,7 +123,8 @@ func (l layout) assign(header csvfile.Row) (*grid, error) {
 
 // lacks returns the error of a header without some columns.
 func (l layout) lacks(t *grid, roles ...string) error {
-	hint := suggest.Or(roles[0], t.names, "it has "+source.JoinNames(t.names))
+	names := slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return name == "" })
+	hint := suggest.Or(roles[0], names, "it has "+source.JoinNames(names))
 	return fmt.Errorf("line %d: the header lacks %s; %s; %s", t.line, strings.Join(roles, ", "), hint, l.usual)
 }
 

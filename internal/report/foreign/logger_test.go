@@ -31,6 +31,7 @@ func TestLoggersTables(t *testing.T) {
 		"unknown beside a monitor": {files: files{path: own, run + "/monitor.csv": monitor(pole, 1, 2)}, runs: scored("2 at 10000"), warning: "progress.csv: found no header"},
 		"a table of scores":        {files: files{"progress.csv": "algorithm,game,run,steps,score\na,maze,0,5,6\n"}, paths: []string{"logs/progress.csv"}, runs: []string{"a maze 0: 6 at 5"}},
 		"cut short":                {files: files{path: "eprewmean,misc/total_timesteps,fps\n4,200,9\n5,30"}, runs: scored("4 at 200"), warning: "line 3 is no whole row"},
+		"a table of scores, found": {files: files{path: "algorithm,steps,score\na,5,6\nb,6,7\n"}, warning: "read only if it is named"},
 		"only tables":              {files: files{"scores.csv": "game,score\nmaze,6\n"}, warning: "a table is read only if it is named"},
 	})
 }
@@ -57,6 +58,12 @@ func TestATagIsAnEvaluationOnlyByAWholeWord(t *testing.T) {
 		}
 	}
 	checkReadings(t, cases)
+}
+
+func TestCleanRLsEvaluationIsTheMeanOfItsEpisodes(t *testing.T) {
+	const tag = "eval/episodic_return"
+	tree := files{run + eventsName: scalars("charts/episodic_return", 1, 2) + scalar(0, tag, 10) + scalar(1, tag, 30)}
+	checkReadings(t, map[string]reading{"tag": {files: tree, request: source.Request{Tag: tag}, runs: scored("20 at 2000")}})
 }
 
 func TestADamagedTailCostsNoRun(t *testing.T) {

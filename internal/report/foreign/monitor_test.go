@@ -48,6 +48,9 @@ func TestMonitorsAreMergedOnlyAsOneRunsEnvironments(t *testing.T) {
 			files:   files{"a/seed1.monitor.csv": monitor(pole, 1, 1), "a/seed2.monitor.csv": monitor(pole, 1, 2), "a/progress.csv": progress(3)},
 			refusal: "name the files to read",
 		},
+		"other files of that name": {
+			files: files{"PPO_1/train_monitor.csv": monitor(pole, 1, 20), "PPO_1/gpu_monitor.csv": "load,heat\n1,2\n"}, runs: []string{"PPO CartPole-v1 1: 20 at 10000"},
+		},
 		"a flag without effect": {files: files{"a/monitor.csv": monitor(pole, 1, 1)}, request: runs, refusal: "--monitors has no effect"},
 	})
 }
@@ -63,7 +66,8 @@ func TestAMonitorsRowsAreInOrder(t *testing.T) {
 		"headless, with more columns": {
 			files: files{path: "1,100,1.5,True\n2,100,2.5,False\n3,1"}, runs: []string{"ppo CartPole-v1 1: 2 at 200"}, warning: "line 3 is no whole row",
 		},
-		"zeros at the end": {files: files{path: monitor(pole, 1, 100) + strings.Repeat("\x00", 5000)}, runs: []string{"ppo CartPole-v1 1: 100 at 10000"}},
+		"a return rubbed out": {files: files{path: "1,100,1.5\n,100,2.5\n3,100,3.5\n"}, runs: []string{"ppo CartPole-v1 1: 3 at 300"}, warning: "line 2 is no whole row"},
+		"zeros at the end":    {files: files{path: monitor(pole, 1, 100) + strings.Repeat("\x00", 5000)}, runs: []string{"ppo CartPole-v1 1: 100 at 10000"}},
 		"two environments": {
 			files: files{"PPO_1/0.monitor.csv": monitor(pole, 1, 1) + episodes(40, 300), "PPO_1/1.monitor.csv": monitor(pole, 1, 1) + episodes(40, 500)},
 			runs:  []string{"PPO CartPole-v1 1: 400 at 28000"},
@@ -76,14 +80,15 @@ func TestAMonitorsFramesAreCountedAsSteps(t *testing.T) {
 	logged := func(step string) string { return "time/total_timesteps,rollout/ep_rew_mean\n" + step + ",9\n" }
 	at := func(step string) []string { return []string{"PPO atari:breakout 1: 2 at " + step} }
 	checkReadings(t, map[string]reading{
-		"make_atari_env":          {files: files{"PPO_1/0.monitor.csv": monitor(noSkip, 1, 2)}, runs: at("2500"), readAs: "divided by 4"},
-		"make_atari_env, on v5":   {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2)}, runs: at("2500"), readAs: "divided by 4"},
-		"unfinished episodes":     {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2), "PPO_1/progress.csv": logged("2800")}, runs: at("2800")},
-		"frames of resets":        {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2), "PPO_1/progress.csv": logged("2400")}, runs: at("2400")},
-		"outside the skip":        {files: files{"PPO_1/0.monitor.csv": monitor(noSkip, 1, 2), "PPO_1/progress.csv": logged("10040")}, runs: at("10040")},
-		"placed by hand":          {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, refusal: "--assume frame-skip=4"},
-		"placed by hand, outside": {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, request: assuming("frame-skip", "1"), runs: at("10000")},
-		"no number":               {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, request: assuming("frame-skip", "x"), refusal: "whole number"},
+		"make_atari_env":           {files: files{"PPO_1/0.monitor.csv": monitor(noSkip, 1, 2)}, runs: at("2500"), readAs: "divided by 4"},
+		"make_atari_env, on v5":    {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2)}, runs: at("2500"), readAs: "divided by 4"},
+		"unfinished episodes":      {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2), "PPO_1/progress.csv": logged("2560")}, runs: at("2560")},
+		"frames of resets":         {files: files{"PPO_1/0.monitor.csv": monitor(ale, 1, 2), "PPO_1/progress.csv": logged("2400")}, runs: at("2400")},
+		"outside the skip":         {files: files{"PPO_1/0.monitor.csv": monitor(noSkip, 1, 2), "PPO_1/progress.csv": logged("10040")}, runs: at("10040")},
+		"a logger without returns": {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2), "PPO_1/progress.csv": "time/total_timesteps,time/fps\n10040,9\n"}, runs: at("10040")},
+		"placed by hand":           {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, refusal: "--assume frame-skip=4"},
+		"placed by hand, outside":  {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, request: assuming("frame-skip", "1"), runs: at("10000")},
+		"no number":                {files: files{"PPO_1/monitor.csv": monitor(noSkip, 1, 2)}, request: assuming("frame-skip", "x"), refusal: "whole number"},
 		"without an id": {
 			files: files{"PPO_1/monitor.csv": monitor("None", 1, 2)}, runs: at("2500"),
 			request: source.Request{Assumed: map[string]string{"game": "Breakout", "frame-skip": "4"}},

@@ -75,6 +75,12 @@ func openMonitor(path string) (*monitorFile, error) {
 	return m, nil
 }
 
+// isMonitor tells a monitor's file from another with a name such as gpu_monitor.csv.
+func isMonitor(path string) bool {
+	m, err := openMonitor(path)
+	return err == nil && m.Close() == nil
+}
+
 // takeHeading reads a line if it is the JSON with which a job begins.
 func (m *monitorFile) takeHeading(line []byte) bool {
 	if !bytes.Contains(line, []byte("t_start")) {
@@ -91,6 +97,7 @@ func (m *monitorFile) takeHeading(line []byte) bool {
 
 // advance makes the next episode the current one.
 func (m *monitorFile) advance() error {
+	unscored := 0 // the steps of episodes without a return, which were played all the same
 	for {
 		row, err := m.table.next()
 		if errors.Is(err, io.EOF) {
@@ -106,6 +113,9 @@ func (m *monitorFile) advance() error {
 		switch err := cmp.Or(timeErr, lengthErr, scoreErr); {
 		case errors.Is(err, errNoValue) || err == nil && !(length >= 1 && length < 1<<31 && seconds >= 0):
 			m.skipped.add(row.Line)
+			if timeErr == nil && length >= 1 && length < 1<<31 {
+				unscored += int(length)
+			}
 			continue
 		case err != nil:
 			return fmt.Errorf("%s: %w", m.path, err)
@@ -114,7 +124,7 @@ func (m *monitorFile) advance() error {
 		if ended < m.current.ended {
 			m.appended, m.clockOffset, ended = true, m.clockOffset+m.current.ended-ended, m.current.ended
 		}
-		m.current = episode{ended: ended, length: int(length), score: score}
+		m.current = episode{ended: ended, length: unscored + int(length), score: score}
 		return nil
 	}
 }

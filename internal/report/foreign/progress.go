@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -28,6 +29,11 @@ func progressLayout(chosen map[string]string) layout {
 	}
 }
 
+// isOfScores reports whether a table says whose its rows are. RLlib logs its settings too, but among dozens of columns.
+func isOfScores(t *grid) bool {
+	return len(t.names) <= len(scoreRoles) && slices.ContainsFunc(t.names, layout{roles: scoreRoles}.only("algorithm", "game", "run").isKnown)
+}
+
 // isProgress tells a logger's table from a table of scores that has such a file's name.
 func isProgress(path string) (found bool) {
 	_ = textfile.With(path, func(contents io.Reader) error { // whoever reads the file next reports any error
@@ -37,9 +43,7 @@ func isProgress(path string) (found bool) {
 			return err
 		}
 		t, err := kind.assign(scanner.Header)
-		saysWhose := slices.ContainsFunc(scanner.Header.Cells, layout{roles: scoreRoles}.only("algorithm", "game", "run").isKnown)
-		// RLlib logs its settings too, among dozens of columns.
-		found = err == nil && (t.has("evaluation") || t.has("training")) && (!saysWhose || len(t.names) > len(scoreRoles))
+		found = err == nil && !isOfScores(t) && (t.has("evaluation") || t.has("training"))
 		return nil
 	})
 	return found
@@ -48,19 +52,24 @@ func isProgress(path string) (found bool) {
 // readProgress reads a logger's table, in which a row has an evaluation, a running mean of training, or both.
 func (l *Reader) readProgress(path string) ([]record, error) {
 	var t *logTable
+	var lastStep int
 	all := starts{returns: []string{"score", "evaluation", "training"}}
 	err := textfile.With(path, func(contents io.Reader) (err error) {
 		if t, err = openLogTable(textfile.NewReader(contents), progressLayout(l.Columns), nil); err != nil {
 			return err
 		}
-		l.noteChosenColumns(t.grid)
-		if !slices.ContainsFunc(all.returns, t.has) {
-			return progressLayout(nil).lacks(t.grid, "return")
+		if isOfScores(t.grid) && !t.has("evaluation") && !t.has("training") {
+			return errors.New("it is a table of scores, which is read only if it is named")
 		}
-		return l.readProgressRows(path, t, &all)
+		l.noteChosenColumns(t.grid)
+		lastStep, err = l.readProgressRows(path, t, &all)
+		return err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(all.returns, t.has) {
+		return []record{{lastStep: lastStep, lack: fmt.Errorf("%s: %w", path, progressLayout(nil).lacks(t.grid, "return"))}}, nil
 	}
 	runs, note, err := l.settleStarts(path, all.all)
 	var records []record
@@ -83,7 +92,8 @@ func (l *Reader) readProgress(path string) ([]record, error) {
 	return records, err
 }
 
-func (l *Reader) readProgressRows(path string, t *logTable, all *starts) error {
+// readProgressRows adds a table's returns to some starts, and returns its last row's step.
+func (l *Reader) readProgressRows(path string, t *logTable, all *starts) (lastStep int, err error) {
 	var skipped skippedLines
 	row, err := t.next()
 	for err == nil {
@@ -93,16 +103,19 @@ func (l *Reader) readProgressRows(path string, t *logTable, all *starts) error {
 		step, isCount := t.notation.Count(row.Cell(t.columns["step"]))
 		if isCut || !isCount {
 			skipped.add(row.Line)
-		} else if err := addProgressRow(t, row, step, all); err != nil {
-			return err
+		} else {
+			if err := addProgressRow(t, row, step, all); err != nil {
+				return 0, err
+			}
+			lastStep = step
 		}
 		row, err = following, nextErr
 	}
 	l.warnOfSkipped(path, skipped)
 	if errors.Is(err, io.EOF) {
-		return nil
+		return lastStep, nil
 	}
-	return err
+	return 0, err
 }
 
 func addProgressRow(t *logTable, row csvfile.Row, step int, all *starts) error {

@@ -88,7 +88,7 @@ func (l *Reader) parseTable(path, text string) (err error) {
 	if err != nil {
 		return err
 	}
-	if lines := chartLines(table.Header.Cells); len(lines) > 0 {
+	if lines := chartLines(table.Header.Cells, scores); len(lines) > 0 {
 		return l.readChart(path, table, lines, scores)
 	}
 	t := &scoreTable{
@@ -164,6 +164,8 @@ func (t *scoreTable) keepScoredRows() error {
 		switch empty := slices.IndexFunc(naming, isEmpty); {
 		case isEmpty("game") && row.cells["run"] == "": // such as a total
 			t.skip(row.line, "names no game or run")
+		case slices.Contains([]string{"total", "mean", "average", "median", "iqm"}, fold(row.cells["game"])):
+			t.skip(row.line, "sums up the games")
 		case empty >= 0:
 			return fmt.Errorf("line %d: the %s is empty", row.line, naming[empty])
 		case csvfile.IsMissing(row.cells["score"]) && !mayHaveFailed:

@@ -166,12 +166,14 @@ func TestWideTables(t *testing.T) {
 	const chart = `"global_step","maze__a__1__1700000010 - eval/mean_reward","maze__a__1__1700000010 - eval/mean_reward__MIN",` +
 		`"maze__a__1__1700000010 - _step","maze__a__2__1700000020 - eval/mean_reward","maze__a__2__1700000020 - loss"` + "\n"
 	for text, want := range map[string]string{
-		"game,0,1\nmaze,6,6.5\n":                             "t easy maze 0 map[:6]\nt easy maze 1 map[:6.5]\n",
-		",Method,Env,Seed 3,seed_7\n0,a,maze,6,6.5\n":        "a easy maze 3 map[:6]\na easy maze 7 map[:6.5]\n",
-		"game;step;a_seed1;b_seed1\nmaze;1;2;3\nmaze;5;6,5;": "a easy maze 1 map[:6.5]\nb easy maze 1 map[:3]\n",
-		"game,seed,DQN,PPO\nmaze,4,6,7\n":                    "DQN easy maze 4 map[:6]\nPPO easy maze 4 map[:7]\n",
-		"algorithm,seed,Big Fish,maze\na,4,6,7\n":            "a easy bigfish 4 map[:6]\na easy maze 4 map[:7]\n",
-		chart + "10,1,1,0,2,9\n20,3,3,1,,9\n30,,,,4,9\n":     "a easy maze 1 map[:3]\na easy maze 2 map[:4]\n",
+		"game,0,1\nmaze,6,6.5\n":                                     "t easy maze 0 map[:6]\nt easy maze 1 map[:6.5]\n",
+		",Method,Env,Seed 3,seed_7\n0,a,maze,6,6.5\n":                "a easy maze 3 map[:6]\na easy maze 7 map[:6.5]\n",
+		"game;step;a_seed1;b_seed1\nmaze;1;2;3\nmaze;5;6,5;":         "a easy maze 1 map[:6.5]\nb easy maze 1 map[:3]\n",
+		"game,0.0,1.0\nmaze,6,7\nTotal,6,7\n":                        "t easy maze 0.0 map[:6]\nt easy maze 1.0 map[:7]\n",
+		"note,maze__a__1__1700000010 - reward,global_step\nx,6,10\n": "a easy maze 1 map[:6]\n",
+		"game,seed,DQN,PPO\nmaze,4,6,7\n":                            "DQN easy maze 4 map[:6]\nPPO easy maze 4 map[:7]\n",
+		"algorithm,seed,Big Fish,maze\na,4,6,7\n":                    "a easy bigfish 4 map[:6]\na easy maze 4 map[:7]\n",
+		chart + "10,1,1,0,2,9\n20,3,3,1,,9\n30,,,,4,9\n":             "a easy maze 1 map[:3]\na easy maze 2 map[:4]\n",
 	} {
 		if got, _, err := parsed(text); got != want || err != nil {
 			t.Errorf("%q: got %q, %v", text, got, err)

@@ -29,6 +29,7 @@ type record struct {
 	metrics     map[string]source.Series
 	envID       string
 	settings    map[string]string
+	lastStep    int   // of a logger that has no returns
 	lack        error // why it has no returns, if a flag could find some
 
 	name     string // a file's or a column's name, where that names the run as a folder's does
@@ -108,6 +109,7 @@ func (l *Reader) addToolRun(at place, records []record) error {
 // lastLoggedStep returns the greatest step that the tool itself wrote down, or 0.
 func lastLoggedStep(records []record) (step int) {
 	for _, r := range records {
+		step = max(step, r.lastStep)
 		for _, q := range []*quantity{r.evaluations, r.training} {
 			if q != nil && r.kind != monitorKind {
 				step = max(step, q.end)
@@ -125,9 +127,11 @@ func (l *Reader) scoreByTraining(run *toolRun, records []record, logged int) (er
 		if end, err = l.countSteps(records[0], run.Game, logged); err != nil {
 			return err
 		}
-		// A job that resumes a run writes its monitor anew, which then lacks the earlier steps.
-		if i := slices.IndexFunc(records[1:], func(r record) bool { return r.training != nil }); i >= 0 && returns.end < end*3/4 {
-			return l.scoreByTraining(run, records[1+i:], logged)
+		// A job that resumes a run writes its monitor anew, which then lacks more than the unfinished episodes.
+		unfinished := 3 * len(returns.files) * returns.end / returns.values
+		next := slices.IndexFunc(records[1:], func(r record) bool { return r.training != nil })
+		if next >= 0 && end-returns.end > max(end/10, unfinished) {
+			return l.scoreByTraining(run, records[1+next:], logged)
 		}
 	}
 	scores := result{end: end, rule: "training's mean over the last fiftieth of the steps"}

@@ -77,7 +77,7 @@ func (l *Reader) lengthen(table *csvfile.Table, scores layout) (long *csvfile.Ta
 func roleOfColumns(names []string) string {
 	countsFrom := func(first int) bool {
 		for i, name := range names {
-			if name != strconv.Itoa(first+i) {
+			if number, err := strconv.ParseFloat(name, 64); err != nil || number != float64(first+i) {
 				return false
 			}
 		}

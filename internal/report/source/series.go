@@ -84,7 +84,7 @@ func (s Series) Mean() float64 {
 func AveragedSeries(points Series) Series {
 	points = slices.DeleteFunc(points, func(p Point) bool { return math.IsNaN(p.Value) || math.IsInf(p.Value, 0) })
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Step, b.Step) })
-	var averaged Series
+	averaged := points[:0] // each mean takes the place of points that have been read
 	for len(points) > 0 {
 		together := points.Until(points[0].Step)
 		averaged, points = append(averaged, Point{together[0].Step, together.Mean()}), points[len(together):]
