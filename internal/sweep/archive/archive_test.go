@@ -178,6 +178,24 @@ func TestEveryCommandFindsABranchInsideItsParent(t *testing.T) {
 	}
 }
 
+func TestAReportStillTellsEveryBuildApart(t *testing.T) {
+	const builds = 12
+	dir := t.TempDir()
+	for i := range builds {
+		put(t, fmt.Sprintf("%s/%d/metrics.jsonl", dir, i), fmt.Sprintf(`{"type":"config","build":{"code":"%07d"},"settings":{"steps":1}}`, i))
+	}
+	_, unpacked := pack(t, dir, Options{Anonymous: true})
+	runs, _, err := report.Load([]string{unpacked}, source.Request{})
+	must(t, err)
+	distinct := map[string]bool{}
+	for _, run := range runs {
+		distinct[run.OwnCode] = true
+	}
+	if len(distinct) != builds {
+		t.Errorf("the builds are %v", distinct)
+	}
+}
+
 func TestAFailureLeavesNoFile(t *testing.T) {
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
@@ -211,7 +229,7 @@ func TestTheReleasesRunsLoseOnlyTheirIDsAndRevision(t *testing.T) {
 	var told strings.Builder
 	pack(t, dir, Options{Anonymous: true, Note: func(line string) { fmt.Fprintln(&told, line) }})
 	replaced := regexp.MustCompile(`(?m)^  .*`).FindAllString(told.String(), -1)
-	if len(replaced) != 2 || !strings.Contains(replaced[0], `build-1      "c67a92f`) || !strings.HasSuffix(replaced[1], `"init-from"`) {
+	if len(replaced) != 2 || !strings.Contains(replaced[0], `rev-1        "c67a92f`) || !strings.HasSuffix(replaced[1], `"init-from"`) {
 		t.Error(told.String())
 	}
 }

@@ -40,6 +40,7 @@ func (c *canaries) disguised(mark string) string {
 		"%s", "%s", "sk-%s", "https://ann:%s@sim.example.edu/api", "/scratch/%s/a.txt", "../../%s/a.txt", "a;/lustre/%s/b", "%s:5555",
 		"%s@uni.edu", `C:\Users\%s`, "ppo-%s", "%s resets", "trunk.%s", "1e-4%s", "é%s\n\"", "gym:%s:CartPole-v1", "gym:CartPole-v1%s",
 		`{"%s": 1}`, `{"g": ["%s"]}`, `["%s"]`, "%s=1", "g=%s", "TimeLimit('%s')", "name-1%s", "go1.26 %s", "maze,%s", "cuda:0 %s",
+		"(4, '%s')", "{'%s': 1}", "dict(g='%s')", "(4, 5) # %s",
 	}
 	token := c.token(mark)
 	if c.IntN(4) == 0 {
@@ -69,8 +70,8 @@ func (c *canaries) settings() object {
 	}
 	maps.Copy(settings, object{
 		"name": c.label(), "out": c.secret(), "init-from": c.secret(), "env-wrappers": "Mine('" + c.secret() + "')",
-		"gym-args":    asJSON(object{c.label(): c.secret(), "nested": object{c.label(): []any{1, c.secret()}}}),
-		c.token("lq"): c.secret(), c.token("lq"): []string{c.secret()},
+		"gym-args":          asJSON(object{c.label(): c.secret(), "nested": object{c.label(): []any{1, c.secret()}}}),
+		"env-reset-options": asJSON(object{"g": object{"__python__": c.secret()}}), c.token("lq"): c.secret(), c.token("lq"): []string{c.secret()},
 	})
 	return settings
 }

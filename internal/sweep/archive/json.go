@@ -34,9 +34,6 @@ func (p place) inside(key string) place {
 	return place{p.section, key}
 }
 
-// isJSON reports whether a text is valid, and not too deep to walk.
-func isJSON(text string) bool { return json.Valid([]byte(text)) }
-
 // appendJSON appends a valid value to dst, with every key and string in it redacted. Numbers keep their spelling.
 func (r *redactor) appendJSON(dst []byte, at place, value gjson.Result) []byte {
 	switch {
@@ -103,6 +100,9 @@ func (r *redactor) text(at place, text string) string {
 	case inSettings:
 		return r.settingText(at.key, text)
 	case inArguments:
+		if at.key == "__python__" && onlyNumbers.MatchString(text) { // how JSON holds a tuple
+			return text
+		}
 		return r.secret(text, at.key)
 	}
 	// A log has the same few keys and fields on every line.

@@ -16,7 +16,7 @@ const (
 	runName     kind = "name"     // a run's, a variant's or a sweep's
 	environment kind = "gym:env"  // which stays a Gymnasium environment to a report
 	runID       kind = "run"      // which holds the time at which the run began
-	build       kind = "build"    // a revision or a digest, which a search could find
+	build       kind = "rev"      // a revision or a digest, which a search could find; a report reads seven characters of it
 	folder      kind = "folder"   // one that holds runs
 	word        kind = "word"     // the name of a user's own setting, component, field or layer
 	withheld    kind = "withheld" // free text, which may be a secret

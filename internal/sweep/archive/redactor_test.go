@@ -27,6 +27,7 @@ func TestWhatBecomesOfEachText(t *testing.T) {
 		{`{"name":"PPO with resets","layer":"trunk.stage1.conv2","return":1.50e0}`, same, same},
 		{`{"env":"atari:pong","config":{"env":"gym:FrozenLake-v1","checkpoint-every":"15m0s","device":"cuda:1"}}`, same, same},
 		{`{"config":{"gym-args":"{\"is_slippery\":false,\"map_name\":\"8x8\"}","env-wrappers":"TimeLimit(max_episode_steps=9)"}}`, same, same},
+		{`{"config":{"env-reset-options":"{\"low\":{\"__python__\":\"(4, 5e-3)\"}}"}}`, same, same},
 		{`{"name":"ours by Ann","env":"gym:ann:Maze"}`, same, `{"name":"name-1","env":"gym:env-1"}`},
 		{`{"name":"Adam 2","config":{"optimizer":"adam"}}`, same, `{"name":"name-1","config":{"optimizer":"adam"}}`},
 		{`{"name":["10.1.2.3","2026-01-02","j.d","name-2"]}`, same, `{"name":["name-1","name-2","name-3","name-4"]}`},
@@ -42,7 +43,7 @@ func TestWhatBecomesOfEachText(t *testing.T) {
 		},
 		{
 			`{"id":"01a2","started":"2026-01-02T03:04:05+09:00","build":{"revision":"abc"},"versions":{"python":"numpy 2.4.6+ann"}}`, same,
-			`{"id":"run-1","started":"2000-01-01T00:00:00Z","build":{"revision":"build-1"},"versions":{"python":"word-1"}}`,
+			`{"id":"run-1","started":"2000-01-01T00:00:00Z","build":{"revision":"rev-1"},"versions":{"python":"word-1"}}`,
 		},
 		{`{"command":["x"],"error":"no /x"}`, `{"command":null,"error":"withheld-1"}`, `{"command":null,"error":"withheld-1"}`},
 	} {
@@ -67,19 +68,19 @@ func TestWhatBecomesOfEachText(t *testing.T) {
 func TestASpecKeepsItsRuns(t *testing.T) {
 	const spec = `format: 1 # by Ann
 name: ann
-base: &all {Env: ALE/Pong-v5, steps: 1M, eval_every: 10%, noisy: yes, reset-at: "1k,2k", env-arg: [g=9.8, g=x, "g=[1, \"x\"]"]}
-grid: {gym-args: [{g: "7", desc: [SFG, 1]}, '{"g": "x"}'], reset-layers: [[head], [head, trunk]]}
+base: &all {Env: ALE/Pong-v5, steps: 1M, eval_every: 10%, noisy: yes, reset-at: "1k,2k", env-arg: [g=9.8, "g=(4, 5)", g=x, "g=[1, \"x\"]"]}
+grid: {gym-args: [{g: "7", shape: !!python/tuple [4, 5], desc: [SFG, 1]}, '{"g": "x"}'], reset-layers: [[head], [head, trunk]]}
 variants: {plain: {<<: *all}, ann: !ann {}}
 random: {trials: 3, gamma: {uniform: [.9, 0.99]}, init-from: {choice: [a/ann]}}
 seeds: [1, "2"]
 halving: {at: [10%], keep: 1/3}
 slurm: {account: ann, gpus: "a100:1", mem: 16G, time: "04:00:00", setup: export KEY=1, options: [--qos=ann]}
 `
-	const base = `{env: ALE/Pong-v5, steps: 1M, eval-every: 10%, noisy: yes, reset-at: "1k,2k", env-arg: [g=9.8, g=withheld-1, "g=[1,\"withheld-1\"]"]}`
+	const base = `{env: ALE/Pong-v5, steps: 1M, eval-every: 10%, noisy: yes, reset-at: "1k,2k", env-arg: [g=9.8, "g=(4, 5)", g=withheld-1, "g=[1,\"withheld-1\"]"]}`
 	const want = `format: 1
 name: name-1
 base: ` + base + `
-grid: {gym-args: [{g: "withheld-2", desc: [withheld-3, 1]}, "{\"g\":\"withheld-1\"}"], reset-layers: [[head], [head, trunk]]}
+grid: {gym-args: [{g: "withheld-2", shape: !!python/tuple [4, 5], desc: [withheld-3, 1]}, "{\"g\":\"withheld-1\"}"], reset-layers: [[head], [head, trunk]]}
 variants: {plain: ` + base + `, name-1: {}}
 random: {trials: 3, gamma: {uniform: [.9, 0.99]}, init-from: {choice: [withheld-4]}}
 seeds: [1, "2"]

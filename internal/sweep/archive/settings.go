@@ -14,7 +14,12 @@ import (
 // wordSettings are the built-in settings whose values are names, beside those that list their choices.
 var wordSettings = []string{"agent", "preset", "mode", "hooks", "auxiliary", "info-keys", "reset-layers", "reset-shrink-layers"}
 
+// argumentSettings are those that give an environment's Python some values by name.
+var argumentSettings = []string{"gym-args", "env-arg", "env-reset-options"}
+
 var (
+	// onlyNumbers matches a literal of Python such as (4, 5).
+	onlyNumbers = regexp.MustCompile(`^([\d\s.,:()\[\]{}+-]|\de|True|False|None)+$`)
 	// quantity matches a number, a count, a share or a time as a setting takes it, or several with commas or spaces between.
 	quantity = regexp.MustCompile(`^(?i)(([+-]?(\d[\d_]*\.?\d*|\.\d+)(e[+-]?\d+|[kmgt]b?| ?%|/\d+)?|(\d+(\.\d+)?(h|min|ms|m|s))+|cuda:\d+)([, ]+|$))+$`)
 	// wrappersWithoutText matches a value of --env-wrappers whose arguments hold no string.
@@ -36,7 +41,7 @@ func (r *redactor) settingText(name, text string) string {
 		return ""
 	case name == "python" || name == "levels-file":
 		return r.label(word, text, name, false)
-	case name == "gym-args" || name == "env-arg":
+	case slices.Contains(argumentSettings, name):
 		return r.arguments(text)
 	case name == "env-wrappers":
 		return r.wrappers(text)
@@ -68,10 +73,10 @@ func (r *redactor) wrappers(text string) string {
 	return r.decide(withheld, text, where, allKnown || !r.Anonymous)
 }
 
-// arguments returns what becomes of an environment's arguments, given as a JSON object or as one KEY=VALUE.
+// arguments returns what becomes of an environment's arguments, given as a dict or as one KEY=VALUE.
 func (r *redactor) arguments(text string) string {
-	if object := gjson.Parse(text); object.IsObject() && isJSON(text) {
-		return string(r.appendJSON(nil, place{section: inArguments}, object))
+	if literal, err := yamlfile.Literal(text); err == nil && gjson.Parse(literal).IsObject() {
+		return string(r.appendJSON(nil, place{section: inArguments}, gjson.Parse(literal)))
 	}
 	key, value, isPair := strings.Cut(text, "=")
 	if !isPair {
@@ -84,14 +89,14 @@ func (r *redactor) arguments(text string) string {
 // argument returns what becomes of an argument's value, as it is typed for Python.
 func (r *redactor) argument(key, typed string) string {
 	literal, err := yamlfile.Literal(typed)
-	if err != nil || !isJSON(literal) {
+	if err != nil {
 		return r.secret(typed, key)
 	}
 	redacted := string(r.appendJSON(nil, place{section: inArguments, key: key}, gjson.Parse(literal)))
-	if redacted == literal {
+	if redacted == literal && onlyNumbers.MatchString(typed) {
 		return typed
 	}
-	if value := gjson.Parse(redacted); value.Type == gjson.String {
+	if value := gjson.Parse(redacted); value.Type == gjson.String && literal != typed { // it was typed without quotation marks
 		return value.Str
 	}
 	return redacted

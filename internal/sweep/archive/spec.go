@@ -11,7 +11,7 @@ import (
 	"github.com/dqn/dqn/internal/text/yamlfile"
 )
 
-// spec returns a new spec that describes the same runs, redacted. It has none of the old one's comments, anchors or tags.
+// spec returns a new spec that describes the same runs, redacted. It has none of the old one's comments, anchors or own tags.
 func (r *redactor) spec(data []byte) ([]byte, error) {
 	if r.KeepSecrets {
 		return data, nil
@@ -55,11 +55,10 @@ func (r *redactor) specDistribution(key string, node *yaml.Node) *yaml.Node {
 // specSetting redacts a setting's value, or a list of values.
 func (r *redactor) specSetting(key string, node *yaml.Node) *yaml.Node {
 	key = yamlfile.FlagName(key)
-	takesArguments := key == "env-arg" || key == "gym-args"
 	switch {
 	case node.Kind == yaml.SequenceNode:
 		return sequence(key, node, r.specSetting)
-	case node.Kind == yaml.MappingNode && takesArguments:
+	case node.Kind == yaml.MappingNode && slices.Contains(argumentSettings, key):
 		return r.specArgument(key, node)
 	case node.Kind == yaml.MappingNode:
 		return mapping(node, r.specKey, r.specSetting)
@@ -69,11 +68,18 @@ func (r *redactor) specSetting(key string, node *yaml.Node) *yaml.Node {
 	return scalar(node, r.settingText(key, node.Value))
 }
 
+// tupleTag is how PyYAML marks a tuple.
+const tupleTag = "!!python/tuple"
+
 // specArgument redacts the value of an environment's argument.
 func (r *redactor) specArgument(key string, node *yaml.Node) *yaml.Node {
 	switch {
 	case node.Kind == yaml.SequenceNode:
-		return sequence(key, node, r.specArgument)
+		list := sequence(key, node, r.specArgument)
+		if node.Tag == tupleTag {
+			list.Tag = tupleTag
+		}
+		return list
 	case node.Kind == yaml.MappingNode:
 		return mapping(node, func(name string) string { return r.word(strings.TrimSpace(name), key) }, r.specArgument)
 	case node.Style != 0 && node.Tag == "!!str":

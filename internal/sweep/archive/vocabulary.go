@@ -33,7 +33,7 @@ const (
 	armWords   = `crop convolution grey flip rotate cutout colour-cutout jitter`
 	studyWords = `runs study sweep experiment ablation control default plain ours paper supplement branches resets long short
 		low high large with without and vs trial`
-	gymnasiumTerms = `render_mode rgb_array max_episode_steps is_slippery map_name 4x4 8x8 desc success_rate continuous gravity
+	gymnasiumTerms = `__python__ low high render_mode rgb_array max_episode_steps is_slippery map_name 4x4 8x8 desc success_rate continuous gravity
 		enable_wind wind_power turbulence_power hardcore domain_randomize lap_complete_percent natural sab g goal_velocity
 		sutton_barto_reward is_rainy fickle_passenger ctrl_cost_weight contact_cost_weight forward_reward_weight healthy_reward
 		reset_noise_scale terminate_when_unhealthy exclude_current_positions_from_observation xml_file
