@@ -31,7 +31,7 @@ const (
 	layerWords = `trunk head hidden output input conv block stage layer linear cell state embedding injected copy predictor
 		transition projection predicted deviation log-alpha all`
 	armWords   = `crop convolution grey flip rotate cutout colour-cutout jitter`
-	studyWords = `runs study sweep experiment ablation control default plain ours paper supplement branches resets long short
+	studyWords = `runs spec study sweep experiment ablation control default plain ours paper supplement branches resets long short
 		low high large with without and vs trial`
 	gymnasiumTerms = `__python__ low high render_mode rgb_array max_episode_steps is_slippery map_name 4x4 8x8 desc success_rate continuous gravity
 		enable_wind wind_power turbulence_power hardcore domain_randomize lap_complete_percent natural sab g goal_velocity
