@@ -136,10 +136,10 @@ func TestTheZoosSettingsForOtherAgentsMeanOurs(t *testing.T) {
 			"ppo-clip-values=false standardize-advantages=minibatch learning-rate=0.0003 learning-rate-schedule=constant optimizer=adam adam-epsilon=1e-5 " +
 			"max-grad-norm=0.5 reward=raw normalize-observations=false net=mlp mlp-width=64 head-width=0 activation=tanh critic=separate " +
 			"trunk-init=relu-orthogonal head-init=relu-orthogonal output-gain=0.01 eval-greedy=true scale-actions=false"},
-		{"mine.yml", "n_envs: 4\n  n_steps: 64\n  batch_size: 128\n  n_epochs: 12\n  learning_rate: lin_0.002\n  normalize: true\n  target_kl: null",
-			"agent=ppo minibatches=2 epochs=12 learning-rate=0.002 learning-rate-schedule=linear reward=scale normalize-observations=true"},
-		{"ppo.yml", "n_steps: 8\n  normalize: \"{'norm_obs': False}\"\n  policy_kwargs: \"dict(ortho_init=False,\n    activation_fn=nn.ReLU, net_arch=[dict(pi=[32, 16], vf=[32, 16])])\"",
-			"minibatches=1 reward=scale normalize-observations=false activation=auto mlp-width=32 head-width=16 trunk-init=uniform head-init=uniform output-gain=0"},
+		{"mine.yml", "n_envs: 4\n  n_steps: 64\n  batch_size: 128\n  n_epochs: 12\n  learning_rate: lin_0.002\n  normalize: true\n  target_kl: null\n  clip_range: lin_0.1",
+			"agent=ppo ppo-clip=0.1 ppo-clip-schedule=linear minibatches=2 epochs=12 learning-rate=0.002 learning-rate-schedule=linear reward=scale normalize-observations=true"},
+		{"ppo.yml", "n_steps: 8\n  normalize: \"{'norm_obs': False}\"\n  policy_kwargs: \"dict(log_std_init=-2, ortho_init=False,\n    activation_fn=nn.ReLU, net_arch=[dict(pi=[32, 16], vf=[32, 16])])\"",
+			"initial-log-deviation=-2 minibatches=1 reward=scale normalize-observations=false activation=auto mlp-width=32 head-width=16 trunk-init=uniform head-init=uniform output-gain=0"},
 		{"a2c.yml", "ent_coef: .0", "agent=a2c rollout=5 lambda=1 learning-rate=0.0007 optimizer=rmsprop adam-epsilon=1e-5 standardize-advantages=never entropy-weight=0.0"},
 		{"a2c.yml", "use_rms_prop: False", "optimizer=adam adam-epsilon=1e-5"},
 		{"a2c.yml", "vf_coef: 0.25\n  policy_kwargs: dict(optimizer_class=RMSpropTFLike, optimizer_kwargs=dict(eps=1e-4))", "optimizer=rmsprop-tf adam-epsilon=1e-4 value-weight=0.5"},
@@ -165,6 +165,7 @@ func TestAnArgumentOfTheZooThatWouldChangeTheAlgorithmIsRefusedByName(t *testing
 	for _, c := range []struct{ name, section, want, flag string }{
 		{"ppo.yml", "use_sde: True", "use_sde True explores by state-dependent noise", ""},
 		{"ppo.yml", "batch_size: 100", "batch_size 100 does not divide", "minibatches"},
+		{"ppo.yml", "clip_range: lin_0.2", "falls while the learning rate does not", "ppo-clip"},
 		{"ppo.yml", "target_kl: 0.02", "target_kl 0.02 stops at one minibatch", "kl-limit"},
 		{"ppo.yml", "clip_range_vf: 0.2", "clip_range_vf 0.2 clips the value itself", "ppo-clip-values"},
 		{"ppo.yml", "policy_kwargs: dict(activation_fn=nn.GELU)", "activation_fn nn.GELU is neither", "activation"},

@@ -23,8 +23,10 @@ func (c *zooConversion) ppo() {
 
 	clip, falls := strings.CutPrefix(c.text("clip_range", "0.2"), "lin_")
 	c.setFrom("clip_range", "ppo-clip", clip)
-	if falls {
-		c.refuse("clip_range", "falls, and dqn's is constant", "ppo-clip")
+	if falls && c.Assignments.Get("learning-rate-schedule").Text == "linear" {
+		c.setFrom("clip_range", "ppo-clip-schedule", "linear")
+	} else if falls {
+		c.refuse("clip_range", "falls while the learning rate does not, and dqn's falls only with that", "ppo-clip")
 	}
 	c.set("ppo-clip-values", false)
 	if c.text("clip_range_vf", "-1") != "-1" {
@@ -76,7 +78,7 @@ func (c *zooConversion) policyGradient(defaults zooRollouts) {
 	}
 	c.set("eval-greedy", c.evaluatesGreedily())
 	c.stateDependentNoise()
-	c.only("policy_kwargs.log_std_init", "0", "is not where dqn's log-deviations start, which is 0", "")
+	c.copy("policy_kwargs.log_std_init", "0", "initial-log-deviation")
 
 	// Only a convolutional trunk has weights for the actor and the critic to share.
 	critic := "separate"
