@@ -293,3 +293,11 @@ func TestTwoTablesThatDisagreeOnARunAreRefused(t *testing.T) {
 	_, err := report.New(append(table("6"), table("9")...), nil, defaults())
 	refuses(t, err, "are both run 0 of ppo on maze, but their scores differ")
 }
+
+func TestARunThatWentOnAtARateOfZeroIsNoted(t *testing.T) {
+	falling := func(steps int) settings {
+		return settings{"learning-rate-schedule": "linear", "learning-rate-end": 0, "learning-rate-steps": steps, "warmup-steps": 20}
+	}
+	r := analysed(t, defaults(), saved(t, finished("maze", 1, falling(80), 6), finished("maze", 1, falling(375), 6)))
+	hasNotes(t, r, "learning-rate-steps=80 (learning rate 0 from step 100)", "learning-rate-steps=375")
+}

@@ -57,6 +57,9 @@ func (r *Report) note(name string, runs, scored []*Run) string {
 	if steps := pretraining(runs); steps > 0 && !strings.Contains(name, weightsFrom+"=") {
 		parts = append(parts, "from weights trained for "+exactSteps(steps)+" steps")
 	}
+	if i := slices.IndexFunc(scored, outlivedItsRate); i >= 0 {
+		parts = append(parts, "learning rate 0 from step "+exactSteps(scored[i].Source.RateDiesAt()))
+	}
 	if modes := modesOf(runs); r.unequalModes && len(modes) > 0 && !strings.Contains(name, "mode=") {
 		parts = append(parts, strings.Join(modes, " and ")+" mode")
 	}
@@ -97,6 +100,12 @@ func mishaps(runs []*Run) []string {
 		}
 	}
 	return parts
+}
+
+// outlivedItsRate reports whether a run learnt nothing in a part of its budget.
+func outlivedItsRate(run *Run) bool {
+	dead := run.Source.RateDiesAt()
+	return dead > 0 && run.Step.Float() > (1+budgetSlack)*float64(dead)
 }
 
 // pretraining returns the most steps that went into any run's first weights.

@@ -132,6 +132,16 @@ func (r *Run) UpdatesAt(step int) float64 {
 	return before.Value + math.Floor((after.Value-before.Value)*float64(step-before.Step)/float64(after.Step-before.Step))
 }
 
+// RateDiesAt returns the step from which the run's learning rate is 0 for good, or 0 if there is none. Older releases
+// extended a run beyond its schedule's end.
+func (r *Run) RateDiesAt() int {
+	s, length := r.Settings, r.intSetting("learning-rate-steps")
+	if length == 0 || s["learning-rate-end"] != 0.0 || s["learning-rate-restarts"] != nil || s["reset-learning-rate"] == true {
+		return 0
+	}
+	return r.intSetting("warmup-steps") + length
+}
+
 // intSetting returns a numeric setting, or 0 if the run has none of that name.
 func (r *Run) intSetting(setting string) int {
 	n, _ := r.Settings[setting].(float64)
