@@ -76,7 +76,8 @@ func TestAnAgentLearnsAlikeWithinAnyBounds(t *testing.T) {
 	unit := dials{low: []float32{-1, -1}, high: []float32{1, 1}}
 	lopsided := dials{low: []float32{2000, -0.01}, high: []float32{8000, 0}}
 	for _, agent := range []string{
-		"agent=ppo rollout=10 epochs=2 minibatches=1", "agent=a2c", "agent=reinforce", "agent=sac" + offPolicy, "agent=td3" + offPolicy,
+		"agent=ppo rollout=10 epochs=2 minibatches=1 auxiliary=inverse-dynamics", "agent=a2c", "agent=reinforce",
+		"agent=sac" + offPolicy, "agent=td3 auxiliary=inverse-dynamics" + offPolicy,
 	} {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
@@ -142,5 +143,13 @@ func TestMixedActionsResumeExactly(t *testing.T) {
 			l.brokenUp(settings, 60, rand.New(rand.NewPCG(uint64(i), 0)))
 			l.equalsRun(mixedDials.lab(t).train(settings))
 		})
+	}
+}
+
+func TestTheTracerFindsNoFaultInMixedActionsOrTensorFlowsOptimisers(t *testing.T) {
+	for _, agent := range []string{"agent=ppo optimizer=adam-tf ppo-clip-schedule=linear" + briefRollout, "agent=a2c optimizer=rmsprop-tf rollout=2"} {
+		if rows := mixedDials.lab(t).traced(true).train(onDials + brief + agent).rows("train"); rows[len(rows)-1].int("updates") < 5 {
+			t.Errorf("too few updates in %v", rows[len(rows)-1])
+		}
 	}
 }

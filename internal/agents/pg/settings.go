@@ -64,6 +64,10 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 	layout.Critic, layout.PolicyOutputs = s.critic, space.outputs()
 	layout.FreeDeviations, layout.FirstLogDeviation = space.dims > 0, s.logDeviation
 	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
+	if err != nil {
+		return plan, err
+	}
+	auxiliaries.Scale = scale
 	if plan.Auxiliaries != nil && run.Spec.ChoiceDims > 0 {
 		return plan, fmt.Errorf("--auxiliary needs actions that are one choice or all continuous, and these are %s", run.Spec.ActionKind())
 	}
@@ -77,5 +81,5 @@ func (s *settings) plan(run agent.Run, plan agent.Plan, batchSize, sequence int,
 		start := state{Augmenter: kit.NewAugmenter(s.augmentation, run), Meter: kit.Meter{}}
 		return &policyAgent{settings: s, run: run, scale: scale, schedule: when, learner: l, state: start}, err
 	}
-	return plan, err
+	return plan, nil
 }

@@ -140,11 +140,15 @@ func (s *settings) plan(run agent.Run, p policy, scale kit.ActionScale) (agent.P
 	}
 	layout.Critic, layout.PolicyOutputs, layout.Temperature = nn.TwinCritics, p.outputs(), s.temperature.start
 	auxiliaries, err := s.auxiliary.Plan(run, layout, &plan)
+	if err != nil {
+		return plan, err
+	}
+	auxiliaries.Scale = scale
 	plan.Estimates = agent.Estimates{Values: true, Policy: run.Spec.Actions > 0}
 	plan.Warnings = append(plan.Warnings, s.optimizer.Rate.Plan(s.Warmup, run.End)...)
 	plan.Open = func() (agent.Agent, error) {
 		l, err := openLearner(s, run, plan.Network, auxiliaries, p, scale)
 		return &actorCritic{settings: s, run: run, learner: l, state: state{LearnFrom: s.Warmup, Meter: kit.Meter{}}}, err
 	}
-	return plan, err
+	return plan, nil
 }
