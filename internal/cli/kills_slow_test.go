@@ -2,6 +2,21 @@
 
 package cli
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
-func TestFiveHundredKillsLoseNothing(t *testing.T) { killTrials(t, 500) }
+func TestFiveHundredKillsLoseNothing(t *testing.T) {
+	tried := strings.Join(killTrials(t, 500), "\n")
+	choices := slices.Concat(optionsOfAll, []string{procgenGames, discreteGames, continuousGames})
+	for _, a := range killedAgents {
+		choices = slices.Concat(choices, a.options, []string{a.flags})
+	}
+	for choice := range strings.SplitSeq(strings.Join(choices, "|"), "|") {
+		if !strings.Contains(tried, choice) {
+			t.Errorf("no run had %s", choice)
+		}
+	}
+}

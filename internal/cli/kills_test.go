@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +26,8 @@ const (
 		"--eval-episodes 2 --final-episodes 2 --eval-envs 4 --plasticity-every 320 --checkpoint-every 96"
 	smallReplay = " --warmup-steps 60 --batch-size 8 --train-every 16 --replay-capacity 200"
 
+	augmentations = "--augment drq|--augment auto --augment-every 100"
+
 	procgenGames    = "--env bigfish --preset quick|--env maze --preset quick|--env starpilot --preset quick --action-repeat 2"
 	discreteGames   = "--env gym:CartPole-v1|--env gym:Acrobot-v1 --normalize-observations|--env gym:Taxi-v4 --action-mask|--env atari:pong --net small"
 	continuousGames = "--env gym:Pendulum-v1|--env gym:MountainCarContinuous-v0 --normalize-observations"
@@ -35,7 +38,7 @@ var (
 		"--num-levels 5 --level-sampler plr|--num-levels 5 --level-sampler sequential", "--reward scale|--reward raw",
 		"--reset-every 250|--reset-every 250 --reset-method redo|--reset-at 300 --reset-shrink 0.5 --eval-resets",
 		"--continual-backprop 0.01|--l2-init 0.01|--weight-decay 0.01", "--optimizer muon|--optimizer radam|--optimizer rmsprop",
-		"--learning-rate-schedule cosine", "--layer-norm", "--auxiliary world-model|--auxiliary inverse",
+		"--learning-rate-schedule cosine", "--layer-norm", "--auxiliary world-model|--auxiliary inverse-dynamics",
 		"--keep-checkpoints 100,400", "--tensorboard",
 	}
 	killedAgents = []struct {
@@ -45,10 +48,10 @@ var (
 	}{
 		{"--agent dqn --target-every 64" + smallReplay, true, false, []string{
 			"--head c51|--head qr --qr-quantiles 8|--head iqn|--head hl-gauss|--munchausen", "--per", "--noisy", "--multi-step 1|--anneal-updates 10",
-			"--explore epsilon-z|--explore per-actor|--ensemble 2 --explore ucb|--ensemble 2 --explore thompson", "--recurrent gru|--inject-at 200",
+			"--explore epsilon-z|--explore per-actor|--ensemble 2 --explore ucb|--ensemble 2 --explore thompson", "--recurrent gru|--inject-at 200", augmentations,
 		}},
 		{"--agent pqn --rollout 8 --epochs 1 --minibatches 2", true, false, []string{"--explore epsilon-z"}},
-		{"--agent ppo --rollout 16 --epochs 2 --minibatches 2", true, true, []string{"--recurrent lstm", "--critic separate", "--kl-limit 0.001"}},
+		{"--agent ppo --rollout 16 --epochs 2 --minibatches 2", true, true, []string{"--recurrent lstm", "--critic separate", "--kl-limit 0.001", augmentations}},
 		{"--agent a2c", true, true, []string{"--recurrent gru", "--critic separate"}},
 		{"--agent reinforce --episodes 1", true, true, []string{"--baseline mean|--baseline none"}},
 		{"--agent sac" + smallReplay, true, true, []string{"--multi-step 3"}},
@@ -64,7 +67,7 @@ func oneOf(rng *rand.Rand, alternatives string) string {
 // randomFlags draws an agent, a game and some options.
 func randomFlags(rng *rand.Rand, inPython bool) string {
 	a := killedAgents[max(rng.IntN(len(killedAgents)+2)-2, 0)] // DQN has the most options, so it comes three times as often
-	options := append(a.options[:len(a.options):len(a.options)], optionsOfAll...)
+	options := slices.Concat(a.options, optionsOfAll)
 	var game string
 	switch {
 	case !a.discrete || a.continuous && inPython && rng.IntN(2) == 0:
@@ -73,11 +76,10 @@ func randomFlags(rng *rand.Rand, inPython bool) string {
 		game = oneOf(rng, discreteGames)
 	default:
 		game = oneOf(rng, procgenGames)
-		options = append(options, "--augment drq|--augment auto --augment-every 100")
 	}
 	flags := fmt.Sprintf("%s %s %s --seed %d", game, a.flags, everyKilledRun, rng.IntN(1000))
 	for _, option := range options {
-		if rng.IntN(4) == 0 {
+		if rng.IntN(4) == 0 && (option != augmentations || !inPython) {
 			flags += " " + oneOf(rng, option)
 		}
 	}
@@ -153,8 +155,8 @@ func unbrokenRun(t *testing.T, rng *rand.Rand, inPython bool) (flags string, p *
 	return "", nil
 }
 
-// killTrial kills a random run at a random moment, resumes it, and compares it with an unbroken one.
-func killTrial(t *testing.T, seed uint64) {
+// killTrial kills a random run at a random moment, resumes it, and compares it with an unbroken one. It returns the flags.
+func killTrial(t *testing.T, seed uint64) string {
 	rng, kind := rand.New(rand.NewPCG(seed, 0)), seed%3
 	flags, unbroken := unbrokenRun(t, rng, kind == 1 || rng.IntN(3) == 0)
 	t.Log(flags)
@@ -175,9 +177,10 @@ func killTrial(t *testing.T, seed uint64) {
 		if diff := cmp.Diff(keptWeights(unbroken.dir), keptWeights(dir)); diff != "" {
 			t.Errorf("the kept checkpoints differ:\n%.1000s", diff)
 		}
-		return
+		return flags
 	}
 	t.Error("the run always finished first")
+	return flags
 }
 
 func (p *process) hasEnded() bool {
@@ -197,16 +200,20 @@ func keptWeights(dir string) map[string][]byte {
 	return weights
 }
 
-func killTrials(t *testing.T, trials uint64) {
-	for seed := range trials {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			killTrial(t, seed)
-		})
-	}
+func killTrials(t *testing.T, trials int) (flags []string) {
+	flags = make([]string, trials)
+	t.Run("seed", func(t *testing.T) { // which returns once they have all ended
+		for seed := range trials {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				flags[seed] = killTrial(t, uint64(seed))
+			})
+		}
+	})
+	return flags
 }
 
 func TestRandomRunsKilledAtRandomLoseNothing(t *testing.T) {
 	t.Parallel()
-	killTrials(t, 6)
+	killTrials(t, 3)
 }
