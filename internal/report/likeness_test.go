@@ -301,3 +301,16 @@ func TestARunThatWentOnAtARateOfZeroIsNoted(t *testing.T) {
 	r := analysed(t, defaults(), saved(t, finished("maze", 1, falling(80), 6), finished("maze", 1, falling(375), 6)))
 	hasNotes(t, r, "learning-rate-steps=80 (learning rate 0 from step 100)", "learning-rate-steps=375")
 }
+
+func TestAGapWithoutUnseenLevelsIsNoted(t *testing.T) {
+	l := finished("maze", 1, nil, 6).eval(400, final, train, 6)
+	l.rows[0].(*logging.Config).Repetition = "every level is the same episode"
+	r := analysed(t, defaults(), saved(t, l))
+	hasNotes(t, r, "dqn")
+	picture := svgText(t, []byte(drawn(t, figure.All(r, figure.Options{}), "generalization")))
+	for _, text := range []string{printed(t, r, "latex", "generalization"), printed(t, r, "text", "game-generalization"), picture} {
+		if !strings.Contains(text, "dqn (test levels repeat training's)") {
+			t.Error(text)
+		}
+	}
+}

@@ -30,6 +30,14 @@ func (r *Report) subjectOn(g *Group, game string) subject {
 	return subject{g.Name, r.note(g.Name, runs, filter(runs, isCounted))}
 }
 
+// GapNote returns the note of some runs' generalisation gap, given their usual one.
+func GapNote(note string, runs []*Run) string {
+	if slices.ContainsFunc(runs, func(run *Run) bool { return run.Source.Repeats }) {
+		return strings.TrimPrefix(note+"; test levels repeat training's", "; ")
+	}
+	return note
+}
+
 func isCounted(run *Run) bool { return run.Counted }
 
 func isRescored(run *Run) bool { return run.isRescored }

@@ -199,9 +199,11 @@ func (r *Report) gapSections() []*Section {
 		}
 	}
 	for _, g := range r.Groups {
-		add(overall, g.Generalization, g.subject())
+		add(overall, g.Generalization, subject{g.Name, GapNote(g.Note, g.Members)})
 	}
-	r.eachGame(func(g *Group, game *Game) { add(games, game.Generalization, game.Name, r.subjectOn(g, game.Name)) })
+	r.eachGame(func(g *Group, game *Game) {
+		add(games, game.Generalization, game.Name, subject{g.Name, GapNote(r.subjectOn(g, game.Name).note, game.Members)})
+	})
 	return []*Section{overall, games}
 }
 

@@ -122,6 +122,9 @@ func (d drawer) generalization() *Figure {
 		Caption: "The score on training levels minus that on test levels, as a mean over games, with its 95% interval.",
 	}
 	bars := d.groupBars(func(g group) report.Estimate { return g.Generalization.Gap })
+	for i, g := range d.groups {
+		bars[i].label = labelOf(g.Name, report.GapNote(g.Note, g.Members)) + d.coverage(g.Games)
+	}
 	bars = slices.DeleteFunc(bars, func(b bar) bool { return math.IsNaN(b.Value) })
 	p := newPanel("", "train minus test, "+d.GapUnit(), "")
 	p.rule(vertical, 0, neutral(dashed), "")

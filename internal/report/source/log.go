@@ -128,7 +128,7 @@ func (r *runBuilder) add(row logging.Row) {
 		}
 		r.Settings, r.EmptiedAt, r.Parents = row.Settings, row.ReplayEmptiedAt, row.Parents
 		r.Label, r.Game, r.Seed = Plain(row.Name), Plain(row.Env), strconv.Itoa(row.Seed)
-		r.builds = append(r.builds, row.Build)
+		r.builds, r.Repeats = append(r.builds, row.Build), row.Repetition != ""
 	case *logging.Eval:
 		r.addEval(row)
 	case *logging.Baseline:
