@@ -65,7 +65,11 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 		return cannotTrain(err)
 	}
 	say("ok", "train", fmt.Sprintf("%s, by --agent %s, at about %.0f steps a second of the game alone", env.Name, settings.Agent.Name, 1/found.StepSeconds))
-	say("", "sees", found.Info.ObservationReading)
+	sees := found.Info.ObservationReading
+	if settings.NormalizeObservations {
+		sees += ", which the network standardises (--normalize-observations)"
+	}
+	say("", "sees", sees)
 	actions := found.Info.ActionReading
 	if env.Gymnasium.Mask {
 		actions += ", under its mask"
@@ -84,8 +88,8 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	flaw := env.RepeatFlaw()
 	if flaw.Severity == environment.NotRepeatable {
 		say("FAIL", "repeat", flaw.Reason)
-		say("FAIL", "resume", "a resume plays the replay's episodes again; without that, it needs --empty-replay")
-		return errors.New("it trains, but its runs neither repeat nor resume exactly")
+		say("FAIL", "resume", "a resume keeps the replay, but ends the episodes in progress")
+		return errors.New("it trains and resumes, but its runs neither repeat nor resume exactly")
 	}
 	repeats := "new instances played a level alike"
 	if found.Interference != "" {
@@ -95,7 +99,7 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	switch {
 	case flaw.Severity == environment.NotResumable:
 		say("FAIL", "resume", flaw.Reason)
-		return errors.New("it trains, but its runs do not resume exactly")
+		return errors.New("it trains, and a resume keeps the replay, but may end the episodes in progress")
 	case flaw.Severity == environment.Suspected:
 		say("warn", "resume", fmt.Sprintf("no episode differed in %d steps, but %s", found.Steps, flaw.Reason))
 	case env.Gymnasium.FreshEpisodes:

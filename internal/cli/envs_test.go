@@ -44,7 +44,7 @@ func TestWhatTheFirstCheckFindsChoosesDefaultsAndWarnings(t *testing.T) {
 	useTestEnvironments(t)
 	const spaces, walk = "habits:Spaces-v0 --env-arg observation=", "habits:Walk-v0 --env-arg habit="
 	for flags, wanted := range map[string][]string{
-		"Taxi-v4":               {"--action-mask keeps the agent to them", `"action-mask": false`, "!resumable"},
+		"Taxi-v4":               {"--action-mask keeps the agent to them", `"action-mask": false`, "!a resume"},
 		"Taxi-v4 --action-mask": {`"action-mask": true`, "!warning"},
 		"habits:Jobs-v0":        {`"action-mask": true`, `"observations": "plain"`, "!not used"},
 
@@ -57,9 +57,9 @@ func TestWhatTheFirstCheckFindsChoosesDefaultsAndWarnings(t *testing.T) {
 		spaces + "unequal --normalize-observations=false": {"as large as 50000, which are not scaled", `"normalize-observations": false`},
 		spaces + "unequal --preset quick --net mlp":       {`"normalize-observations": false`},
 
-		walk + "rare-leak":                   {"may not be resumable or repeatable: a reset keeps Walk.last"},
-		walk + "rare-leak --fresh-episodes":  {"!a reset keeps"},
-		walk + "shared":                      {`"isolate-envs": true`, "!may not be"},
+		walk + "leak":                        {"keeps the replay, but may end the episodes in progress: an episode depends on what else was played"},
+		walk + "leak --fresh-episodes":       {"!a resume"},
+		walk + "shared":                      {`"isolate-envs": true`, "!do not repeat"},
 		walk + "shared --isolate-envs=false": {"two instances change each other's episodes; --isolate-envs"},
 
 		"CartPole-v1 --env-wrappers ClipReward(0,0.5)": {"the rewards as ClipReward changes them"},

@@ -19,7 +19,7 @@ func (e *Settings) checkGymnasium(warn func(string)) error {
 	if e.found.OneEpisode && e.Unlimited() { // with a set of levels it is a pitfall
 		warn(e.RepetitionWarning())
 	}
-	if flaw := e.RepeatFlaw(); flaw.Severity != NoFlaw {
+	if flaw := e.RepeatFlaw(); flaw.Severity >= NotResumable {
 		warn(flaw.Warning(e.Name))
 	}
 	return nil
@@ -38,13 +38,16 @@ type Severity int
 const (
 	NoFlaw        Severity = iota
 	Suspected              // a reset keeps something, but no episode was seen to differ
-	NotResumable           // an episode depends on earlier ones
+	NotResumable           // an episode depends on earlier ones, so a resume may lose those in progress
 	NotRepeatable          // even new instances play a level differently
 )
 
 // Warning returns the flaw as Prepare warns of it, for the environment of that name.
 func (f Flaw) Warning(name string) string {
-	return fmt.Sprintf("%s may not be resumable or repeatable: %s", name, f.Reason)
+	if f.Severity == NotRepeatable {
+		return fmt.Sprintf("runs on %s do not repeat, and a resume ends the episodes in progress: %s", name, f.Reason)
+	}
+	return fmt.Sprintf("a resume on %s keeps the replay, but may end the episodes in progress: %s", name, f.Reason)
 }
 
 // RepeatFlaw returns the worst flaw that was found in the inspected environment.
@@ -61,7 +64,7 @@ func (e *Settings) RepeatFlaw() Flaw {
 			"draw all its randomness from self.np_random, and keep no state in its class or module"}
 	case found.Interference != "" && !g.Isolated:
 		return Flaw{Severity: NotRepeatable, Reason: found.Interference + "; --isolate-envs gives each a process"}
-	case g.FreshEpisodes || len(found.Normalizers) > 0: // the latter are among the pitfalls
+	case g.FreshEpisodes || len(found.Normalizers) > 0: // those have a pitfall, which names a better remedy
 		return Flaw{}
 	case found.Remembers && kept == "":
 		return Flaw{Severity: NotResumable, Reason: "an episode depends on what else was played; " + remedy}

@@ -55,8 +55,8 @@ def explain(error: BaseException, config: Config) -> str:
             f"{missing}; if it is your own, set PYTHONPATH or choose --python, "
             f"and if it is a package, add it as in {command}"
         )
-    if isinstance(error, TypeError) and "options" in (config.get("Args") or {}):
-        if "keyword argument 'options'" in str(error):
-            return "its constructor takes no options; --env-reset-options gives them to each reset"
     place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+    text = f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+    if isinstance(error, TypeError) and "options" in (config.get("Args") or {}):
+        text += "; --env-arg is for the constructor, and --env-reset-options for each reset"
+    return text
