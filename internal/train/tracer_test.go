@@ -13,6 +13,7 @@ import (
 	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/learner/testdata/pytorch"
+	"github.com/dqn/dqn/setting"
 )
 
 // traced has a lab's runs take place on a stand-in for a GPU. When the test ends, they must have recorded
@@ -54,10 +55,11 @@ var tracedRuns = []string{
 	"agent=pqn net=hadamax steps=60" + briefRollout,
 	"agent=pqn net=nature steps=60" + briefRollout,
 	"agent=pqn net=dopamine steps=60" + briefRollout,
-	"agent=ppo net=impala augment=drq steps=48" + briefRollout,
+	"agent=ppo net=impala optimizer=adam-tf augment=drq steps=48" + briefRollout,
 	"agent=ppo net=impoola width=1 steps=48" + briefRollout,
-	"agent=ppo recurrent=lstm recurrent-width=4 critic=separate auxiliary=spr spr-steps=2 learning-rate-schedule=linear" + briefMLP + briefRollout + recycling,
-	"agent=a2c net=bbf width=1 rollout=2 steps=48",
+	"agent=ppo recurrent=lstm recurrent-width=4 critic=separate auxiliary=spr spr-steps=2" + briefMLP + briefRollout + recycling,
+	"agent=ppo learning-rate-schedule=linear ppo-clip-schedule=linear" + briefMLP + briefRollout,
+	"agent=a2c net=bbf optimizer=rmsprop-tf width=1 rollout=2 steps=48",
 	"agent=reinforce episodes=1 num-envs=1 steps=180" + briefMLP + briefRemedy,
 	"agent=sac per=true auxiliary=world-model" + briefMLP + briefReplay + briefRemedy,
 	onVectors + "agent=sac auxiliary=spr,world-model,inverse-dynamics spr-steps=2" + briefReplay + recycling,
@@ -108,12 +110,17 @@ func TestTheTracerFindsNoFaultInAnyAgent(t *testing.T) {
 	t.Run("illegal actions", func(t *testing.T) {
 		realLab(t, guarded).traced(true).train(brief + briefDQN + briefMLP + "munchausen=true")
 	})
+	for name, game := range map[string]dials{"many actions": manyChoices, "mixed actions": mixedDials} {
+		t.Run(name, func(t *testing.T) { game.lab(t).traced(true).train(onDials + brief + "agent=ppo" + briefRollout) })
+	}
 }
 
 func TestTheTracedRunsHaveEveryBuiltInComponent(t *testing.T) {
-	parts := agents.Builtin()
+	parts, set := agents.Builtin(), setting.NewSet(new(int))
+	new(learner.Optimizer).Declare(set)
 	choices := map[string][]string{
 		"net": agent.Names(parts.Trunks), "head": agent.Names(parts.Heads), "auxiliary": agent.Names(parts.Losses),
+		"optimizer": strings.Split(set.Lookup("optimizer").Placeholder, "|"),
 	}
 	for _, definition := range parts.Agents {
 		choices["agent"] = append(choices["agent"], definition.Name)
