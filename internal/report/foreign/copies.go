@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -53,7 +54,8 @@ func (l *Reader) isCopy(a, b *toolRun) bool {
 		return isTelling || isWhole && hasOneName && !a.hasTwin && !b.hasTwin
 	}
 	hasOnePath := slices.Equal(a.name.rest, b.name.rest)
-	return maps.Equal(a.settings, b.settings) && (isTelling && (hasOnePath || isPooled) || isWhole && hasOnePath && a.Seed == b.Seed && l.Restarts != restartsAreRuns)
+	hasOneSeed := hasOnePath && a.Seed == b.Seed && l.Restarts != restartsAreRuns
+	return maps.Equal(a.settings, b.settings) && (isTelling && (hasOnePath || isPooled) || isWhole && hasOneSeed)
 }
 
 // equalInFloat32 compares points to the precision of an event file.
@@ -101,6 +103,33 @@ func (l *Reader) settleAttempts(runs []*toolRun) ([]*toolRun, error) {
 	}
 	return nil, setting.Errorf("%s and %s differ, but are both seed %s of %s on %s; --restarts last keeps the later, and --restarts runs counts both; "+
 		"if their settings differ, %s", runs[0].Where, runs[1].Where, runs[0].Seed, runs[0].Label, runs[0].Game, foldersAdvice)
+}
+
+// settleRepeatedRows refuses a run to which two tables, or a table and a tool's log, give different scores,
+// unless the request counts both.
+func (l *Reader) settleRepeatedRows() error {
+	others := slices.DeleteFunc(slices.Clone(l.Runs), func(run *source.Run) bool { return !run.FromTable() })
+	identity := func(run *source.Run) string {
+		return fmt.Sprintf("%q %v", []string{run.Label, run.Game, run.Mode, run.Seed}, run.Summary != nil)
+	}
+	for _, same := range groupBy(others, identity) {
+		other := slices.IndexFunc(same, func(run *source.Run) bool { return !maps.Equal(run.Final, same[0].Final) })
+		if other < 0 {
+			continue
+		}
+		advice := "name only one of the files, or give the algorithms different names"
+		if same[0].Summary == nil {
+			l.used["--restarts"], advice = true, advice+", or count both with --restarts runs"
+		}
+		if same[0].Summary != nil || l.Restarts != restartsAreRuns {
+			return setting.Errorf("%s and %s give run %s of %s on %s different scores; %s",
+				same[0].Where, same[other].Where, same[0].Seed, same[0].Label, same[0].Game, advice)
+		}
+		for _, run := range same {
+			run.Seed = run.Where
+		}
+	}
+	return nil
 }
 
 // checkLoggedOnce refuses a group that may hold its runs twice, as files and as events, with no evaluations to

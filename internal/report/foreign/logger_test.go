@@ -39,10 +39,10 @@ func TestLoggersTables(t *testing.T) {
 func TestARunWhoseLastValueIsNaNHasFailed(t *testing.T) {
 	nan, failed := math.NaN(), scored("failed at 3000")
 	checkReadings(t, map[string]reading{
-		"progress":  {files: files{run + "/progress.csv": strings.ToLower(progress(10, 400, nan))}, runs: failed, warning: "eval/mean_reward, at step 3000, is NaN"},
-		"npz":       {files: files{run + "/evaluations.npz": npz(t, 10, 400, nan)}, runs: failed, warning: "is NaN"},
-		"events":    {files: files{run + eventsName: evaluated(10, 400, math.Inf(-1))}, runs: failed, warning: "is NaN or infinite"},
-		"monitor":   {files: files{run + "/monitor.csv": "10,1000,1\n400,1000,2\nnan,1000,3\n"}, runs: failed, warning: "is NaN"},
+		"progress":  {files: files{run + "/progress.csv": strings.ToLower(progress(10, 400, nan))}, runs: failed},
+		"npz":       {files: files{run + "/evaluations.npz": npz(t, 10, 400, nan)}, runs: failed},
+		"events":    {files: files{run + eventsName: evaluated(10, 400, math.Inf(-1))}, runs: failed},
+		"monitor":   {files: files{run + "/monitor.csv": "10,1000,1\n400,1000,2\nnan,1000,3\n"}, runs: failed},
 		"recovered": {files: files{run + "/evaluations.npz": npz(t, 10, nan, 400)}, runs: scored("400 at 3000"), warning: "NaN or infinite at 1 of its 3 points"},
 	})
 }

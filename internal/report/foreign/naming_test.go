@@ -88,6 +88,7 @@ func TestExperimentsStayApart(t *testing.T) {
 	const game = " CartPole-v1 "
 	numbered, batches := folders("Pong/0/PPO_1", "Pong/1/PPO_1"), folders("Pong/batch_128", "Pong/batch_64")
 	rerun := folders("Pong-v5__dqn__1__1700000001", "Pong-v5__dqn__1__1700000002")
+	twoTables := files{"a.csv": "algorithm,game,run,score\nx,maze,0,6", "b.csv": "algorithm,game,run,score\nx,maze,0,7"}
 	zoo := func(rate string) string {
 		return "!!python/object/apply:collections.OrderedDict\n- - - gamma\n    - 0.99\n  - - learning_rate\n    - " + rate + "\n"
 	}
@@ -138,6 +139,11 @@ func TestExperimentsStayApart(t *testing.T) {
 				"ppo/Ant-v5_2/progress.csv": progress(2), "ppo/Ant-v5_2/Ant-v5/config.yml": zoo("lin_0.01"),
 			},
 			runs: named("ppo (learning_rate=0.001) Ant-v5 1", "ppo (learning_rate=lin_0.01) Ant-v5 2"),
+		},
+		"one run in two tables": {files: twoTables, paths: []string{"logs/a.csv", "logs/b.csv"}, refusal: "give run 0 of x on maze different scores"},
+		"two runs in two tables": {
+			files: twoTables, paths: []string{"logs/a.csv", "logs/b.csv"}, request: source.Request{Restarts: "runs"},
+			runs: []string{"x maze logs/a.csv:2: 6 at 0", "x maze logs/b.csv:2: 7 at 0"},
 		},
 		"tables of one name": {
 			files: files{"a/scores.csv": "game,run,score\nmaze,0,6", "b/scores.csv": "game,run,score\nmaze,0,7"}, paths: []string{"logs/a/scores.csv", "logs/b/scores.csv"},

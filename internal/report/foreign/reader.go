@@ -54,7 +54,7 @@ func (l *Reader) Finish() error {
 		return err
 	}
 	l.unifyGames()
-	return nil
+	return l.settleRepeatedRows()
 }
 
 // CheckUsed refuses a request of which some part applied to none of the files.

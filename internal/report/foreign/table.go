@@ -148,41 +148,6 @@ func (l *Reader) noteChosenColumns(t *grid) {
 	}
 }
 
-// hasFailed reports whether a row's state is that of a run which stopped short for good.
-func hasFailed(row tableRow) bool {
-	return slices.Contains([]string{"crashed", "failed", "killed", "preempted"}, fold(row.cells["state"]))
-}
-
-// keepScoredRows drops the rows that hold no result, and refuses one that does not say whose it is.
-func (t *scoreTable) keepScoredRows() error {
-	var kept []tableRow
-	for _, row := range t.rows {
-		isEmpty := func(role string) bool { return t.has(role) && row.cells[role] == "" }
-		naming := []string{"algorithm", "game", "run"}
-		// On a curve, NaN may be where the run diverged.
-		mayHaveFailed := !t.ofMeans && (hasFailed(row) || t.has("step") && strings.EqualFold(row.cells["score"], "nan"))
-		switch empty := slices.IndexFunc(naming, isEmpty); {
-		case isEmpty("game") && row.cells["run"] == "": // such as a total
-			t.skip(row.line, "names no game or run")
-		case slices.Contains([]string{"total", "mean", "average", "median", "iqm"}, fold(row.cells["game"])):
-			t.skip(row.line, "sums up the games")
-		case empty >= 0:
-			return fmt.Errorf("line %d: the %s is empty", row.line, naming[empty])
-		case csvfile.IsMissing(row.cells["score"]) && !mayHaveFailed:
-			t.skipScore(row)
-		case fold(row.cells["state"]) == "running":
-			t.skip(row.line, "is of a run whose state is running")
-		default:
-			kept = append(kept, row)
-			if _, ok := t.notation.Count(row.cells["step"]); !ok && t.has("step") && t.badStep == nil && !hasFailed(row) {
-				t.badStep = fmt.Errorf("line %d: the step %.40q is not a whole number", row.line, row.cells["step"])
-			}
-		}
-	}
-	t.rows = kept
-	return nil
-}
-
 func (t *scoreTable) addRuns() error {
 	if !t.ofMeans { // a deviation beside a run's own score is over its episodes, and is not read
 		for _, row := range t.rows {
@@ -239,6 +204,8 @@ func (t *scoreTable) addScore(row tableRow, score, std float64) error {
 	switch known := curve.At(step); {
 	case math.IsNaN(known):
 		run.Curves[split] = slices.Insert(curve, curve.Search(step), source.Point{Step: step, Value: score})
+	case run.Failure != "": // another failed attempt
+		return nil
 	case known == score:
 		t.Warn("%s is a copy of %s and counts once", where, run.Where)
 		return nil

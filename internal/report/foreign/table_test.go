@@ -148,9 +148,10 @@ func TestEnvironmentStepsComeBeforeALoggersOwn(t *testing.T) {
 
 func TestARunThatDidNotFinishHasNoFinalScore(t *testing.T) {
 	for text, want := range map[string]string{
-		"State,game,seed,score\nfinished,maze,1,9\ncrashed,maze,2,5\nrunning,maze,3,5\n": "its state is crashed",
-		"State,game,seed,score\nfinished,maze,1,9\nFailed,maze,2,\n":                     "its state is failed",
-		"game,seed,step,score\nmaze,1,10,nan\nmaze,1,20,9\nmaze,2,10,5\nmaze,2,20,NaN\n": "its last score, at step 20, is NaN",
+		"State,game,seed,score\nfinished,maze,1,9\ncrashed,maze,2,5\nrunning,maze,3,5\n":                "its state is crashed",
+		"State,game,seed,score\nkilled,maze,1,2\nfinished,maze,1,9\nkilled,maze,2,5\nkilled,maze,2,6\n": "its state is killed",
+		"State,game,seed,score\nfinished,maze,1,9\nFailed,maze,2,\n":                                    "its state is failed",
+		"game,seed,step,score\nmaze,1,10,nan\nmaze,1,20,9\nmaze,2,10,5\nmaze,2,20,NaN\n":                "its last score, at step 20, is NaN",
 	} {
 		l := NewReader(source.Request{})
 		if err := l.parseTable("t.csv", text); err != nil || len(l.Runs) != 2 {

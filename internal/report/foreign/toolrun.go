@@ -176,7 +176,6 @@ func (l *Reader) score(run *toolRun, q *quantity, scores result) {
 	run.Step, run.End = scores.end, scores.end
 	if !isFinite(q.last.Value) || !isFinite(scores.final) {
 		run.Failure = source.Plain(fmt.Sprintf("its last %s, at step %d, is NaN or infinite", q.name, q.last.Step))
-		l.Warn("%s has no final score: %s", run.Where, run.Failure)
 		return
 	}
 	run.Final[scores.split] = scores.final

@@ -40,7 +40,7 @@ func (l *Reader) lengthen(table *csvfile.Table, scores layout) (long *csvfile.Ta
 	if slices.ContainsFunc(keyNames, scores.only(columnRole).isKnown) {
 		return nil, "", setting.Errorf("line %d: one column gives the %s, so the others are not one for each; choose with --wide", table.Header.Line, columnRole)
 	}
-	header := append(keyNames, "score", columnRole)
+	header := slices.Concat(keyNames, []string{"score", columnRole})
 	namesAlgorithms := columnRole == "run" && !slices.ContainsFunc(keyNames, scores.only("algorithm").isKnown) &&
 		every(wideNames, func(name string) bool {
 			return runColumn.ReplaceAllString(name, "$1") != "" && runColumn.MatchString(name)
