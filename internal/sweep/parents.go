@@ -115,8 +115,8 @@ func loggedParent(dir string) (_ logging.Parent, known bool) {
 		return logging.Parent{}, false
 	}
 	defer log.Close()
-	for row := range logging.NewReader(log, "config").Rows() {
-		if config, ok := row.(*logging.Config); ok && len(config.Parents) > 0 {
+	for row, err := range logging.NewReader(log, "config").Rows() {
+		if config, ok := row.(*logging.Config); err == nil && ok && len(config.Parents) > 0 {
 			return config.Parents[len(config.Parents)-1], true
 		}
 		break
