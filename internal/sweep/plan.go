@@ -34,13 +34,14 @@ type Plan struct {
 	// Each of these comes once, however many runs it concerns.
 	Warnings, Notes []string
 
-	catalog *config.Catalog // with the defaults that the sweep began with
-	today   *config.Catalog // nil if those are the same
-	path    string          // the spec's
-	text    []byte          // the spec's
-	hashes  map[string]*Run // by their own hash, and by that in the name of a folder that they took over
-	search  *halving        // nil if every run goes to its end
-	told    map[string]bool
+	catalog  *config.Catalog // with the defaults that the sweep began with
+	today    *config.Catalog // nil if those are the same
+	path     string          // the spec's
+	text     []byte          // the spec's
+	hashes   map[string]*Run // by their own hash, and by that in the name of a folder that they took over
+	search   *halving        // nil if every run goes to its end
+	told     map[string]bool
+	resolved []*config.Config // every combination, also one that repeats another
 }
 
 // Run is one run of a sweep.
@@ -93,6 +94,9 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 				return nil, err
 			}
 		}
+	}
+	if err := config.CheckEffects(p.resolved); err != nil {
+		return nil, setting.Errorf("%w", err)
 	}
 	if repeats := total - len(p.Runs); repeats > 0 {
 		p.warn(fmt.Sprintf("%d of the %d combinations have the settings of another, and are left out", repeats, total))
@@ -165,6 +169,7 @@ func (p *Plan) add(base []experiments.Setting, run experiments.Run, game string)
 	for _, note := range c.Notes {
 		p.tell(&p.Notes, note)
 	}
+	p.resolved = append(p.resolved, c)
 	p.noteOtherDefaults(given, c)
 	if c.StopAt > 0 {
 		return setting.Errorf("%s: a sweep takes no stop-at; its key halving pauses runs, and continues the best", p.path)

@@ -74,11 +74,22 @@ func TestShippedSpecsAreValidWithoutWarnings(t *testing.T) {
 	}
 }
 
+func TestASettingThatActsInNoRunIsRefused(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "spec.yaml")
+	if err := os.WriteFile(path, []byte("base: {env-wrappers: few.Four}\ngrid: {env: [maze, bigfish]}"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(t.Context(), catalog, path, folder); err == nil || !strings.Contains(err.Error(), "has no effect outside Gymnasium, in any run") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestIdentity(t *testing.T) {
 	hash := func(base string) string { return load(t, t.TempDir(), "base: {"+base+"}").Runs[0].hash }
 	plain := hash("")
 	for _, same := range []string{
-		"steps: 2e6", "MULTI_STEP: 8", "threads: 3", "device: cpu", "name: other", "checkpoint-every: 1m", "check: true", "plr-alpha: 0.5",
+		"steps: 2e6", "MULTI_STEP: 8", "threads: 3", "device: cpu", "name: other", "checkpoint-every: 1m", "check: true", "plr-alpha: 1",
 	} {
 		if hash(same) != plain {
 			t.Errorf("%s changes the hash", same)
