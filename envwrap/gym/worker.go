@@ -100,13 +100,13 @@ func (w *worker) ask(c *call, operation uint32, argument int) error {
 		return w.failure
 	}
 	select {
-	case <-c.done:
-		return nil
+	case err := <-c.done:
+		return err
 	case <-w.served:
 	}
 	select {
-	case <-c.done: // just before a later request failed
-		return nil
+	case err := <-c.done: // just before a later request failed
+		return err
 	default:
 		return w.failure
 	}

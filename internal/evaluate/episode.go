@@ -27,7 +27,10 @@ func (e *Evaluator) NewEpisode(level int) Episode {
 }
 
 // Add records an action and what it led to.
-func (e *Episode) Add(decision agent.Decision, learnerReward float32, step envwrap.Step) {
+func (e *Episode) Add(decision agent.Decision, learnerReward float32, step envwrap.Step, gamma float64) {
+	if last := e.decisions() - 1; last >= 0 && !e.Trace.Terminals[last] { // the bonus comes a step after the last reward
+		e.Trace.Rewards[last] += gamma * decision.Bonus
+	}
 	if decision.Policy != nil {
 		e.Trace.AddPolicy(decision.Policy)
 	}
@@ -76,7 +79,7 @@ func (e *Evaluator) valueTimeouts(games *envwrap.Vector, episodes []*Episode, de
 	}
 	decisions, err := decide(actors)
 	for i, decision := range decisions {
-		timedOut[i].Trace.LastValue = decision.Value
+		timedOut[i].Trace.LastValue = decision.Value + decision.Bonus
 	}
 	return err
 }

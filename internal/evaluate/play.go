@@ -110,7 +110,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 			*t = t.anew()
 			return nil
 		}
-		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step)
+		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step, e.Run.Gamma)
 		t.actions, t.rewards = append(t.actions, action), append(t.rewards, step.Reward)
 		if ends != nil {
 			t.predictedEnds = append(t.predictedEnds, ends[row[i]])

@@ -64,7 +64,7 @@ func (r *run) store(decisions []agent.Decision, actions []envwrap.Action, steps 
 	outcomes := make([]agent.Outcome, len(steps))
 	return outcomes, r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		step, reward := steps[i], r.learnerReward(steps[i].Reward)
-		r.Playing[i].Add(decisions[i], reward, step)
+		r.Playing[i].Add(decisions[i], reward, step, r.settings.Gamma)
 		outcomes[i] = agent.Outcome{Reward: reward, Terminal: !step.Bootstraps(), Next: env.Observation(), Memory: r.Playing[i].Memory}
 		if step.Ended() {
 			outcomes[i].Ended = &r.Playing[i].Trace

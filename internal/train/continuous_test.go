@@ -113,3 +113,10 @@ func TestEachOfSACsNetworksIsMeasured(t *testing.T) {
 		t.Error("the targets were not saved")
 	}
 }
+
+func TestWeightsAreNotReadInOtherUnitsOfAction(t *testing.T) {
+	const settings = "agent=a2c steps=40 eval-every=0 final-episodes=0" + onVectors
+	parent := aimingLab(t).train(settings + "scale-actions=false")
+	parent.expect(aimingLab(t).start(settings+"init-from="+parent.dir), "learnt with --scale-actions=false")
+	aimingLab(t).train(settings + "scale-actions=false init-from=" + parent.dir)
+}

@@ -138,7 +138,11 @@ func (l *lab) start(settings string) error {
 	if !strings.Contains(settings, "agent=") {
 		base += smallDQN
 	}
-	c, _, err := l.catalog().Resolve(append(assignments(base+" "+settings), config.Assignment{Key: "out", Text: l.dir}))
+	given := assignments(base + " " + settings)
+	for i := range given { // as in a spec, so that crossed options may leave one without effect
+		given[i].Origin = "lab"
+	}
+	c, _, err := l.catalog().Resolve(append(given, config.Assignment{Key: "out", Text: l.dir}))
 	if err != nil {
 		return err
 	}

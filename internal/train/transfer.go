@@ -30,6 +30,10 @@ func (r *run) takeWeights() error {
 	if err := r.net.Adopt(checkpoint.Content[weightsFile], r.startWeights()); err != nil {
 		return fmt.Errorf("%s has another net: %w", folder, r.settings.explainMisfit(err, logged.Settings))
 	}
+	// Older runs have the other value, without anyone having chosen it.
+	if slices.Contains(r.settings.changedWith(setting.ChangesMeaning, logged.Settings), "scale-actions") {
+		return fmt.Errorf("%s learnt with --scale-actions=%s, and would give other actions here; give that flag", folder, describe(logged.Settings, "scale-actions"))
+	}
 	r.settings.InitDigest = WeightsDigest(checkpoint)
 	r.net.RestartTemperature(r.start)
 	if manifest.Status != rundir.Finished {
