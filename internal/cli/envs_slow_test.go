@@ -92,7 +92,7 @@ func resumesExactly(t *testing.T, flags string, steps int) {
 	flags += fmt.Sprintf(" --steps %d --num-envs 2 --warmup-steps %d --replay-capacity %d --max-episode-steps %d --batch-size 16 "+
 		"--eval-every 100%% --eval-episodes 1 --final-episodes 0", steps, steps/4, steps/2, steps/24)
 	stopped := trainRun(t, fmt.Sprint(flags, " --stop-at ", steps*3/4))
-	if out, err := dqnCommand("resume " + stopped).CombinedOutput(); err != nil || strings.Contains(string(out), "may not be") {
+	if out, err := dqnCommand("resume " + stopped).CombinedOutput(); err != nil || strings.Contains(string(out), "episodes in progress") {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	sameRun(t, stopped, trainRun(t, flags))

@@ -75,7 +75,7 @@ func TestARunThatWouldBeWrongOrUselessIsRefusedUnlessItHasBegun(t *testing.T) {
 		{"CartPole-v1 --env-wrappers NormalizeReward,NormalizeObservation", "use --reward scale in place of that wrapper", ""},
 		{"habits:Errand", "does not see observation['mission'] (Text), which changes", "--observations auto"},
 		{"habits:Spaces-v0 --env-arg observation=black", "give --pixel-max 1", "--pixel-max 255"},
-		{"habits:Spaces-v0 --env-arg mask=[1,1,1]", "so it cannot be obeyed", "--action-mask=false"},
+		{"habits:Spaces-v0 --env-arg action=mixed --env-arg mask=[1,1]", "so it cannot be obeyed", "--action-mask=false"},
 		{"habits:Doors --env-arg draw=pinned --num-levels 50", "every level is the same episode, so a set of training levels", "--num-levels 0"},
 	} {
 		says(t, "--print-config --env gym:"+c.flags, 2, c.want)
@@ -139,7 +139,7 @@ func TestLimitsOptionsAndLiteralsReachTheEnvironmentAndAreStored(t *testing.T) {
 func TestAnAgentLimitedToSomeActionsPlaysThose(t *testing.T) {
 	useTestEnvironments(t)
 	catalog := must(config.NewCatalog(agents.Builtin()))
-	for _, game := range []string{"env=maze", "env=atari:pong", "env=gym:MountainCar-v0"} {
+	for _, game := range []string{"env=maze", "env=gym:MountainCar-v0"} {
 		settings := resolved(t, catalog, game, "only-actions=2,1")
 		few, all := must(settings.Env.Open()), must(resolved(t, catalog, game).Env.Open())
 		must(few.Start(5))

@@ -90,7 +90,7 @@ class Game:
         return Reply(self.frame())
 
     def reset_options(self) -> dict[str, Any]:
-        """Return reset's further arguments, which are none unless asked: a wrapper may take none."""
+        """Return reset's further arguments: none unless asked, since a wrapper may take none."""
         options = self.config.get("ResetOptions")
         return {"options": copy.deepcopy(options)} if options else {}  # reset may change them
 
