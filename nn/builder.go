@@ -66,6 +66,7 @@ func (b *Builder) Conv(name string, channels int, w Window, init Init) *Builder 
 	layer.stride, layer.pad = w.Stride, w.Pad
 	b.thenConvolve(b.addTrunkLayer(layer, w.Kernel, w.Kernel))
 	b.slide(w)
+	b.net.ConvolutionOutputs += max(b.height, 0) * max(b.width, 0) * b.channels
 	return b
 }
 

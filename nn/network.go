@@ -71,6 +71,9 @@ type Network struct {
 	// NoiseSize is that of the noisy layers' flat vector of noise.
 	NoiseSize int
 
+	// ConvolutionOutputs is how many numbers all the convolutions give for one observation.
+	ConvolutionOutputs int
+
 	// MemorySize is that of what a policy network carries from one step to the next.
 	MemorySize int
 

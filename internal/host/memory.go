@@ -10,7 +10,7 @@ import (
 )
 
 // MemoryLimit returns the bytes that this process may use: the least of the machine's memory, its cgroup's
-// limit and that of ulimit -v. It returns 0 if the system does not say.
+// limit and what ulimit -v leaves beside the addresses that are only reserved. It returns 0 if the system does not say.
 func MemoryLimit() int {
 	limit, _ := memlimit.FromSystem()
 	if cgroup, err := memlimit.FromCgroup(); err == nil && (limit == 0 || cgroup < limit) {
@@ -18,7 +18,8 @@ func MemoryLimit() int {
 	}
 	var space syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_AS, &space); err == nil {
-		limit = min(limit, space.Cur)
+		memory := ownMemory()
+		limit = min(limit, space.Cur-min(memory.VMS-memory.RSS, space.Cur-1))
 	}
 	return int(limit)
 }
@@ -33,11 +34,13 @@ func AvailableMemory() int {
 }
 
 // ResidentBytes returns this process's resident memory, or 0 if the system does not say.
-func ResidentBytes() int {
+func ResidentBytes() int { return int(ownMemory().RSS) }
+
+func ownMemory() process.MemoryInfoStat {
 	self := process.Process{Pid: int32(os.Getpid())}
 	memory, err := self.MemoryInfo()
 	if err != nil {
-		return 0
+		return process.MemoryInfoStat{}
 	}
-	return int(memory.RSS)
+	return *memory
 }

@@ -120,8 +120,19 @@ func check() { raise((*C.char)(unsafe.Pointer(libtch.GetAndResetLastErr()))) }
 
 func raise(message *C.char) {
 	if message != nil {
-		panic(failure(firstLine(message)))
+		panic(failure(explain(firstLine(message))))
 	}
+}
+
+// explain adds the way out to libtorch's message that it has run out of memory.
+func explain(message string) string {
+	switch {
+	case strings.Contains(message, "can't allocate memory"):
+		return "the network has run out of memory; lower --shard-size, --threads or a recurrent agent's --rollout: " + message
+	case strings.Contains(message, "CUDA out of memory"):
+		return "the GPU has run out of memory; lower --batch-size, or raise --minibatches: " + message
+	}
+	return message
 }
 
 // firstLine frees a message, and drops the C++ stack that follows its first line.

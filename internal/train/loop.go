@@ -54,6 +54,9 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	var steps []envwrap.Step
 	var simulateErr error
 	simulating.Go(func() { steps, simulateErr = r.simulate(actions) })
+	if r.takesTurns {
+		simulating.Wait()
+	}
 	if fresh {
 		err = r.learn(func(buffer agent.Replay) error { return r.agent.Learn(r.Step, buffer) })
 	}

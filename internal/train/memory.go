@@ -39,7 +39,8 @@ func EstimateReplay(s *Settings) (_ float64, err error) {
 	return likely, err
 }
 
-// checkMemory estimates the bytes that the replay will likely need and may at worst, and refuses a run that would die of it hours in.
+// checkMemory estimates the bytes that the replay will likely need and may at worst, and refuses a run that would die
+// of that, or of its updates, hours in.
 func (p *policy) checkMemory() (likely, worst float64, err error) {
 	each, err := p.bytesPerTransition()
 	if err != nil {
@@ -51,11 +52,17 @@ func (p *policy) checkMemory() (likely, worst float64, err error) {
 
 	limit := float64(p.host.MemoryLimit)
 	room := max(limit-float64(host.ResidentBytes()), 0)
+	size := func(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
+	update := p.updateBytes()
+	if limit > 0 && update > room {
+		return 0, 0, setting.Errorf("an update will need about %s, and only %s of this machine's or container's %s is left; "+
+			"lower %s, or choose a smaller --net", size(update), size(room), size(limit), p.shardFlags())
+	}
+	room -= update
 	if tree := priorityBytes * float64(p.needs.Capacity); p.needs.Prioritized && limit > 0 && tree > room {
 		return 0, 0, setting.Errorf("--per takes %d bytes for each transition of --replay-capacity at the start, which is more memory than there is; "+
 			"this run stores only %.0f", priorityBytes, held)
 	}
-	size := func(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }
 	switch {
 	case limit == 0:
 	case likely > room:
@@ -66,6 +73,25 @@ func (p *policy) checkMemory() (likely, worst float64, err error) {
 			"--replay-capacity %.0f always fits", size(worst), size(room), room/worstEach))
 	}
 	return likely, worst, nil
+}
+
+// updateBytes returns the memory that an update takes, if the agent is open and its model says.
+func (p *policy) updateBytes() float64 {
+	if p.agent == nil {
+		return 0
+	}
+	if model, ok := p.agent.Model().(interface{ UpdateBytes() int }); ok {
+		return float64(model.UpdateBytes())
+	}
+	return 0
+}
+
+// shardFlags names the flags that decide how many samples are in memory at once.
+func (p *policy) shardFlags() string {
+	if p.net.MemorySize > 0 { // a recurrent policy's shard is at least one actor's whole rollout
+		return "--rollout or --threads"
+	}
+	return "--shard-size or --threads"
 }
 
 // bytesPerTransition stores a short random rollout on the first training levels, and measures it. The first step
