@@ -54,8 +54,8 @@ test-race: ## under the race detector, run the tests of what works in parallel; 
 test-kills: build ## kill 500 random runs by signal, dead worker and full disk, and compare each with an unbroken one (about 20 min)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 3h -count 1 -v -run TestFiveHundredKills ./internal/cli
 
-test-learning: build ## learn a level of bigfish on three seeds (about 8 min on two cores)
-	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./internal/cli
+test-learning: build ## learn a level of bigfish on three seeds, and some tasks with odd actions (about 8 min on two cores)
+	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestLearns ./internal/cli ./internal/train
 
 test-control: build ## every agent on its defaults, on CartPole, Acrobot or Pendulum (about 30 min on two cores)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 2h -count 1 -v -run TestControl ./internal/cli

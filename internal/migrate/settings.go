@@ -59,6 +59,8 @@ var added = []addition{
 	{"output-gain", 0.0, beside("head-init")},
 	{"mlp-width", 128.0, with("net", "mlp")},
 	{"recurrent", "none", with("agent", "dqn", "ppo", "a2c")},
+	{"ppo-clip-schedule", "constant", with("agent", "ppo")},
+	{"initial-log-deviation", 0.0, with("agent", "ppo", "a2c", "reinforce")},
 	{"scale-actions", false, func(s settings) bool {
 		return s["gym-args"] != nil && with("agent", "ppo", "a2c", "reinforce", "sac", "td3")(s)
 	}},

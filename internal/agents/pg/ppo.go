@@ -39,7 +39,7 @@ func PPO() agent.Definition {
 			r.Declare(learning, "64", "3", "8")
 			learning.Float(&s.loss.Clip, "ppo-clip", "0.2", setting.Positive, "c: the gradient stops once an action's probability has changed by this share")
 			setting.Choice(learning, &r.clipShape, "ppo-clip-schedule", "constant", []learner.Shape{learner.Constant, learner.Linear},
-				"linear lowers c in proportion to a linear learning rate").Absent("constant")
+				"linear lowers c in proportion to a linear learning rate")
 			learning.Bool(&s.loss.ClipValues, "ppo-clip-values", "true", "also stop the critic's gradient once a value has changed by --ppo-clip")
 			learning.Float(&r.klLimit, "kl-limit", "0", setting.NonNegative, "an epoch whose approx_kl exceeds this is the rollout's last; 0 for no limit").
 				When(func() bool { return r.Epochs > 1 }, "with --epochs 1")

@@ -39,8 +39,7 @@ func (s *settings) declare(learning, network *setting.Set, parts agent.Extension
 
 	s.network.Declare(network, parts)
 	s.scaling.Declare(network)
-	network.Float(&s.logDeviation, "initial-log-deviation", "0", setting.Between(-20, 20), "ln σ of a Gaussian policy, at the start and after a reset").
-		With(setting.ActsAtResets).Absent("0")
+	network.Float(&s.logDeviation, "initial-log-deviation", "0", setting.Between(-20, 20), "ln σ of a Gaussian policy, at the start and after a reset").With(setting.ActsAtResets)
 	s.augmentation.Declare(network)
 	network.Float(&s.loss.AugmentWeight, "augment-weight", "0.1", setting.Positive, "the weight of the loss that asks for the same outputs on a transformed image").
 		When(func() bool { return s.augmentation.On() }, "without --augment")
