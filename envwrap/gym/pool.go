@@ -79,7 +79,7 @@ func (h *workerHost) running() (*worker, error) {
 			return nil, h.worker.failure
 		}
 		if h.config.Output != nil {
-			fmt.Fprintf(h.config.Output, "dqn: warning: %s: %v; starting another worker\n", h.config.name(), h.worker.failure)
+			fmt.Fprintf(h.config.Output, "warning: %s: %v; starting another worker\n", h.config.name(), h.worker.failure)
 		}
 	}
 	started, err := startWorker(h.config, "", new(Info))
