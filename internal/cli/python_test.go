@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/dqn/dqn/internal/rundir"
 )
 
 func TestKillAndResumeIsExactOnAtariWithStickyActions(t *testing.T) {
@@ -48,7 +46,7 @@ func TestProcgenStartsNoPython(t *testing.T) {
 	})
 }
 
-func TestAFailedWorkerLeavesTheCheckpointAndNoneOutlivesDQN(t *testing.T) {
+func TestARunOutlivesItsWorkerAndNoWorkerOutlivesDQN(t *testing.T) {
 	useTestEnvironments(t)
 	t.Chdir(t.TempDir())
 	// The fault's steps count from when the run's folder is made. Before that, dqn measures the replay for as many as fit in a second.
@@ -56,11 +54,17 @@ func TestAFailedWorkerLeavesTheCheckpointAndNoneOutlivesDQN(t *testing.T) {
 		"--eval-every 0 --final-episodes 0 "
 
 	out, err := dqnCommand(flags + "--env-arg fault=crash --env-arg since=crashed --out crashed").CombinedOutput()
-	if exitCode(err) != 1 || !strings.Contains(string(out), "worker died: signal: segmentation fault; the last checkpoint in crashed stands") {
+	if err != nil || strings.Count(string(out), "worker died: signal: segmentation fault; starting another worker") != 2 {
 		t.Errorf("got %v and %s", err, out)
 	}
-	if step := must(rundir.ReadCheckpoint("crashed", rundir.Latest)).Step; step != 400 {
-		t.Errorf("the checkpoint is of step %d", step)
+	if lost := readLog(t, "crashed", "lost"); lost != nil {
+		t.Errorf("the crashes cost %v", lost)
+	}
+
+	// Each of this one's workers fails in its first step, and so it stops with a checkpoint.
+	out, err = dqnCommand("--env gym:faulty:Faulty-v0 --env-arg fault=raise --env-arg since=raised --threads 1 --steps 80 --eval-every 0 --final-episodes 0 --out raised").CombinedOutput()
+	if exitCode(err) != 1 || !strings.Contains(string(out), "ZeroDivisionError") || !strings.Contains(string(out), "the run has a checkpoint there") {
+		t.Errorf("got %v and %s", err, out)
 	}
 
 	p := startProcess(t, flags+"--env-arg fault=hang --env-arg since=hung --out", "hung")
@@ -77,7 +81,7 @@ func TestAFailedWorkerLeavesTheCheckpointAndNoneOutlivesDQN(t *testing.T) {
 	}
 
 	t.Setenv("CURED", "1")
-	if out, err := dqnCommand("resume crashed").CombinedOutput(); err != nil {
+	if out, err := dqnCommand("resume raised").CombinedOutput(); err != nil {
 		t.Errorf("got %v and %s", err, out)
 	}
 }

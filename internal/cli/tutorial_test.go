@@ -70,7 +70,7 @@ func TestTheTutorialEndsInAFigure(t *testing.T) {
 		}
 	}
 	wantInFile(t, filepath.Join(work, "figures/curves.pdf"), "%PDF")
-	wantInFile(t, filepath.Join(work, "scores.tex"), `game & one-step & ten-step \\`)
+	wantInFile(t, filepath.Join(work, "scores.tex"), `game & one-step & ten-step & random play \\`)
 	wantInFile(t, filepath.Join(work, "supplement.zip"), "metrics.jsonl")
 }
 
