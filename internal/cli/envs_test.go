@@ -50,7 +50,7 @@ func TestWhatTheFirstCheckFindsChoosesDefaultsAndWarnings(t *testing.T) {
 
 		spaces + "bits --net grid": {`"observations": "auto"`, "a 5×6×1 image of observation, uint8 (5, 6), from black at 0 to white at 1", "!nearly black"},
 		spaces + "codes":           {"the brightest pixel seen is 10 of 255", `"observations": "plain"`, "!image-layout"},
-		spaces + "planes":          {"a 20×28×9 image", `"image-layout": "auto"`},
+		spaces + "planes":          {"a 20×28×9 image", `"image-layout": "auto"`, `"net": "grid"`, "!never sees"},
 		spaces + "text":            {"does not see observation['a'][0] (Sentence) or observation['b'] (Text) or observation['c'] (Sequence)"},
 
 		spaces + "unequal": {"as large as 50000, which are standardised", `"normalize-observations": true`, "!drown"},

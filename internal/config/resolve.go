@@ -135,8 +135,12 @@ func (r *resolver) choose(named agent.Definition, env *environment.Settings) (*C
 	c.familyPreset = familyPreset(definition, env)
 	c.Preset = cmp.Or(setting.Key(r.given.Get("preset").Text), c.familyPreset)
 	// Another preset than the family's own is a published protocol, which stays as it is.
-	scales := env.HasLargeFeatures() && c.Preset == c.familyPreset && !r.catalog.olderSweep
-	c.Declared().Lookup("normalize-observations").ImpliedWhen(func() bool { return scales }, "true")
+	if c.Preset == c.familyPreset && !r.catalog.olderSweep {
+		c.Declared().Lookup("normalize-observations").ImpliedWhen(env.HasLargeFeatures, "true")
+		if net := c.Declared().Lookup("net"); net != nil {
+			net.ImpliedWhen(env.IsBoard, "grid")
+		}
+	}
 	if definition.Name != named.Name {
 		r.given.Set(Assignment{Key: "agent", Text: definition.Name})
 		c.Notes = []string{fmt.Sprintf("the environment's actions are %s, so the agent is --agent %s", env.Spec().ActionKind(), definition.Name)}

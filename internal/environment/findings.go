@@ -109,6 +109,11 @@ func (e *Settings) warnOfReading(say func(string)) {
 // HasLargeFeatures reports whether the inspected environment gave a float so large that, unscaled, it drowns those of ordinary size.
 func (e *Settings) HasLargeFeatures() bool { return e.spec.Float && e.found.Largest > 100 }
 
+// IsBoard reports whether the inspected environment's picture is so small that a strided network would miss whole cells.
+func (e *Settings) IsBoard() bool {
+	return e.Family() == Gymnasium && !e.spec.Float && e.spec.Height*e.spec.Width < 32*32
+}
+
 // Notes says how the inspected environment is read, where that is not obvious.
 func (e *Settings) Notes() (notes []string) {
 	if e.found.HasPicture {
