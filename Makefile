@@ -51,7 +51,7 @@ test-race: ## under the race detector, run the tests of what works in parallel; 
 	go test -race -vet=off $(or $(RACE),./envwrap ./replay ./internal/sweep/status ./internal/sweep)
 	$(if $(RACE),,go test -race -vet=off ./internal/train -run 'WhateverTheThreads|AResumedRunEquals|WithinAVectorStep|BranchWithNoChange')
 
-test-kills: build ## kill 500 random runs by signal, dead worker and full disk, and compare each with an unbroken one (about 20 min)
+test-kills: build ## kill 250 random runs twice each, by signal, dead worker and full disk, and compare them with unbroken ones (about 30 min)
 	@$(NATIVE) go test -tags libtorch,slow -timeout 3h -count 1 -v -run TestFiveHundredKills ./internal/cli
 
 test-learning: build ## learn a level of bigfish on three seeds, and some tasks with odd actions (about 8 min on two cores)

@@ -34,6 +34,9 @@ func (e *env) Start(level int) ([]byte, error) {
 	case e.closed:
 		return nil, os.ErrClosed
 	}
+	if e.playing { // the caller has ended the last episode, as at a time limit
+		e.losses = 0
+	}
 	e.episode.begin(level)
 	e.host.mutex.Lock()
 	worker, err := e.host.running()

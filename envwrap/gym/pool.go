@@ -62,7 +62,7 @@ type workerHost struct {
 	config Config
 	users  int // open environments; the pool guards it
 
-	// The mutex is also held while an environment recovers, so that a second failure is known to be that one's.
+	// The mutex is also held while an environment recovers, so that no other's recovery can make it fail again.
 	mutex  sync.Mutex
 	worker *worker // nil until an isolated environment is played
 }

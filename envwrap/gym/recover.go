@@ -63,8 +63,16 @@ func (e *env) recoverAndTake(action envwrap.Action, cause error) (step envwrap.S
 		return step, err
 	}
 	same, err := e.playAgain()
+	if recoverable(err) { // an environment that had recovered already may have brought this worker down
+		if err := e.changeWorker(err); err != nil {
+			return step, err
+		}
+		same, err = e.playAgain()
+	}
 	switch {
-	case err != nil && !recoverable(err):
+	case recoverable(err):
+		return step, e.lose(fmt.Errorf("%w, while level %d was played again", err, e.episode.level))
+	case err != nil:
 		return step, err
 	case !same:
 		return step, e.lose(fmt.Errorf("%w, and level %d did not play again as it had", cause, e.episode.level))

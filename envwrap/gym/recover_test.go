@@ -85,8 +85,11 @@ func TestAWorkersFailureCostsAtMostTheEpisodesThatCannotBePlayedAgain(t *testing
 
 func TestAGameThatLosesEveryEpisodeIsGivenUp(t *testing.T) {
 	games := mortals(t, 1, map[string]any{"poison": 1}, nil)
-	for attempt := 1; attempt <= 3; attempt++ {
-		if _, errs := playLevels(games, 7); errs[0] == nil || errors.Is(errs[0], envwrap.ErrEpisodeLost) != (attempt < 3) {
+	for attempt, lost := range []bool{true, true, true, true, false} {
+		if attempt == 2 { // an episode that a time limit ends counts as finished
+			must(games.At(0).Start(1))
+		}
+		if _, errs := playLevels(games, 7); errs[0] == nil || errors.Is(errs[0], envwrap.ErrEpisodeLost) != lost {
 			t.Errorf("attempt %d gave %v", attempt, errs[0])
 		}
 	}

@@ -5,6 +5,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -178,6 +179,10 @@ func TestOlderRunsAndSweepsKeepTheirLayoutAndTheirUnscaledFeatures(t *testing.T)
 	}
 	if resolved(t, older, "env=gym:habits:Spaces-v0", "env-arg=observation=unequal", "num-levels=9").NormalizeObservations {
 		t.Error("the sweep now standardises its observations")
+	}
+	now := resolved(t, older, "env=maze", "agent=a2c", "level-sampler=plr").Learning()
+	if now["plr-lambda"] != 0.95 || fmt.Sprint(now["plr-refresh"], " ", now["optimizer"]) != "episode rmsprop" {
+		t.Errorf("the sweep now has %v", now)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func TestFiveHundredKillsLoseNothing(t *testing.T) {
-	tried := strings.Join(killTrials(t, 500), "\n")
+	tried := strings.Join(killTrials(t, 250), "\n")
 	choices := slices.Concat(optionsOfAll, []string{procgenGames, discreteGames, continuousGames})
 	for _, a := range killedAgents {
 		choices = slices.Concat(choices, a.options, []string{a.flags})

@@ -155,23 +155,48 @@ func unbrokenRun(t *testing.T, rng *rand.Rand, inPython bool) (flags string, p *
 	return "", nil
 }
 
-// killTrial kills a random run at a random moment, resumes it, and compares it with an unbroken one. It returns the flags.
+// killTwice starts a run and kills it at a random moment, resumes it, and kills that too. The log will have some bytes in
+// the end. It reports whether both kills came in time.
+func killTwice(t *testing.T, rng *rand.Rand, flags, dir string, bytes int, kills [2]killer) bool {
+	line, from := flags+" --threads 2 --out", 0
+	for i, kill := range kills {
+		until := bytes * (2 + i) * 3 / 10
+		if from >= until {
+			return false
+		}
+		p, moment := startProcess(t, line, dir), from+rng.IntN(until-from)
+		for p.logSize() < moment && !p.hasEnded() {
+			time.Sleep(500 * time.Microsecond)
+		}
+		if p.hasEnded() && !p.ProcessState.Success() {
+			t.Fatalf("%s failed by itself:\n%s", line, &p.output)
+		}
+		time.Sleep(time.Duration(rng.IntN(3000)) * time.Microsecond)
+		if !kill(t, p, rng) {
+			return false
+		}
+		line, from = "resume", p.logSize()+1
+	}
+	return true
+}
+
+// killTrial kills a random run twice, finishes it, and compares it with an unbroken one. It returns the flags.
 func killTrial(t *testing.T, seed uint64) string {
-	rng, kind := rand.New(rand.NewPCG(seed, 0)), seed%3
-	flags, unbroken := unbrokenRun(t, rng, kind == 1 || rng.IntN(3) == 0)
+	rng, inPython := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
+	fatal := []killer{bySignal, byFullDisk}
+	kills := [2]killer{fatal[seed/2%2], fatal[(seed/4+1)%2]}
+	if inPython && seed%8 != 7 {
+		kills[1] = byDeadWorker
+	}
+	flags, unbroken := unbrokenRun(t, rng, inPython)
 	t.Log(flags)
 	for range 10 { // a run this short may finish before it can be harmed
 		dir := filepath.Join(t.TempDir(), "run")
-		p, moment := startProcess(t, flags+" --threads 2 --out", dir), rng.IntN(unbroken.logSize()*9/10)
-		for p.logSize() < moment && !p.hasEnded() {
-			time.Sleep(200 * time.Microsecond)
-		}
-		time.Sleep(time.Duration(rng.IntN(3000)) * time.Microsecond)
-		if !([]killer{bySignal, byDeadWorker, byFullDisk}[kind])(t, p, rng) {
+		if !killTwice(t, rng, flags, dir, unbroken.logSize(), kills) {
 			continue
 		}
 		if out, err := dqnCommand("resume " + dir + " --threads 1").CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s\nafter\n%s", err, out, &p.output)
+			t.Fatalf("%v\n%s", err, out)
 		}
 		sameRun(t, dir, unbroken.dir)
 		if diff := cmp.Diff(keptWeights(unbroken.dir), keptWeights(dir)); diff != "" {
@@ -215,5 +240,5 @@ func killTrials(t *testing.T, trials int) (flags []string) {
 
 func TestRandomRunsKilledAtRandomLoseNothing(t *testing.T) {
 	t.Parallel()
-	killTrials(t, 3)
+	killTrials(t, 2)
 }

@@ -134,8 +134,10 @@ func (r *resolver) choose(named agent.Definition, env *environment.Settings) (*C
 	c.Env.AdoptInspection(env)
 	c.familyPreset = familyPreset(definition, env)
 	c.Preset = cmp.Or(setting.Key(r.given.Get("preset").Text), c.familyPreset)
-	// Another preset than the family's own is a published protocol, which stays as it is.
-	if c.Preset == c.familyPreset && !r.catalog.olderSweep {
+	// A sweep keeps the defaults that it began with, and another preset than the family's own is a published protocol.
+	if r.catalog.olderSweep {
+		c.Declared().Lookup("plr-lambda").Implied(nil)
+	} else if c.Preset == c.familyPreset {
 		c.Declared().Lookup("normalize-observations").ImpliedWhen(env.HasLargeFeatures, "true")
 		if net := c.Declared().Lookup("net"); net != nil {
 			net.ImpliedWhen(env.IsBoard, "grid")

@@ -148,6 +148,9 @@ func resumable(dir string) []string {
 // still intact up to its step. It warns of each that it passes over, and returns nil if the run never
 // wrote one. It changes nothing.
 func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
+	if err := checkLatestIsThere(d.Path, d.Manifest); err != nil {
+		return nil, err
+	}
 	var faults []string
 	for _, name := range resumable(d.Path) {
 		c, err := readCheckpoint(d.file(checkpointsDir, name))
@@ -176,17 +179,37 @@ func (d *Dir) FindCheckpoint(warn func(string)) (*Checkpoint, error) {
 	case unbornBranch(d.Path, d.Manifest):
 		return nil, fmt.Errorf("the branch in %s stopped before its first checkpoint, so it holds nothing yet; give its command again: %s",
 			d.Path, strings.Join(d.Manifest.Command, " "))
-	case d.Manifest.Checkpointed:
-		return nil, fmt.Errorf("the checkpoints that this run wrote are gone from %s; restore them, or start anew with `dqn --config %s`",
-			d.file(checkpointsDir), d.file(ManifestFile))
 	}
 	return nil, nil
 }
+
+// checkLatestIsThere refuses a run whose ordinary checkpoints have been deleted. A kept one may be far behind them, and
+// must not pass for the latest.
+func checkLatestIsThere(dir string, m Manifest) error {
+	if !m.Checkpointed || list(dir, checkpointName) != nil {
+		return nil
+	}
+	remedy := fmt.Sprintf("start anew with `dqn --config %s`", filepath.Join(dir, ManifestFile))
+	if kept := list(dir, keptName); kept != nil {
+		step := numberIn(kept[0], keptName)
+		if m.Status == Finished && m.End != nil && m.End.Step == step {
+			return nil
+		}
+		remedy = fmt.Sprintf("go on from a kept one with `dqn branch %s --at %d`", dir, step)
+	}
+	return fmt.Errorf("the checkpoints that this run wrote are gone from %s; restore them, or %s", filepath.Join(dir, checkpointsDir), remedy)
+}
+
+// HasCheckpoint reports whether a run has a checkpoint to go on from, whole or not.
+func HasCheckpoint(dir string) bool { return resumable(dir) != nil }
 
 // Rewind makes the folder what it was at a checkpoint, or at the start if that is nil, and opens the
 // log. It also saves the manifest, as that of a running run.
 func (d *Dir) Rewind(c *Checkpoint) (err error) {
 	d.Manifest.Status, d.Manifest.Error = Running, ""
+	if c != nil && keptName.MatchString(c.Name) { // the ordinary checkpoints after it are about to go
+		d.Manifest.Checkpointed = false
+	}
 	if err := d.SaveManifest(); err != nil {
 		return err
 	}
@@ -230,6 +253,10 @@ func ReadCheckpoint(dir, which string) (Checkpoint, error) {
 	names := resumable(dir)
 	if which == Best {
 		names = list(dir, bestName)
+	} else if m, err := ReadManifest(dir); err == nil {
+		if err := checkLatestIsThere(dir, m); err != nil {
+			return Checkpoint{}, err
+		}
 	}
 	if len(names) == 0 {
 		return Checkpoint{}, fmt.Errorf("%s has no %s checkpoint", dir, which)

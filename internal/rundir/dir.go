@@ -94,7 +94,7 @@ func holdsRun(path string) bool {
 // unbornBranch reports whether a folder's run is a branch that stopped before its first checkpoint. That is the first
 // thing that a branch makes, so the folder has only copies of what its parent has.
 func unbornBranch(path string, m Manifest) bool {
-	return m.BranchedAt != nil && !m.Checkpointed && resumable(path) == nil
+	return m.BranchedAt != nil && !m.Checkpointed && !HasCheckpoint(path)
 }
 
 // Open claims the folder of an existing run.

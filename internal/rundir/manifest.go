@@ -37,7 +37,7 @@ type Manifest struct {
 	Command []string       `json:"command"`
 	Config  map[string]any `json:"config"`
 	Platform
-	// Checkpointed says that a checkpoint was written, so that a run never silently starts again.
+	// Checkpointed says that the run has an ordinary checkpoint, so that it never silently goes further back.
 	Checkpointed bool `json:"checkpointed"`
 	// BranchedAt is the step at which a branch left its parent. Its Config alone does not repeat it.
 	BranchedAt *int     `json:"branched_at,omitempty"`

@@ -54,8 +54,8 @@ func isEdited(then, now rundir.Platform) bool {
 }
 
 // trainedOn returns the platforms whose work a run's folder still holds.
-func trainedOn(m rundir.Manifest) []rundir.Platform {
-	if !m.Checkpointed && m.Status != rundir.Finished { // it would start again
+func trainedOn(folder string, m rundir.Manifest) []rundir.Platform {
+	if !m.Checkpointed && !rundir.HasCheckpoint(folder) && m.Status != rundir.Finished { // it would start again
 		return nil
 	}
 	platforms := []rundir.Platform{m.Platform}

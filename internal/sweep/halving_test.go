@@ -122,6 +122,7 @@ func TestHalvingChoosesWithinEachTask(t *testing.T) {
 	if !slices.Equal(states(p), []State{Dropped, Finished}) {
 		t.Errorf("action repeats do not compete: %v", states(p))
 	}
+	load(t, t.TempDir(), searchBase+"grid: {only-actions: ['1,3', '1,3,5']}\nhalving: {at: 10%}")
 }
 
 func TestHalvingKeepsTiesAndWaitsForEveryRival(t *testing.T) {

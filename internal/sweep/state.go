@@ -47,7 +47,7 @@ func (p *Plan) inspect(r *Run) {
 		r.State = Unfinished
 	}
 	if r.State != New && r.State != Blocked {
-		r.platforms = trainedOn(m)
+		r.platforms = trainedOn(p.dir(r), m)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // the game and acts in it, which is the agent's to tune, and they leave the returns on one scale.
 var agentsChoices = []string{
 	"action-repeat", "action-mask", "life-loss-terminal", "screen-size", "observations", "image-layout", "pixel-max",
-	"fresh-episodes", "isolate-envs",
+	"only-actions", "fire-starts", "fresh-episodes", "isolate-envs",
 }
 
 // These are part of the task too, though no one episode depends on them: the training levels, and the budget.

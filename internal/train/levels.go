@@ -78,7 +78,11 @@ func (c *LevelChoice) holdsScores() bool {
 
 // releaseScores has level replay go by the scores that it has held back, if a rollout has just ended.
 func (r *run) releaseScores() {
-	if r.settings.LevelChoice.holdsScores() && r.clock.Due(r.Step, r.clock.Stride*max(r.needs.Rollout, 1)) {
+	began := 0 // the first rollout
+	if n := len(r.EmptiedAt); n > 0 {
+		began = r.EmptiedAt[n-1]
+	}
+	if r.settings.LevelChoice.holdsScores() && r.clock.Due(r.Step-began, r.clock.Stride*max(r.needs.Rollout, 1)) {
 		r.sampler.Release()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -58,7 +59,7 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 	m.Resumes = append(m.Resumes, rundir.Resume{Time: time.Now().Truncate(time.Second), Step: r.Step, Platform: platform})
 	maps.Copy(m.Config, s.Learning()) // which differ only if the run's end has moved
 	r.keepStoredAndGiven()
-	return r.proceed(ctx, checkpoint, nil)
+	return r.proceed(ctx, checkpoint, r.keepThisStep)
 }
 
 // keepStoredAndGiven adds a resume's --keep-checkpoints to those that the run has.
@@ -83,9 +84,19 @@ func (r *run) keepStoredAndGiven() {
 	}
 	slices.Sort(keep)
 	r.settings.Watching.KeepCheckpoints, r.dir.Manifest.Config["keep-checkpoints"] = keep, keep
-	if _, err := os.Stat(r.dir.KeptFolder(r.Step)); err != nil && r.clock.Reaches(r.Step, keep...) && !slices.Contains(r.Closing, keepTask) {
-		r.Closing = append(r.Closing, keepTask)
+}
+
+// keepThisStep keeps the step at which the run stands, if that is asked for and the folder, once rewound, lacks it.
+func (r *run) keepThisStep() error {
+	if !r.clock.Reaches(r.Step, r.settings.Watching.KeepCheckpoints...) || slices.Contains(r.Closing, keepTask) {
+		return nil
 	}
+	_, err := os.Stat(r.dir.KeptFolder(r.Step))
+	if errors.Is(err, fs.ErrNotExist) {
+		r.Closing = append(r.Closing, keepTask)
+		return nil
+	}
+	return err
 }
 
 // checkLogged returns the config row that held at a run's checkpoint. It refuses settings from a manifest that no

@@ -159,6 +159,23 @@ func TestAResumeGoesOnFromAKeptCheckpointIfThatIsTheLatestWhole(t *testing.T) {
 	}
 }
 
+func TestAKeptCheckpointNeverPassesForTheLatestOnceThoseAreDeleted(t *testing.T) {
+	l := newLab(t).train("keep-checkpoints=200")
+	check(os.RemoveAll(l.checkpoints()[0]))
+	before := l.snapshot()
+	l.expect(l.resume("steps=800"), "--at 200`")
+	l.expect(newLab(t).start("init-from="+l.dir), "are gone")
+	l.equal("the folder", l.snapshot(), before)
+}
+
+func TestAKeptCheckpointThatAResumeCutsIsWrittenAgain(t *testing.T) {
+	l := newLab(t).train("steps=400")
+	l.expect(l.resume("steps=800 keep-checkpoints=400 stop-at=440"), "paused")
+	check(os.RemoveAll(l.checkpoints()[1])) // as if it had been killed
+	check(l.resume(""))
+	l.branch(400, "")
+}
+
 func TestWhatCannotBeResumedIsLeftAsItIs(t *testing.T) {
 	newer := func(data []byte) []byte {
 		return []byte(strings.NewReplacer(`"format":2`, `"format":99`, `"format": 1`, `"format": 99`).Replace(string(data)))

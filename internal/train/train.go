@@ -86,13 +86,13 @@ func Start(ctx context.Context, host Host, s *Settings, command []string) (summa
 }
 
 // proceed takes the folder back to the checkpoint that the run stands at, trains to the end, and
-// records how that went. If inherit is not nil, it first fills the new folder with what a parent left.
-func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, inherit func() error) (Summary, error) {
+// records how that went. If prepare is not nil, it runs in between, as to fill a new folder with what a parent left.
+func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, prepare func() error) (Summary, error) {
 	if err := r.dir.Rewind(from); err != nil {
 		return Summary{}, err
 	}
-	if inherit != nil {
-		if err := inherit(); err != nil {
+	if prepare != nil {
+		if err := prepare(); err != nil {
 			r.recordFailure(err)
 			return Summary{}, err
 		}
