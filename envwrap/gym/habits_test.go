@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -187,5 +188,15 @@ func TestAbortEndsAHungStepAndAHungCheck(t *testing.T) {
 				t.Errorf("got %v and then %v", first, later)
 			}
 		})
+	}
+}
+
+func TestAWorkerReadsItsSourceAndItsArgumentsInAnyLocale(t *testing.T) {
+	for variable, value := range map[string]string{"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"} {
+		t.Setenv(variable, value)
+	}
+	_, err := gym.NewPool(gym.Config{ID: "CartPole-v1", Args: map[string]any{"größe": 1}}).Open()
+	if err == nil || !strings.Contains(err.Error(), "unexpected keyword argument 'größe'") {
+		t.Errorf("got %v", err)
 	}
 }

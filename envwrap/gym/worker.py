@@ -18,7 +18,7 @@ from typing import Any  # noqa: E402
 class Embedded:
     """Finds and loads the modules, for Python's import system."""
 
-    sources: dict[str, str] = json.load(sys.stdin)
+    sources: dict[str, str] = json.load(sys.stdin.buffer)  # UTF-8, whatever the locale
 
     def find_spec(self, name: str, *_: Any) -> Any:
         loader: Any = self

@@ -63,6 +63,9 @@ func (r *resolver) dropIdle(c *Config, s *setting.Setting, reason string) error 
 	case r.ede.Used(): // that trainer ignores such flags too
 	case inUsersFile && r.flagsTurnOff(reason):
 	case a.Origin == "" || inUsersFile:
+		if s.Name == "env-wrappers" { // which on Procgen and Atari mostly serve for that
+			return errors.New(idle + ", so it is refused; --only-actions limits the actions of any game")
+		}
 		return errors.New(idle + ", so it is refused")
 	case r.stored || r.catalog.olderSweep: // which must open, whatever is changed beside them
 	default: // a spec's, for [CheckEffects] to judge

@@ -314,3 +314,12 @@ func TestAGapWithoutUnseenLevelsIsNoted(t *testing.T) {
 		}
 	}
 }
+
+func TestARunThatNeverLearntOrLostEpisodesMarksItsGroup(t *testing.T) {
+	r := analysed(t, defaults(), saved(t,
+		finished("maze", 1, nil, 6).add(400, &logging.Train{Updates: 1}),
+		finished("maze", 1, settings{"multi-step": 1}, 5).add(400, &logging.Train{}),
+		finished("maze", 1, settings{"multi-step": 10}, 5).add(50, &logging.Lost{}), finished("maze", 2, settings{"multi-step": 10}, 5),
+	))
+	hasNotes(t, r, "multi-step=1 (without an update)", "multi-step=3", "multi-step=10 (1 of 2 runs with lost episodes)")
+}

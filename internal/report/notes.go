@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -95,10 +96,14 @@ func mishaps(runs []*Run) []string {
 			counts["without a score"]++
 		case len(run.Source.EmptiedAt) > 0:
 			counts["inexact"]++
+		case run.Source.LostEpisodes > 0:
+			counts["with lost episodes"]++
+		case neverLearnt(run.Source):
+			counts["without an update"]++
 		}
 	}
 	var parts []string
-	for _, what := range []string{Failed, Killed, Unfinished, "without a score", "inexact"} {
+	for _, what := range []string{Failed, Killed, Unfinished, "without a score", "inexact", "with lost episodes", "without an update"} {
 		switch n := counts[what]; {
 		case n == 0:
 		case len(runs) == 1:
@@ -108,6 +113,12 @@ func mishaps(runs []*Run) []string {
 		}
 	}
 	return parts
+}
+
+// neverLearnt reports whether a run reached its end before its first update.
+func neverLearnt(run *source.Run) bool {
+	updates := run.Updates
+	return len(updates) > 0 && updates.Last() == 0 && updates[len(updates)-1].Step >= run.End
 }
 
 // outlivedItsRate reports whether a run learnt nothing in a part of its budget.

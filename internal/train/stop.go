@@ -55,7 +55,7 @@ func (r *run) stop(ctx context.Context, cause error) error {
 		saveErr := r.saveCheckpoint()
 		if saveErr == nil {
 			r.recordFailure(cause)
-			return fmt.Errorf("step %d: %w; the run has a checkpoint there, and `%s resume %s` continues", r.Step, cause, r.host.Program, r.dir.Path)
+			return fmt.Errorf("step %d: %w; the run has a checkpoint there, and `%s resume %s` continues once that is mended", r.Step, cause, r.host.Program, r.dir.Path)
 		}
 		err = fmt.Errorf("%w; %w", cause, saveErr)
 	}

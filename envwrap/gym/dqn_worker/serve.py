@@ -104,7 +104,7 @@ def main() -> None:
         signal.signal(signal.Signals[name], lambda *_: None)
     for descriptor in 3, 4:
         os.set_inheritable(descriptor, False)
-    settings = sys.argv.pop()  # an environment may parse the command line
+    settings = os.fsencode(sys.argv.pop())  # an environment may parse the command line
     with open(3, "rb") as requests, open(4, "wb") as replies:
         channel = Channel(requests, replies)
         try:

@@ -30,8 +30,9 @@ func (t *scoreTable) keepScoredRows() error {
 	for _, row := range t.rows {
 		isEmpty := func(role string) bool { return t.has(role) && row.cells[role] == "" }
 		naming := []string{"algorithm", "game", "run"}
-		// On a curve, NaN may be where the run diverged.
-		mayHaveFailed := !t.ofMeans && (hasFailed(row) || t.has("step") && strings.EqualFold(row.cells["score"], "nan"))
+		// NaN may be where a run diverged, and so may a run's only score if it is missing, since pandas writes NaN so.
+		isOnlyScore := t.has("run") && !t.has("step") && t.wide == ""
+		mayHaveFailed := !t.ofMeans && (hasFailed(row) || isOnlyScore || strings.EqualFold(row.cells["score"], "nan"))
 		switch empty := slices.IndexFunc(naming, isEmpty); {
 		case isEmpty("game") && row.cells["run"] == "": // such as a total
 			t.skip(row.line, "names no game or run")

@@ -335,6 +335,9 @@ func (t *scoreTable) finish(runs []*source.Run) {
 		}
 		if step, ok := t.lastNaN[run]; ok && run.Failure == "" && (step > run.End || len(run.Final) == 0) {
 			run.End, run.Failure = step, fmt.Sprintf("its last score, at step %d, is NaN", step)
+			if !t.has("step") {
+				run.Failure = "its score is missing or NaN"
+			}
 		}
 		if run.Failure != "" {
 			clear(run.Final)

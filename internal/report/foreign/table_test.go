@@ -53,10 +53,11 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestTableNamesWhatItLeavesOut(t *testing.T) {
 	got, warnings, err := parsed("algorithm,game,run,split,score\na,maze,0,train,9\na,maze,0,Test,6\na,maze,0,test,6.0\na,maze,1,test,NaN\nTotal,,,,21\n# by hand\n")
 	want := []string{
-		"t.csv: line 7 has a single cell and is left out", "t.csv: line 5 has no score and is left out",
+		"t.csv: line 7 has a single cell and is left out",
 		"t.csv: line 6 names no game or run and is left out", "t.csv:4 is a copy of t.csv:2 and counts once",
+		"t.csv: line 5 has no score and is left out",
 	}
-	if got != "a easy maze 0 map[test:6 train:9]\n" || !slices.Equal(warnings, want) || err != nil {
+	if got != "a easy maze 0 map[test:6 train:9]\na easy maze 1 map[]\n" || !slices.Equal(warnings, want) || err != nil {
 		t.Errorf("got %q, %q, %v", got, warnings, err)
 	}
 }

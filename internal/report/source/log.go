@@ -29,7 +29,7 @@ type runBuilder struct {
 
 // rowTypes lists the types of the rows that the request needs decoded.
 func (l *Reader) rowTypes() []string {
-	types := []string{"config", "eval", "baseline", "train", "reset"}
+	types := []string{"config", "eval", "baseline", "train", "reset", "lost"}
 	if l.Details {
 		types = append(types, "plasticity", "layer", "level")
 	}
@@ -135,6 +135,8 @@ func (r *runBuilder) add(row logging.Row) {
 		r.Random[row.Split] = row.ReturnMean.Float()
 	case *logging.Train:
 		r.Updates = append(r.Updates, Point{step, float64(row.Updates)})
+	case *logging.Lost:
+		r.LostEpisodes++
 	case *logging.Reset:
 		r.Resets = append(r.Resets, row)
 	default:

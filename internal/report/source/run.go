@@ -48,6 +48,8 @@ type Run struct {
 	Started   time.Time
 	Preset    string // "" for a log without its run.json
 	EmptiedAt []int  // steps at which it went on without its replay
+	// LostEpisodes counts the training episodes that its game cut short by failing.
+	LostEpisodes int
 	// Repeats says that its levels are a few episodes over and over, so that no split is unseen.
 	Repeats bool
 	// Running says that run.json has it as running, as that of a run which was killed outright does too. Killed is

@@ -44,6 +44,10 @@ func (r *redactor) appendJSON(dst []byte, at place, value gjson.Result) []byte {
 		return append(dst, "null"...)
 	case at == place{inFields, "log"} && value.IsObject(): // a log's length and checksum could confirm a guess at what was replaced
 		return append(dst, `{"bytes":0,"crc32":0}`...)
+	case at.section == inArguments && mayBeCredential(at.key, value):
+		if text := r.secret(value.Raw, at.key); text != value.Raw {
+			return appendString(dst, value, text)
+		}
 	case value.IsObject():
 		return r.appendObject(dst, at, value)
 	case value.IsArray():
@@ -57,12 +61,16 @@ func (r *redactor) appendJSON(dst []byte, at place, value gjson.Result) []byte {
 		return append(dst, ']')
 	case value.Type == gjson.String:
 		return appendString(dst, value, r.text(at, value.Str))
-	case value.Type == gjson.Number && at.section == inArguments && credential.MatchString(at.key):
-		if text := r.secret(value.Raw, at.key); text != value.Raw {
-			return appendString(dst, value, text)
-		}
 	}
 	return append(dst, value.Raw...)
+}
+
+// mayBeCredential reports whether an argument that is no text is withheld all the same, and whole.
+func mayBeCredential(name string, value gjson.Result) bool {
+	if value.Type == gjson.Number && longNumber.MatchString(value.Raw) {
+		return true
+	}
+	return (value.Type == gjson.Number || value.Type == gjson.JSON) && credential.MatchString(name)
 }
 
 func (r *redactor) appendObject(dst []byte, at place, object gjson.Result) []byte {
@@ -100,7 +108,7 @@ func (r *redactor) text(at place, text string) string {
 	case inSettings:
 		return r.settingText(at.key, text)
 	case inArguments:
-		if at.key == "__python__" && onlyNumbers.MatchString(text) { // how JSON holds a tuple
+		if at.key == "__python__" && onlyNumbers.MatchString(text) && !longNumber.MatchString(text) { // how JSON holds a tuple
 			return text
 		}
 		return r.secret(text, at.key)
@@ -133,6 +141,8 @@ func (r *redactor) field(at place, text string) string {
 		return r.label(word, text, at.key, platformText.MatchString(text))
 	case "type", "split", "trigger", "phase", "hook", "net", "layer", "layers", "arm":
 		return r.word(text, at.key)
+	case "repetition":
+		return r.decide(withheld, text, at.key, repetition.MatchString(text))
 	case "started", "time":
 		if _, err := time.Parse(time.RFC3339, text); err == nil && !r.Anonymous {
 			return text

@@ -28,6 +28,12 @@ func TestWhatBecomesOfEachText(t *testing.T) {
 		{`{"env":"atari:pong","config":{"env":"gym:FrozenLake-v1","checkpoint-every":"15m0s","device":"cuda:1"}}`, same, same},
 		{`{"config":{"gym-args":"{\"is_slippery\":false,\"map_name\":\"8x8\"}","env-wrappers":"TimeLimit(max_episode_steps=9)"}}`, same, same},
 		{`{"config":{"env-reset-options":"{\"low\":{\"__python__\":\"(4, 5e-3)\"}}"}}`, same, same},
+		{`{"repetition":"every level is the same episode","config":{"gym-args":"{\"g\":[1000000,0.1234567,65536]}"}}`, same, same},
+		{
+			`{"config":{"gym-args":"{\"g\":[77665544],\"key\":{\"sk-1\":1}}"}}`,
+			`{"config":{"gym-args":"{\"g\":[\"withheld-1\"],\"key\":\"withheld-2\"}"}}`,
+			`{"config":{"gym-args":"{\"g\":[\"withheld-1\"],\"word-1\":\"withheld-2\"}"}}`,
+		},
 		{`{"name":"ours by Ann","env":"gym:ann:Maze"}`, same, `{"name":"name-1","env":"gym:env-1"}`},
 		{`{"name":"Adam 2","config":{"optimizer":"adam"}}`, same, `{"name":"name-1","config":{"optimizer":"adam"}}`},
 		{`{"name":["10.1.2.3","2026-01-02","j.d","name-2"]}`, same, `{"name":["name-1","name-2","name-3","name-4"]}`},

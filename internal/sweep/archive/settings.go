@@ -25,8 +25,12 @@ var (
 	// wrappersWithoutText matches a value of --env-wrappers whose arguments hold no string.
 	wrappersWithoutText = regexp.MustCompile(`^[\w\s.,=()\[\]+-]*$`)
 	pythonName          = regexp.MustCompile(`\b[A-Za-z_]\w*`)
-	// credential matches the name of an argument whose value is withheld even if it is a number.
-	credential = regexp.MustCompile(`(?i)passw|secret|api.?key|token$|(^|[_-])(pin|key)$`)
+	// credential matches the name of an argument whose value is withheld even if it is made of numbers.
+	credential = regexp.MustCompile(`(?i)passw|secret|api.?key|account|token$|(^|[_-])(pin|key|auth|ip)$`)
+	// longNumber finds a whole number of over five significant digits, which is more likely an id than a size.
+	longNumber = regexp.MustCompile(`(^|[^\d.])[1-9]\d{4,}[1-9]`)
+	// repetition matches what a config row says of levels that repeat.
+	repetition = regexp.MustCompile(`^(every level is the same episode|all levels are the same \d+ episodes)$`)
 )
 
 // settingText returns what becomes of a setting's text, or of an item of its list.
