@@ -2,6 +2,7 @@ package dqn_test
 
 import (
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,7 @@ const module = "github.com/dqn/dqn/"
 var standalone = []string{"replay", "levelsampler", "normalize", "envwrap", "logging", "experiments"}
 
 // shared are the only packages of dqn that a standalone one may import.
-var shared = []string{"internal/stats", "internal/text/textfile", "internal/text/yamlfile"}
+var shared = []string{"internal/stats", "internal/text/textfile", "internal/text/pyvalue", "internal/text/yamlfile"}
 
 // layers lists every package, with its subpackages. One may import only those before it. So the loop
 // (internal/train) can import no concrete agent (internal/agents), nor the package that resolves its settings.
@@ -34,6 +35,10 @@ func layerOf(pkg string) int {
 }
 
 func TestPackagesImportOnlyThoseBeforeThem(t *testing.T) {
+	// go test keeps a result until a file changes that the test itself has looked at, which those of go list are not.
+	if _, err := filepath.Glob("*/*/*/*/*.go"); err != nil {
+		t.Fatal(err)
+	}
 	out, err := exec.Command("go", "list", "-tags", "libtorch", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
 	if err != nil {
 		t.Fatal(err)
