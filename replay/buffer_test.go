@@ -64,6 +64,20 @@ func TestEverySampleEqualsABruteForceTwins(t *testing.T) {
 	}
 }
 
+// goOnFrom has a session play on with a restored buffer and its games, which must keep giving the twin's samples.
+func (s *session) goOnFrom(t *testing.T, restored *replay.Buffer, games []game, config replay.Config, seed uint64) {
+	t.Helper()
+	s.buffer.Close()
+	s.buffer, s.games = restored, games
+	for range 3 {
+		if !reflect.DeepEqual(readAll(restored, config), s.samples()) {
+			t.Fatalf("seed %d, %+v: the samples differ", seed, config)
+		}
+		s.play(20)
+	}
+	restored.Close()
+}
+
 func TestARestoredBufferGoesOnAsTheOriginalDoes(t *testing.T) {
 	for seed := range uint64(40) {
 		config := randomConfig(rand.New(rand.NewPCG(seed, 2)))
@@ -81,15 +95,7 @@ func TestARestoredBufferGoesOnAsTheOriginalDoes(t *testing.T) {
 				t.Fatalf("seed %d: transition %d has another id", seed, i)
 			}
 		}
-		s.buffer.Close()
-		s.buffer, s.games = restored, games
-		for range 3 {
-			if !reflect.DeepEqual(readAll(restored, config), s.samples()) {
-				t.Fatalf("seed %d, %+v: the samples differ", seed, config)
-			}
-			s.play(20)
-		}
-		restored.Close()
+		s.goOnFrom(t, restored, games, config, seed)
 	}
 }
 

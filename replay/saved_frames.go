@@ -99,8 +99,8 @@ func (b *Buffer) Rejoin(actor int, simulator Simulator) error {
 		return err
 	}
 	defer scratch.Close()
-	episodes := b.State(actor).Episodes
-	return scratch.Restore(0, State{Episodes: episodes[len(episodes)-1:]}, simulator)
+	a := &b.actors[actor]
+	return scratch.Restore(0, State{Episodes: []Episode{a.savedEpisode(a.episodes.end - 1)}}, simulator)
 }
 
 // Observation decodes the observation at which an actor that is playing stands.

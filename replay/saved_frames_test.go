@@ -38,15 +38,7 @@ func TestABufferRestoredFromItsFramesGoesOnAsTheOriginalDoes(t *testing.T) {
 		if frames.Len() > 0 || !reflect.DeepEqual(statesAgain, states) || !bytes.Equal(framesAgain.Bytes(), saved) {
 			t.Fatalf("seed %d, %+v: the restored buffer is saved otherwise", seed, config)
 		}
-		s.buffer.Close()
-		s.buffer, s.games = restored, games
-		for range 3 {
-			if !reflect.DeepEqual(readAll(restored, config), s.samples()) {
-				t.Fatalf("seed %d, %+v: the samples differ", seed, config)
-			}
-			s.play(20)
-		}
-		restored.Close()
+		s.goOnFrom(t, restored, games, config, seed)
 	}
 }
 

@@ -53,16 +53,7 @@ func (b *Buffer) State(actor int) State {
 	a := &b.actors[actor]
 	state := State{Skipped: a.records.first}
 	for number := a.episodes.first; number < a.episodes.end; number++ {
-		e := a.episodes.at(number)
-		saved := Episode{Level: e.level, Ended: e.ended, Checksum: e.checksum}
-		for i, end := a.span(number); i < end; i++ {
-			r := a.records.at(i)
-			saved.Actions = append(saved.Actions, r.action)
-			saved.Vectors = append(saved.Vectors, a.vector(i)...)
-			saved.Rewards = append(saved.Rewards, r.reward)
-			saved.Terminals = append(saved.Terminals, r.terminal)
-		}
-		state.Episodes = append(state.Episodes, saved)
+		state.Episodes = append(state.Episodes, a.savedEpisode(number))
 	}
 	state.TopPriority = a.maxPriority
 	if b.config.Prioritized {
@@ -71,6 +62,20 @@ func (b *Buffer) State(actor int) State {
 		}
 	}
 	return state
+}
+
+// savedEpisode exports one of the episodes that the actor holds.
+func (a *actorBuffer) savedEpisode(number int) Episode {
+	e := a.episodes.at(number)
+	saved := Episode{Level: e.level, Ended: e.ended, Checksum: e.checksum}
+	for i, end := a.span(number); i < end; i++ {
+		r := a.records.at(i)
+		saved.Actions = append(saved.Actions, r.action)
+		saved.Vectors = append(saved.Vectors, a.vector(i)...)
+		saved.Rewards = append(saved.Rewards, r.reward)
+		saved.Terminals = append(saved.Terminals, r.terminal)
+	}
+	return saved
 }
 
 // Restore rebuilds an actor's part of a new buffer with the same Config, by playing its episodes
