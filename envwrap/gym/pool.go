@@ -37,7 +37,7 @@ func (p *Pool) Info() Info {
 func (p *Pool) Open() (envwrap.Env, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	e := &env{pool: p, call: call{slot: uint32(p.opened + 1), done: make(chan error, 1)}}
+	e := &env{pool: p, call: call{slot: uint32(p.opened + 1), answered: make(chan struct{}, 1)}}
 	// Isolated environments after the first start their workers when they are first played, side by side.
 	e.host = &workerHost{config: p.config}
 	if !p.config.Isolated || p.opened == 0 {

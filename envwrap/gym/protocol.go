@@ -48,7 +48,7 @@ type call struct {
 	argument        int
 	vector          []float32 // of a vectorRequest
 	reply           reply
-	done            chan error
+	answered        chan struct{}
 }
 
 func appendBatch(data []byte, calls []*call) []byte {

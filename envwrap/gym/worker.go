@@ -100,13 +100,13 @@ func (w *worker) ask(c *call, operation uint32, argument int) error {
 		return w.failure
 	}
 	select {
-	case err := <-c.done:
-		return err
+	case <-c.answered:
+		return nil
 	case <-w.served:
 	}
 	select {
-	case err := <-c.done: // just before a later request failed
-		return err
+	case <-c.answered: // just before a later request failed
+		return nil
 	default:
 		return w.failure
 	}
@@ -129,7 +129,7 @@ func (w *worker) serve() {
 				w.failure = w.end(err)
 				return
 			}
-			c.done <- nil
+			c.answered <- struct{}{}
 		}
 	}
 	_ = w.end(nil)

@@ -15,9 +15,9 @@ type decider func([]agent.Actor) ([]agent.Decision, error)
 // trial is one episode that an evaluation plays.
 type trial struct {
 	Episode
-	split string
-	rng   *rand.Rand
-	anew  func() trial // returns it as it was before its first step
+	split        string
+	rng          *rand.Rand
+	step, repeat int // which, with the level, name that stream
 	// The actions and raw rewards, from which the episode can be played again.
 	actions []envwrap.Action
 	rewards []float64
@@ -29,13 +29,13 @@ type trial struct {
 func (e *Evaluator) trials(split string, levels []int, step, repeat int) []*trial {
 	list := make([]*trial, len(levels))
 	for i, level := range levels {
-		var anew func() trial
-		anew = func() trial {
-			return trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat), anew: anew}
-		}
-		list[i] = new(anew())
+		list[i] = new(e.newTrial(split, level, step, repeat))
 	}
 	return list
+}
+
+func (e *Evaluator) newTrial(split string, level, step, repeat int) trial {
+	return trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat), step: step, repeat: repeat}
 }
 
 // play plays every trial to its end, a batch at a time, and changes nothing else. It never keeps
@@ -107,7 +107,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		action := actions[row[i]]
 		step, err := game.Step(action)
 		if errors.Is(err, envwrap.ErrEpisodeLost) { // a part of an episode is no score, so it starts again
-			*t = t.anew()
+			*t = e.newTrial(t.split, t.Level, t.step, t.repeat)
 			return nil
 		}
 		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step, e.Run.Gamma)

@@ -72,7 +72,7 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 	}
 	var done atomic.Int64
 	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
-		return r.replay.Restore(i, actors[i], &simulator{Wrapped: env, beforeStep: func() error {
+		return r.replay.Restore(i, actors[i], simulator{Wrapped: env, beforeStep: func() error {
 			if n := int(done.Add(1)); n%1024 == 0 || n == total {
 				r.host.Watcher.Progress(Restoring, n, total)
 			}
@@ -86,7 +86,7 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 func (r *run) rejoin(ctx context.Context) error {
 	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
 		stepped := false
-		err := r.replay.Rejoin(i, &simulator{Wrapped: env, beforeStep: func() error {
+		err := r.replay.Rejoin(i, simulator{Wrapped: env, beforeStep: func() error {
 			stepped = true
 			return context.Cause(ctx)
 		}})
@@ -105,7 +105,7 @@ type simulator struct {
 	beforeStep func() error
 }
 
-func (s *simulator) Step(index int, vector []float32) (replay.Step, error) {
+func (s simulator) Step(index int, vector []float32) (replay.Step, error) {
 	if err := s.beforeStep(); err != nil {
 		return replay.Step{}, err
 	}
