@@ -106,9 +106,10 @@ func describeBriefly(groups []*Group) map[*Group]string {
 	keys := namingKeys(groups)
 	all := slices.Clone(keys)
 	if !isReadable(groups, keys) {
+		names := countNames(groups, all)
 		for _, key := range slices.Backward(all) {
 			fewer := filter(keys, func(other string) bool { return other != key })
-			if key != branchedAt && key != weightsFrom && countNames(groups, fewer) == countNames(groups, all) {
+			if key != branchedAt && key != weightsFrom && countNames(groups, fewer) == names {
 				keys = fewer
 			}
 		}
@@ -147,8 +148,9 @@ func namingKeys(groups []*Group) []string {
 // textParts splits a name into numbers and the text between them.
 var textParts = regexp.MustCompile(`\d+(?:\.\d+)?|\D+`)
 
-// compareText orders names with their numbers by value: multi-step=3 comes before multi-step=10.
-func compareText(a, b string) int {
+// CompareNames orders names with their numbers by value: multi-step=3 comes before multi-step=10.
+// A report lists its groups in this order, and of two that it compares, the first is the baseline.
+func CompareNames(a, b string) int {
 	aParts, bParts := textParts.FindAllString(a, -1), textParts.FindAllString(b, -1)
 	return cmp.Or(slices.CompareFunc(aParts, bParts, comparePart), cmp.Compare(a, b))
 }

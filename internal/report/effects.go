@@ -190,7 +190,7 @@ func (r *Report) design(baseline *Group) (design, error) {
 			hint := suggest.Or(key, filter(varied, func(other string) bool { return other != key }), "they differ in: "+source.JoinNames(varied))
 			return d, setting.Errorf("--by takes settings in which the groups differ, each once, and %q is not one; %s", key, hint)
 		}
-		values := slices.SortedFunc(slices.Values(distinct(collect(groups, func(g *Group) string { return valueOf(g, key) }))), compareText)
+		values := slices.SortedFunc(slices.Values(distinct(collect(groups, func(g *Group) string { return valueOf(g, key) }))), CompareNames)
 		reference := values[0]
 		if baseline != nil && baseline.Settings != nil {
 			reference = valueOf(baseline, key)

@@ -111,7 +111,7 @@ func (r *Report) group(runs []*source.Run) error {
 		a, b := x.run, y.run
 		return cmp.Or(
 			cmp.Compare(a.Game, b.Game),
-			compareText(a.Seed, b.Seed),
+			CompareNames(a.Seed, b.Seed),
 			cmp.Compare(len(b.Final), len(a.Final)),     // of copies, the one with most final scores comes first,
 			cmp.Compare(b.Step, a.Step),                 // then the one with most steps,
 			cmp.Compare(len(a.Parents), len(b.Parents)), // and then a parent before its branch

@@ -39,7 +39,7 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 	for _, g := range r.Groups[len(own):] {
 		g.Name = g.label() + publishedMark + stepsText(g.Published.Steps) + ")"
 	}
-	slices.SortStableFunc(r.Groups[:len(own)], func(a, b *Group) int { return compareText(a.Name, b.Name) })
+	slices.SortStableFunc(r.Groups[:len(own)], func(a, b *Group) int { return CompareNames(a.Name, b.Name) })
 	r.numberDuplicateNames()
 
 	// Until the end, a flag may call a group by its old name or by its new one.

@@ -96,10 +96,14 @@ func (p Platform) Revision() string {
 	return name
 }
 
-func (p Platform) String() string {
-	build := p.Revision()
+// Program is [Platform.Revision], with that of the dqn inside a researcher's own program.
+func (p Platform) Program() string {
 	if p.Versions.DQN != "" {
-		build += " on dqn " + p.Versions.DQN
+		return p.Revision() + " on dqn " + p.Versions.DQN
 	}
-	return fmt.Sprintf("%s; %s; %s; %s; %s", build, p.Versions.Go, strings.TrimSpace(p.Versions.Runtime+" "+p.Versions.Python), p.Device, p.InstructionSet)
+	return p.Revision()
+}
+
+func (p Platform) String() string {
+	return fmt.Sprintf("%s; %s; %s; %s; %s", p.Program(), p.Versions.Go, strings.TrimSpace(p.Versions.Runtime+" "+p.Versions.Python), p.Device, p.InstructionSet)
 }

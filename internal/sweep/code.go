@@ -15,27 +15,20 @@ func (p *Plan) CheckCode(now rundir.Platform, mix bool) error {
 	for _, r := range p.Runs {
 		for _, then := range r.platforms {
 			switch {
-			case buildOf(then) == buildOf(now):
+			case then.Program() == now.Program():
 			case isEdited(then, now) && !mix:
 				return setting.Errorf("other code trained %s (%s; this is %s); give another --out to run all with this code, "+
-					"or --mix-code if the change cannot affect the runs so far", p.dir(r), buildOf(then), buildOf(now))
+					"or --mix-code if the change cannot affect the runs so far", p.dir(r), then.Program(), now.Program())
 			default:
-				kept[r], other = true, buildOf(then)
+				kept[r], other = true, then.Program()
 			}
 		}
 	}
 	if len(kept) > 0 {
 		p.warn(fmt.Sprintf("the sweep keeps %s that another build trained (%s; this is %s); another --out would run all anew",
-			runs(len(kept)), other, buildOf(now)))
+			runs(len(kept)), other, now.Program()))
 	}
 	return nil
-}
-
-func buildOf(p rundir.Platform) string {
-	if p.Versions.DQN != "" {
-		return p.Revision() + " on dqn " + p.Versions.DQN
-	}
-	return p.Revision()
 }
 
 // isEdited reports whether two builds that differ are known to differ by a researcher's edit. Otherwise they may be two
