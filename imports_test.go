@@ -14,7 +14,7 @@ const module = "github.com/dqn/dqn/"
 var standalone = []string{"replay", "levelsampler", "normalize", "envwrap", "logging", "experiments"}
 
 // shared are the only packages of dqn that a standalone one may import.
-var shared = []string{"internal/stats", "internal/text/textfile", "internal/text/pyvalue", "internal/text/yamlfile"}
+var shared = []string{"internal/crew", "internal/stats", "internal/text/textfile", "internal/text/pyvalue", "internal/text/yamlfile"}
 
 // layers lists every package, with its subpackages. One may import only those before it. So the loop
 // (internal/train) can import no concrete agent (internal/agents), nor the package that resolves its settings.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/crew"
 )
 
 // counter's frame is its level plus the steps taken. It ends after five.
@@ -80,7 +81,7 @@ func TestConformTellsAnEnvThatRemembers(t *testing.T) {
 }
 
 func TestVectorVisitsEachOnceAndReportsTheLowestError(t *testing.T) {
-	vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &counter{}, nil }, envwrap.Options{}, 9, 4)
+	vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &counter{}, nil }, envwrap.Options{}, 9, crew.New(4))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,18 +3,20 @@ package envwrap
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
+
+	"github.com/dqn/dqn/internal/crew"
 )
 
 // Vector is several environments that run in parallel.
 type Vector struct {
 	envs    []*Wrapped
-	threads int
+	threads *crew.Crew
 }
 
-// NewVector opens and wraps n environments, of which at most threads will run at once.
-func NewVector(open func() (Env, error), options Options, n, threads int) (*Vector, error) {
-	v := &Vector{threads: max(threads, 1)}
+// NewVector opens and wraps n environments, which the threads will share. Without threads, all run at once, which
+// suits environments that only wait for another process.
+func NewVector(open func() (Env, error), options Options, n int, threads *crew.Crew) (*Vector, error) {
+	v := &Vector{threads: threads}
 	for range n {
 		env, err := open()
 		if err != nil {
@@ -33,25 +35,18 @@ func (v *Vector) At(i int) *Wrapped { return v.envs[i] }
 
 // Each calls do for every environment, in parallel, and waits. Of several errors it returns the
 // one with the lowest index, so that the outcome does not depend on timing.
-//
-// A few goroutines each take environments until none is left. An errgroup, which starts a goroutine for every
-// environment, makes a vector step of 32 Procgen games about 15% slower.
 func (v *Vector) Each(do func(i int, env *Wrapped) error) error {
 	errs := make([]error, len(v.envs))
-	var claimed atomic.Int64 // how many environments a goroutine has taken
-	var group sync.WaitGroup
-	for range min(v.threads, len(v.envs)) {
-		group.Go(func() {
-			for {
-				i := int(claimed.Add(1)) - 1
-				if i >= len(v.envs) {
-					return
-				}
-				errs[i] = do(i, v.envs[i])
-			}
-		})
+	job := func(i int) { errs[i] = do(i, v.envs[i]) }
+	if v.threads != nil {
+		v.threads.Each(len(v.envs), job)
+	} else {
+		var group sync.WaitGroup
+		for i := range v.envs {
+			group.Go(func() { job(i) })
+		}
+		group.Wait()
 	}
-	group.Wait()
 	for _, err := range errs {
 		if err != nil {
 			return err

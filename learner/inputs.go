@@ -2,7 +2,6 @@ package learner
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/torch"
@@ -103,17 +102,14 @@ func (in *Inputs) Observations() *Table[byte] {
 // Fill calls a function for each of an update's samples, for it to write that row of the tables. The CPU's threads
 // share the calls, so several run at once.
 func (l *Learner) Fill(row func(i int)) {
-	var filling sync.WaitGroup
+	const bytesEach = 32 << 10 // of observations, which is worth another thread's while
 	samples := l.config.Objective.samples()
-	threads := min(l.config.Workers(), samples)
-	for thread := range threads {
-		filling.Go(func() {
-			for i := thread * samples / threads; i < (thread+1)*samples/threads; i++ {
-				row(i)
-			}
-		})
-	}
-	filling.Wait()
+	rows := max(bytesEach/l.Network().Input.ObservationBytes(), 1)
+	l.config.Crew.Each((samples+rows-1)/rows, func(part int) {
+		for i := part * rows; i < min((part+1)*rows, samples); i++ {
+			row(i)
+		}
+	})
 }
 
 // drawNoise draws new noise for the noisy layers, if the network has any. An input may be nil.

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/internal/torch/trace"
 	"github.com/dqn/dqn/nn"
@@ -99,6 +100,9 @@ func Open(config Config) (*Learner, error) {
 	pool, err := config.OpenPool(options)
 	if err != nil {
 		return nil, err
+	}
+	if config.Crew == nil {
+		config.Crew = crew.New(config.Workers())
 	}
 	config.Unsharded = config.Unsharded || pool.OnGPU()
 	l := &Learner{config: config, pool: pool, records: Records{}.clone()}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/setting"
 )
@@ -29,6 +30,9 @@ type Options struct {
 	ActingShardSize int
 	// Rand is the run's source of random streams. Only continual backprop draws from it.
 	Rand func(name string, at ...int) *rand.Rand
+
+	// Crew is the threads, if they are shared with other work, as a run's are with its games. It then replaces Threads.
+	Crew *crew.Crew
 
 	// Unsharded does each batch in one job, as a GPU always does. It lets the CPU test that order of work.
 	Unsharded bool

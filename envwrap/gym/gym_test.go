@@ -202,7 +202,7 @@ func TestWhatAWorkerPrintsIsPassedOnAndHarmsNothing(t *testing.T) {
 func TestEnvironmentsThatShareWorkersPlayAsTheyDoAlone(t *testing.T) {
 	t.Parallel()
 	alone, transcripts := open(t, gym.Config{ID: "CartPole-v1"}), make([]string, 300)
-	vector := must(envwrap.NewVector(gym.NewPool(gym.Config{ID: "CartPole-v1", Workers: 2}).Open, envwrap.Options{}, 300, 300))
+	vector := must(envwrap.NewVector(gym.NewPool(gym.Config{ID: "CartPole-v1", Workers: 2}).Open, envwrap.Options{}, 300, nil))
 	defer vector.Close()
 	_ = vector.Each(func(i int, env *envwrap.Wrapped) error {
 		_, transcripts[i] = play(env, i, 100)

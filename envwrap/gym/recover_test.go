@@ -19,7 +19,7 @@ import (
 func mortals(t *testing.T, n int, args map[string]any, output io.Writer) *envwrap.Vector {
 	config := faulty(t, args)
 	config.ID, config.Output = "mortal:Mortal", output
-	games := must(envwrap.NewVector(gym.NewPool(config).Open, envwrap.Options{}, n, n))
+	games := must(envwrap.NewVector(gym.NewPool(config).Open, envwrap.Options{}, n, nil))
 	t.Cleanup(func() { games.Close() })
 	return games
 }

@@ -43,7 +43,7 @@ func (l *lever) Step(action int) (envwrap.Step, error) {
 
 func TestTheBestConstantActionIsChosenOnValidationAndScoredOnWholeTestEpisodes(t *testing.T) {
 	for _, games := range []int{1, 7, 64} {
-		vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &lever{}, nil }, envwrap.Options{}, games, 2)
+		vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &lever{}, nil }, envwrap.Options{}, games, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

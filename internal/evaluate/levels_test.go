@@ -29,7 +29,7 @@ func (p *puller) Evaluate(actors []agent.Actor) ([]agent.Decision, error) {
 
 func TestRepeatsThatAreOneEpisodeHaveNoStandardError(t *testing.T) {
 	measure := func(slip int) evaluate.Measured {
-		vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &lever{}, nil }, envwrap.Options{}, 2, 1)
+		vector, err := envwrap.NewVector(func() (envwrap.Env, error) { return &lever{}, nil }, envwrap.Options{}, 2, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
@@ -50,17 +49,15 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	}
 
 	actions := r.evaluator.Actions(decisions)
-	var simulating sync.WaitGroup
 	var steps []envwrap.Step
 	var simulateErr error
-	simulating.Go(func() { steps, simulateErr = r.simulate(actions) })
-	if r.takesTurns {
-		simulating.Wait()
-	}
-	if fresh {
-		err = r.learn(func(buffer agent.Replay) error { return r.agent.Learn(r.Step, buffer) })
-	}
-	simulating.Wait()
+	r.threads.Each(2, func(job int) {
+		if job == 1 {
+			steps, simulateErr = r.simulate(actions)
+		} else if fresh {
+			err = r.learn(func(buffer agent.Replay) error { return r.agent.Learn(r.Step, buffer) })
+		}
+	})
 	if err := cmp.Or(err, orStop(ctx, gameFailure(simulateErr))); err != nil {
 		r.Pending = decisions
 		return err

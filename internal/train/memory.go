@@ -28,7 +28,7 @@ const (
 // them. It plays the environment briefly, and opens no agent.
 func EstimateReplay(s *Settings) (_ float64, err error) {
 	p := &policy{settings: s, seed: seed.Seed(s.Seed)}
-	if p.players, err = envwrap.NewVector(s.Env.OpenGame, s.Env.Wrapping(), 1, 1); err != nil {
+	if p.players, err = envwrap.NewVector(s.Env.OpenGame, s.Env.Wrapping(), 1, nil); err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, p.players.Close()) }()

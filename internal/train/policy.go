@@ -6,6 +6,7 @@ import (
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/seed"
@@ -20,7 +21,8 @@ type policy struct {
 	host      Host
 	settings  *Settings
 	seed      seed.Seed
-	described agent.Run // what the agent was told
+	threads   *crew.Crew // for the games and the agent together
+	described agent.Run  // what the agent was told
 	needs     agent.Plan
 	agent     agent.Agent
 	net       *nn.Network
@@ -32,6 +34,7 @@ type policy struct {
 
 func openPolicy(host Host, s *Settings) (_ *policy, err error) {
 	p := &policy{host: host, settings: s, seed: seed.Seed(s.Seed), scaler: normalize.NewRewardScaler(s.Env.Actors, cmp.Or(s.ScaleGamma, s.Gamma))}
+	p.threads = crew.New(s.Learner.Workers())
 	if p.players, err = p.openVector(s.players()); err != nil {
 		return nil, err
 	}
@@ -59,7 +62,7 @@ func (p *policy) planAgent() (err error) {
 // describe returns what the components are told of the run.
 func (p *policy) describe() agent.Run {
 	run := p.settings.run(p.players.At(0).Spec(), func(message string) { p.host.Watcher.Warn(message) })
-	run.Estimates = p.needs.Estimates
+	run.Estimates, run.Learner.Crew = p.needs.Estimates, p.threads
 	run.Low, run.High = p.players.At(0).Bounds()
 	return run
 }
@@ -70,9 +73,9 @@ func (p *policy) openVector(n int) (*envwrap.Vector, error) {
 	options := env.Wrapping()
 	options.FrameStack = p.settings.stack
 	if env.Family() != environment.Procgen { // calls into Python only wait, and those that wait together make a batch
-		return envwrap.NewVector(open, options, n, n)
+		return envwrap.NewVector(open, options, n, nil)
 	}
-	return envwrap.NewVector(open, options, n, p.settings.Learner.Workers())
+	return envwrap.NewVector(open, options, n, p.threads)
 }
 
 func (p *policy) replayConfig() replay.Config {

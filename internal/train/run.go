@@ -3,9 +3,7 @@ package train
 import (
 	"errors"
 	"math"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dqn/dqn/agent"
@@ -70,10 +68,6 @@ type run struct {
 	dir     *rundir.Dir
 	sinks   []sink
 
-	// takesTurns has the games and the learner work one after the other. Each can keep --threads cores busy, so together
-	// they would take cores that the run was not given.
-	takesTurns bool
-
 	elapsed               float64 // seconds that earlier processes spent on the run
 	started, checkpointed time.Time
 	perf                  stopwatch
@@ -86,7 +80,6 @@ func assemble(host Host, s *Settings) (_ *run, err error) {
 		return nil, err
 	}
 	r.plan = Plan{Settings: s, Device: r.agent.Model().Device(), Threads: s.Learner.Workers()}
-	r.takesTurns = strings.HasPrefix(r.plan.Device, "cpu") && r.plan.Threads < runtime.GOMAXPROCS(0)
 	if r.sampler, r.score, err = s.LevelChoice.open(&s.Env, r.describe()); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
