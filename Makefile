@@ -22,7 +22,8 @@ VCS := -buildvcs=$(if $(shell git rev-parse --verify --quiet HEAD 2>/dev/null),t
 
 PEERS ?= $(CACHE)/tools/pytorch/bin/python
 PEER_PACKAGES := torch==2.11.0 numpy==2.4.6 safetensors==0.8.0 stable-baselines3==2.9.2 \
-	ale-py==0.12.1 gymnasium==1.4.0 opencv-python-headless==5.1.0.95
+	ale-py==0.12.1 gymnasium==1.4.0 opencv-python-headless==5.1.0.95 \
+	sbx-rl==0.28.0 jax==0.10.2 rltools==2.2.1 mkl==2026.2.2 mkl-include==2026.2.2
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CACHE)/tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -76,7 +77,7 @@ test-slurm: build ## run a sweep through a private Slurm on this machine, and co
 test-gpu: $(if $(PREBUILT),,prebuilt) ## test the CUDA path; PREBUILT=1 builds and fetches nothing
 	$(LOADED) scripts/test_gpu.sh
 
-bench: $(if $(PREBUILT),,build peers) ## time dqn beside PyTorch and Stable-Baselines3 (about 20 min); BENCH="--device cuda paper"
+bench: $(if $(PREBUILT),,build peers) ## time dqn beside its fastest peers (about 25 min); BENCH="--device cuda paper"
 	$(LOADED) "$(PEERS)" -B scripts/bench/run.py $(BENCH)
 
 bench-atari: runtime ## time an Atari step in our worker, in ALE's vector interface and in the emulator alone (half a minute)
@@ -88,7 +89,7 @@ prebuilt: build ## build what test-gpu and bench run, for a machine without Go o
 pack-gpu: prebuilt ## pack those into dist/dqn-gpu.tar.xz, for a machine that has only PyTorch
 	@scripts/pack_gpu.sh "$(DQN_RUNTIME)" dist/dqn-gpu.tar.xz
 
-peers: ## install PyTorch and Stable-Baselines3 (5 GB)
+peers: ## install PyTorch, Stable-Baselines3, SBX and RLtools (7 GB)
 	@$(call venv,pytorch,$(PEER_PACKAGES))
 
 install: build ## install dqn and its runtime under PREFIX (~/.local); the checkout can then go

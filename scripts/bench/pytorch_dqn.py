@@ -1,17 +1,11 @@
-"""A peer: DQN on bigfish in PyTorch, as researchers write it.
-
-It trains as the dqn settings in its argument say, and prints its steps a second after the first
---log-every steps of learning. The replay is NumPy bytes, and a batch is one pass.
-"""
+"""A peer: DQN on Procgen in PyTorch, tuned. The replay is NumPy bytes; a batch is one pass."""
 
 from __future__ import annotations
 
 import copy
-import json
 import math
 import os
-import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,56 +13,61 @@ import numpy
 import torch
 from libenv import Procgen
 from pytorch_nets import QNetwork
+from stopwatch import time_peer
+from torch import nn
+from tuning import tuned
+
+REPLAY_STEPS = 200_000  # more than a timed run takes
 
 
 class Muon:
-    """torch.optim.Muon takes no convolutions, and its bfloat16 is slow on most processors."""
+    """torch.optim.Muon takes no convolutions, and is in bfloat16 even where that is slow."""
 
-    def __init__(self, weights: list[Any], rate: float) -> None:
-        self.rate = rate
+    def __init__(self, weights: list[Any], rate: float, dtype: Any) -> None:
+        self.rate, self.dtype = rate, dtype
         self.velocities = {weight: torch.zeros_like(weight) for weight in weights}
 
     def step(self) -> None:
         for weight, velocity in self.velocities.items():
             x = weight.grad.add(velocity.mul_(0.9).add_(weight.grad), alpha=0.9).flatten(1)
             size, tall = 0.2 * math.sqrt(max(x.shape)), x.shape[0] > x.shape[1]
-            x = (x.T if tall else x) / (x.norm() + 1e-7)
+            x = ((x.T if tall else x) / (x.norm() + 1e-7)).to(self.dtype)
             for _ in range(5):
                 gram = x @ x.T
                 x = x.addmm(gram.addmm(gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
             weight.data.sub_((x.T if tall else x).reshape(weight.shape), alpha=self.rate * size)
 
 
-def make_optimizers(net: Any, settings: dict[str, Any]) -> list[Any]:
+def make_optimizers(net: Any, settings: dict[str, Any], options: list[str]) -> list[Any]:
     """Muon takes the weights of the hidden layers, and Adam all the rest."""
     rate, parameters = settings["learning-rate"], dict(net.named_parameters())
     optimizers = []
     if settings.get("optimizer") == "muon":
         hidden = [name for name in parameters if name.endswith(".weight") and "output" not in name]
         weights = [parameters.pop(name) for name in hidden]
-        optimizers.append(Muon(weights, rate * settings["muon-factor"]))
-    return [*optimizers, torch.optim.Adam(parameters.values(), rate, eps=settings["adam-epsilon"])]
+        dtype = torch.bfloat16 if "bf16" in options else torch.float32
+        optimizers.append(Muon(weights, rate * settings["muon-factor"], dtype))
+    adam = torch.optim.Adam(parameters.values(), rate, eps=settings["adam-epsilon"], fused=True)
+    return [*optimizers, adam]
 
 
-def train(settings: dict[str, Any], channels_last: bool) -> float:
+def train(settings: dict[str, Any], options: list[str]) -> Iterator[int]:
     actors, batch, n = settings["num-envs"], settings["batch-size"], settings["multi-step"]
     gamma, warmup, device = settings["gamma"], settings["warmup-steps"], settings["device"]
     torch.set_num_threads(settings["threads"])
     env = Procgen(Path(os.environ["DQN_RUNTIME"]), settings["env"], actors, settings["threads"])
     layer_norm = settings.get("layer-norm", False)
-    net = QNetwork(settings["net"], dueling=settings["dueling"], layer_norm=layer_norm).to(device)
-    if channels_last:
-        net = net.to(memory_format=torch.channels_last)
-    target, optimizers = copy.deepcopy(net), make_optimizers(net, settings)
+    parts = QNetwork(settings["net"], dueling=settings["dueling"], layer_norm=layer_norm)
+    net = nn.Sequential(parts.trunk, nn.Flatten(), parts.head, nn.Flatten())
+    target = copy.deepcopy(net)
+    forward = {model: tuned(model, device, options) for model in (net, target)}
+    optimizers = make_optimizers(net, settings, options)
 
     def q(model: Any, frames: Any) -> Any:
-        pixels = torch.from_numpy(frames).to(device).float() / 255
-        pixels = pixels.permute(0, 3, 1, 2) if channels_last else pixels
-        return model.head(model.trunk(pixels).flatten(1)).flatten(1)
+        return forward[model](torch.from_numpy(frames).to(device))
 
-    length, rng = settings["steps"] // actors, numpy.random.default_rng(1)
-    shape = (64, 64, 3) if channels_last else (3, 64, 64)
-    frames = numpy.zeros((length, actors, *shape), numpy.uint8)
+    length, rng = REPLAY_STEPS // actors, numpy.random.default_rng(1)
+    frames = numpy.zeros((length, actors, 64, 64, 3), numpy.uint8)
     actions = numpy.zeros((length, actors), numpy.int64)
     rewards, ends = numpy.zeros((2, length, actors), numpy.float32)
 
@@ -93,11 +92,10 @@ def train(settings: dict[str, Any], channels_last: bool) -> float:
         for optimizer in optimizers:
             optimizer.step()
 
-    timed_from = warmup + settings["log-every"]
     for t in range(length):
-        if (step := t * actors) == timed_from:
-            start = time.perf_counter()
-        frames[t] = env.frames if channels_last else env.frames.transpose(0, 3, 1, 2)
+        step = t * actors
+        yield step
+        frames[t] = env.frames
         with torch.no_grad():
             greedy = q(net, frames[t]).argmax(1).cpu().numpy()
         actions[t] = numpy.where(rng.random(actors) < 0.1, rng.integers(15, size=actors), greedy)
@@ -109,8 +107,7 @@ def train(settings: dict[str, Any], channels_last: bool) -> float:
                 update(t + 1)
         if (step + actors) % settings["target-every"] == 0:
             target.load_state_dict(net.state_dict())
-    return float((settings["steps"] - timed_from) / (time.perf_counter() - start))
 
 
 if __name__ == "__main__":
-    print(train(json.loads(sys.argv[1]), channels_last="channels-last" in sys.argv[2:]))
+    time_peer(train)

@@ -1,26 +1,22 @@
-"""A peer: PPO on Procgen in PyTorch, as researchers write it.
-
-It trains as the dqn settings in its argument say, and prints its steps a second after the first
---log-every steps. The rollout is float tensors, channels-first, and a minibatch is one pass.
-"""
+"""A peer: PPO on Procgen in PyTorch, tuned. The rollout is bytes; a minibatch is one pass."""
 
 from __future__ import annotations
 
-import json
 import os
-import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
 from libenv import Procgen
 from pytorch_nets import QNetwork
+from stopwatch import time_peer
 from torch import nn
 from torch.distributions import Categorical
+from tuning import tuned
 
 
-def train(settings: dict[str, Any]) -> float:
+def train(settings: dict[str, Any], options: list[str]) -> Iterator[int]:
     actors, length, device = settings["num-envs"], settings["rollout"], settings["device"]
     gamma, clip = settings["gamma"], settings["ppo-clip"]
     torch.set_num_threads(settings["threads"])
@@ -30,18 +26,19 @@ def train(settings: dict[str, Any]) -> float:
     net = nn.Sequential(
         trunk, nn.Flatten(), nn.Linear(2048, width), nn.ReLU(), nn.Linear(width, 16)
     )
+    run_net = tuned(net, device, options)
     adam = torch.optim.Adam(
-        net.to(device).parameters(), settings["learning-rate"], eps=settings["adam-epsilon"]
+        net.parameters(), settings["learning-rate"], eps=settings["adam-epsilon"], fused=True
     )
 
     def observe() -> Any:
-        return torch.from_numpy(env.frames).to(device).permute(0, 3, 1, 2).contiguous() / 255
+        return torch.from_numpy(env.frames).to(device)
 
     def forward(pixels: Any) -> tuple[Any, Any]:
-        outputs = net(pixels)
-        return Categorical(logits=outputs[:, :15]), outputs[:, 15]
+        outputs = run_net(pixels)
+        return Categorical(logits=outputs[:, :15], validate_args=False), outputs[:, 15]
 
-    frames = torch.zeros(length, actors, 3, 64, 64, device=device)
+    frames = torch.zeros(length, actors, 64, 64, 3, dtype=torch.uint8, device=device)
     actions, logs, rewards, ends, advantages = torch.zeros(5, length, actors, device=device)
     values = torch.zeros(length + 1, actors, device=device)
 
@@ -76,14 +73,12 @@ def train(settings: dict[str, Any]) -> float:
         adam.step()
 
     for step in range(0, settings["steps"], actors * length):
-        if step == settings["log-every"]:
-            start = time.perf_counter()
+        yield step
         collect()
         for _ in range(settings["epochs"]):
             for chosen in torch.randperm(actors * length).chunk(settings["minibatches"]):
                 update(chosen)
-    return float((settings["steps"] - settings["log-every"]) / (time.perf_counter() - start))
 
 
 if __name__ == "__main__":
-    print(train(json.loads(sys.argv[1])))
+    time_peer(train)
