@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -20,9 +19,9 @@ type actorBuffer struct {
 	// records has one entry for each step. It reaches back past the oldest transition to the start of
 	// its episode, whose actions State needs.
 	records    queue[record]
-	vectors    queue[[]float32] // numbered as the records are; empty where actions are discrete
-	oldest     int              // the number of the oldest transition held
-	incomplete int              // how many of the newest transitions still await the rest of their n steps
+	vectors    vectorStore // numbered as the records are
+	oldest     int         // the number of the oldest transition held
+	incomplete int         // how many of the newest transitions still await the rest of their n steps
 
 	// priorities is nil unless the buffer is prioritised. A transition's leaf is its number modulo the
 	// capacity, and is zero while the transition is incomplete, so that it cannot be sampled.
@@ -54,19 +53,19 @@ func (a *actorBuffer) ready() int { return a.len() - a.incomplete }
 
 func (a *actorBuffer) playing() bool { return a.episodes.len() > 0 && !a.episodes.last().ended }
 
-func (a *actorBuffer) start(level int, frame []byte) error {
+func (a *actorBuffer) start(level int, frame []byte, c *codec) error {
 	a.episodes.push(episode{
 		level:       level,
 		firstRecord: a.records.end,
 		firstFrame:  a.frames.index.end,
 		checksum:    crc32.ChecksumIEEE(frame),
 	})
-	return a.frames.push(frame, true)
+	return a.frames.push(frame, true, c)
 }
 
-func (a *actorBuffer) add(step Step, config *Config) error {
+func (a *actorBuffer) add(step Step, config *Config, c *codec) error {
 	if step.Frame != nil {
-		if err := a.frames.push(step.Frame, false); err != nil {
+		if err := a.frames.push(step.Frame, false, c); err != nil {
 			return err
 		}
 	}
@@ -99,12 +98,10 @@ func (a *actorBuffer) add(step Step, config *Config) error {
 
 // pushRecord adds a step to the latest episode, without its frame.
 func (a *actorBuffer) pushRecord(step Step) {
+	a.vectors.put(a.records.end, step.Vector)
 	a.records.push(record{
 		episode: a.episodes.end - 1, reward: step.Reward, action: int32(step.Action), terminal: step.Terminal, end: step.End,
 	})
-	if len(step.Vector) > 0 {
-		a.vectors.push(slices.Clone(step.Vector))
-	}
 }
 
 // evictOldest drops one transition, along with the episodes, records and frames that only it needed.
@@ -114,35 +111,31 @@ func (a *actorBuffer) evictOldest(stack int) {
 	a.episodes.first = a.records.at(a.oldest).episode
 	e := a.episodes.at(a.episodes.first)
 	a.records.first = e.firstRecord
-	a.vectors.first = min(e.firstRecord, a.vectors.end)
+	a.vectors.keepFrom(e.firstRecord)
 	t := a.oldest - e.firstRecord
 	a.frames.keepFrom(e.frame(t - (stack - 1)))
-}
-
-// vector returns a step's continuous action, or nil.
-func (a *actorBuffer) vector(number int) []float32 {
-	if a.vectors.len() == 0 {
-		return nil
-	}
-	return *a.vectors.at(number)
 }
 
 // frame returns the number of the episode's frame at time t. A negative t gives its first frame.
 func (e *episode) frame(t int) int { return e.firstFrame + max(t, 0) }
 
+// frameOf returns the number of the frame at which a step was chosen.
+func (a *actorBuffer) frameOf(step int) int {
+	e := a.episodes.at(a.records.at(step).episode)
+	return e.frame(step - e.firstRecord)
+}
+
 // readStack decodes the frames up to time t of an episode, oldest first.
-func (a *actorBuffer) readStack(e *episode, t int, dst, scratch []byte) {
-	frameBytes := len(scratch)
-	stack := len(dst) / frameBytes
+func (a *actorBuffer) readStack(e *episode, t int, dst []byte, stack int, c *codec) {
+	frameBytes := len(c.key)
 	for i := range stack {
 		age := stack - 1 - i
-		a.frames.read(e.frame(t-age), dst[i*frameBytes:][:frameBytes], scratch)
+		a.frames.read(e.frame(t-age), dst[i*frameBytes:][:frameBytes], c)
 	}
 }
 
 func (a *actorBuffer) bytes() int {
-	vectorBytes := int(unsafe.Sizeof([]float32{})) + 4*len(a.vector(a.oldest))
-	return a.frames.bytes() + a.vectors.len()*vectorBytes + 8*len(a.priorities) +
+	return a.frames.bytes() + a.vectors.bytes() + 8*len(a.priorities) +
 		len(a.records.ring)*int(unsafe.Sizeof(record{})) +
 		len(a.episodes.ring)*int(unsafe.Sizeof(episode{}))
 }

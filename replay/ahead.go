@@ -19,10 +19,10 @@ func (b *Buffer) Ahead(id ID, k int, next []byte) (step Step, ok bool) {
 	if r.terminal {
 		clear(next)
 	} else if next != nil {
-		scratch := b.scratch.Get().(*[]byte)
-		defer b.scratch.Put(scratch)
+		c := b.borrowCodec()
+		defer b.codecs.Put(c)
 		e := a.episodes.at(r.episode)
-		a.readStack(e, id.number+k+1-e.firstRecord, next[:b.config.Stack*b.config.FrameBytes], *scratch)
+		a.readStack(e, id.number+k+1-e.firstRecord, next, b.config.Stack, c)
 	}
-	return Step{Action: int(r.action), Vector: a.vector(id.number + k), Reward: r.reward, Terminal: r.terminal, End: r.end}, true
+	return Step{Action: int(r.action), Vector: a.vectors.at(id.number + k), Reward: r.reward, Terminal: r.terminal, End: r.end}, true
 }

@@ -44,11 +44,11 @@ type Step struct {
 // Start, Add and Restore may run at once for different actors. The methods that only read may run
 // at once with each other, but not with those three or with SetPriority.
 type Buffer struct {
-	config  Config
-	n       int // the most steps in a return; see SetHorizon
-	gamma   float64
-	actors  []actorBuffer
-	scratch sync.Pool // of *[]byte, one frame each
+	config Config
+	n      int // the most steps in a return; see SetHorizon
+	gamma  float64
+	actors []actorBuffer
+	codecs sync.Pool // of *codec
 }
 
 // New returns an empty buffer. Its memory grows as it fills, and only Close gives it back.
@@ -66,13 +66,20 @@ func New(config Config) (*Buffer, error) {
 	for actor := range b.actors {
 		a := &b.actors[actor]
 		a.capacity = config.share(actor)
-		a.frames = newFrameStore(config.FrameBytes)
+		a.frames, a.vectors.dims = newFrameStore(config.FrameBytes), config.ActionDims
 		if config.Prioritized {
 			a.priorities, a.maxPriority = make(sumTree, 2*a.capacity), 1
 		}
 	}
-	b.scratch.New = func() any { return new(make([]byte, config.FrameBytes)) }
+	b.codecs.New = func() any { return newCodec(config.FrameBytes) }
 	return b, nil
+}
+
+// borrowCodec returns a codec for the frames of one actor, which must be put back into b.codecs.
+func (b *Buffer) borrowCodec() *codec {
+	c := b.codecs.Get().(*codec)
+	c.keyNumber = noKey
+	return c
 }
 
 // Start begins an actor's next episode, on the given level and with its first frame.
@@ -83,7 +90,9 @@ func (b *Buffer) Start(actor, level int, frame []byte) error {
 	if err := b.checkFrame(frame); err != nil {
 		return err
 	}
-	return b.actors[actor].start(level, frame)
+	c := b.borrowCodec()
+	defer b.codecs.Put(c)
+	return b.actors[actor].start(level, frame, c)
 }
 
 // Add appends a step to an actor's episode. If the actor's share of the capacity is full, its
@@ -102,7 +111,9 @@ func (b *Buffer) Add(actor int, step Step) error {
 	} else if !step.Terminal || !step.End {
 		return errors.New("replay: only a step that is both Terminal and End may lack its next frame")
 	}
-	return b.actors[actor].add(step, &b.config)
+	c := b.borrowCodec()
+	defer b.codecs.Put(c)
+	return b.actors[actor].add(step, &b.config, c)
 }
 
 func (b *Buffer) checkFrame(frame []byte) error {

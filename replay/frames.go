@@ -1,21 +1,19 @@
 package replay
 
 import (
-	"crypto/subtle"
 	"fmt"
 	"unsafe"
 
-	"github.com/klauspost/compress/s2"
 	"golang.org/x/sys/unix"
 )
 
 const (
-	keyEvery      = 32 // frames between key frames, within an episode
+	keyEvery      = 32 // the most frames from one key frame to the next
 	minChunkBytes = 256 << 10
 )
 
-// frameStore holds one actor's frames in order of arrival. Each is S2-compressed either alone or,
-// where that is smaller, as its XOR with the latest key frame; so a read decodes at most twice.
+// frameStore holds one actor's frames in order of arrival. Each is compressed either as a delta from
+// the latest key frame, or alone, which makes it the next key frame. So a read decodes at most twice.
 //
 // The bytes lie in chunks mapped outside Go's heap. On the heap, the collector would let garbage
 // grow to the size of the replay before it ran, and so double the resident memory.
@@ -25,47 +23,26 @@ type frameStore struct {
 	chunkBytes int
 	end        int // where the next frame goes, as an offset that also counts the released chunks
 
-	key       []byte // the latest key frame, decoded
-	keyNumber int
-
-	// Scratch for push: the XOR with the key frame, the frame compressed alone, and the XOR compressed.
-	xor, alone, delta []byte
+	key        []byte // the latest key frame, decoded
+	keyNumber  int
+	keySize    int // as it is stored
+	keysInARow int // how many of the latest frames are key frames
 }
 
-// frameEntry says where a frame's compressed bytes lie, and how to decode them.
+// frameEntry says where a frame's bytes lie, and how to decode them.
 type frameEntry struct {
 	offset   int
 	size     uint32
-	sinceKey uint8 // frames back to the latest key frame
-	isDelta  bool  // the bytes encode the XOR with that key frame
+	sinceKey uint8 // frames back to its key frame, or 0 if it is one
 }
 
 func newFrameStore(frameBytes int) frameStore {
-	worst := s2.MaxEncodedLen(frameBytes)
-	return frameStore{
-		chunkBytes: max(minChunkBytes, 16*worst),
-		key:        make([]byte, frameBytes),
-		xor:        make([]byte, frameBytes),
-		alone:      make([]byte, worst),
-		delta:      make([]byte, worst),
-	}
+	return frameStore{chunkBytes: max(minChunkBytes, 16*frameBytes), key: make([]byte, frameBytes)}
 }
 
 // push stores a frame under the next number.
-func (s *frameStore) push(frame []byte, startsEpisode bool) error {
-	var entry frameEntry
-	encoded := s2.Encode(s.alone, frame)
-	if since := s.index.end - s.keyNumber; startsEpisode || since == keyEvery {
-		copy(s.key, frame)
-		s.keyNumber = s.index.end
-	} else {
-		entry.sinceKey = uint8(since)
-		subtle.XORBytes(s.xor, frame, s.key)
-		if delta := s2.Encode(s.delta, s.xor); len(delta) < len(encoded) {
-			encoded, entry.isDelta = delta, true
-		}
-	}
-
+func (s *frameStore) push(frame []byte, startsEpisode bool, c *codec) error {
+	encoded, isKey := s.encode(frame, startsEpisode, c)
 	if mapped := s.chunks.end * s.chunkBytes; s.end+len(encoded) > mapped {
 		chunk, err := unix.Mmap(-1, 0, s.chunkBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 		if err != nil {
@@ -74,26 +51,49 @@ func (s *frameStore) push(frame []byte, startsEpisode bool) error {
 		s.chunks.push(chunk)
 		s.end = mapped
 	}
-	entry.offset, entry.size = s.end, uint32(len(encoded))
+	if isKey {
+		copy(s.key, frame)
+		s.keyNumber, s.keySize = s.index.end, len(encoded)
+		s.keysInARow++
+	} else {
+		s.keysInARow = 0
+	}
+	entry := frameEntry{offset: s.end, size: uint32(len(encoded)), sinceKey: uint8(s.index.end - s.keyNumber)}
 	s.end += copy(s.encoded(entry), encoded)
 	s.index.push(entry)
 	return nil
 }
 
-// read decodes a frame into dst. scratch, of the same size, receives its key frame if that is needed.
-func (s *frameStore) read(number int, dst, scratch []byte) {
-	entry := *s.index.at(number)
-	s.decode(entry, dst)
-	if entry.isDelta {
-		s.decode(*s.index.at(number - int(entry.sinceKey)), scratch)
-		subtle.XORBytes(dst, dst, scratch)
+// encode returns the next frame as a delta or alone, whichever is smaller. Alone it would be about as large as its key
+// frame, so where the delta is clearly smaller than that, the slower encoding is not tried.
+func (s *frameStore) encode(frame []byte, startsEpisode bool, c *codec) (encoded []byte, isKey bool) {
+	// In a game that keeps scrolling a delta never wins, so there only every fourth is tried.
+	scrolling := s.keysInARow > 8 && s.keysInARow%4 != 0
+	if startsEpisode || scrolling || s.index.end-s.keyNumber == keyEvery {
+		return c.encodeAlone(frame), true
 	}
+	delta := c.encodeDelta(frame, s.key)
+	if len(delta) < s.keySize*3/4 {
+		return delta, false
+	}
+	if alone := c.encodeAlone(frame); len(alone) <= len(delta) {
+		return alone, true
+	}
+	return delta, false
 }
 
-func (s *frameStore) decode(entry frameEntry, dst []byte) {
-	if _, err := s2.Decode(dst, s.encoded(entry)); err != nil {
-		panic(fmt.Sprintf("replay: a stored frame was overwritten: %v", err))
+// read decodes a frame into dst.
+func (s *frameStore) read(number int, dst []byte, c *codec) {
+	entry := *s.index.at(number)
+	if entry.sinceKey == 0 {
+		decodeAlone(dst, s.encoded(entry))
+		return
 	}
+	if keyNumber := number - int(entry.sinceKey); c.keyNumber != keyNumber {
+		decodeAlone(c.key, s.encoded(*s.index.at(keyNumber)))
+		c.keyNumber = keyNumber
+	}
+	c.decodeDelta(dst, s.encoded(entry))
 }
 
 // encoded returns the part of a chunk that holds a frame.

@@ -65,11 +65,8 @@ func (b *Buffer) samplePrioritized(rng *rand.Rand) ID {
 	return ID{actor, a.oldest + sinceOldest}
 }
 
-// priority returns a transition's priority, which is 1 in a buffer that is not prioritized.
+// priority returns a transition's priority in a prioritized buffer.
 func (b *Buffer) priority(id ID) float64 {
-	if !b.config.Prioritized {
-		return 1
-	}
 	a := &b.actors[id.actor]
 	return a.priorities.get(id.number % a.capacity)
 }
@@ -94,8 +91,14 @@ func (b *Buffer) SetPriority(id ID, priority float32) {
 }
 
 // Weights writes a batch's importance weights: priority^−beta, over the largest in the batch
-// (Schaul et al. 2016).
+// (Schaul et al. 2016). Without Config.Prioritized they are all 1.
 func (b *Buffer) Weights(ids []ID, beta float64, weights []float32) {
+	if !b.config.Prioritized {
+		for i := range ids {
+			weights[i] = 1
+		}
+		return
+	}
 	least := math.Inf(1)
 	for _, id := range ids {
 		least = min(least, b.priority(id))

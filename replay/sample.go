@@ -1,6 +1,9 @@
 package replay
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"runtime"
+)
 
 // ID names a transition for as long as the buffer holds it.
 type ID struct{ actor, number int }
@@ -36,6 +39,28 @@ func (b *Buffer) Sample(rng *rand.Rand, ids []ID) {
 			ids[i] = b.At(rng.IntN(ready))
 		}
 	}
+	b.prefetch(ids)
+}
+
+// prefetch brings the start of some transitions into the processor's cache. Read would wait for the memory three times
+// a transition, which for a vector is nearly all of its time. These short loops let the processor wait for many at once.
+func (b *Buffer) prefetch(ids []ID) {
+	sum := 0
+	for _, id := range ids {
+		sum += b.actors[id.actor].records.at(id.number).episode
+	}
+	for _, id := range ids {
+		a := &b.actors[id.actor]
+		sum += a.frames.index.at(a.frameOf(id.number)).offset
+	}
+	for _, id := range ids {
+		a := &b.actors[id.actor]
+		sum += int(a.frames.encoded(*a.frames.index.at(a.frameOf(id.number)))[0])
+		if vector := a.vectors.at(id.number); vector != nil {
+			sum += int(vector[0])
+		}
+	}
+	runtime.KeepAlive(sum) // or the compiler would drop the loads
 }
 
 // Level returns the level on which a transition was played.
@@ -74,17 +99,16 @@ func (b *Buffer) Read(id ID, observation, next []byte) Transition {
 		}
 	}
 
-	scratch := b.scratch.Get().(*[]byte)
-	defer b.scratch.Put(scratch)
-	size := b.config.Stack * b.config.FrameBytes
+	c := b.borrowCodec()
+	defer b.codecs.Put(c)
 	e := a.episodes.at(last.episode)
 	t := id.number - e.firstRecord // the time within the episode
-	a.readStack(e, t, observation[:size], *scratch)
+	a.readStack(e, t, observation, b.config.Stack, c)
 	if last.terminal {
 		discount = 0
 		clear(next)
 	} else if next != nil {
-		a.readStack(e, t+k, next[:size], *scratch)
+		a.readStack(e, t+k, next, b.config.Stack, c)
 	}
-	return Transition{Action: int(a.records.at(id.number).action), Vector: a.vector(id.number), Return: float32(total), Discount: float32(discount)}
+	return Transition{Action: int(a.records.at(id.number).action), Vector: a.vectors.at(id.number), Return: float32(total), Discount: float32(discount)}
 }

@@ -14,7 +14,9 @@ func (b *Buffer) WithFrames(actor int) (State, func(io.Writer) error) {
 	a, state := &b.actors[actor], b.State(actor)
 	state.Evicted = a.oldest - a.records.first
 	return state, func(w io.Writer) error {
-		frame, scratch := make([]byte, b.config.FrameBytes), make([]byte, b.config.FrameBytes)
+		frame := make([]byte, b.config.FrameBytes)
+		c := b.borrowCodec()
+		defer b.codecs.Put(c)
 		for i, saved := range state.Episodes {
 			first, last := 0, len(saved.Actions)
 			if i == 0 {
@@ -24,7 +26,7 @@ func (b *Buffer) WithFrames(actor int) (State, func(io.Writer) error) {
 				last--
 			}
 			for t := first; t <= last; t++ {
-				a.frames.read(a.episodes.at(a.episodes.first+i).frame(t), frame, scratch)
+				a.frames.read(a.episodes.at(a.episodes.first+i).frame(t), frame, c)
 				if _, err := w.Write(frame); err != nil {
 					return err
 				}
@@ -44,6 +46,8 @@ func (b *Buffer) RestoreFrames(actor int, state State, frames io.Reader) error {
 		return err
 	}
 	a, frame := &b.actors[actor], make([]byte, b.config.FrameBytes)
+	c := b.borrowCodec()
+	defer b.codecs.Put(c)
 	for i, saved := range state.Episodes {
 		first, evicted := 0, 0
 		if i == 0 {
@@ -57,7 +61,7 @@ func (b *Buffer) RestoreFrames(actor int, state State, frames io.Reader) error {
 			if _, err := io.ReadFull(frames, frame); err != nil {
 				return err
 			}
-			if err := a.frames.push(frame, t == first); err != nil {
+			if err := a.frames.push(frame, t == first, c); err != nil {
 				return err
 			}
 		}
@@ -107,5 +111,7 @@ func (b *Buffer) Rejoin(actor int, simulator Simulator) error {
 func (b *Buffer) Observation(actor int, observation []byte) {
 	a := &b.actors[actor]
 	e := a.episodes.last()
-	a.readStack(e, a.records.end-e.firstRecord, observation, make([]byte, b.config.FrameBytes))
+	c := b.borrowCodec()
+	defer b.codecs.Put(c)
+	a.readStack(e, a.records.end-e.firstRecord, observation, b.config.Stack, c)
 }

@@ -71,7 +71,7 @@ func (a *actorBuffer) savedEpisode(number int) Episode {
 	for i, end := a.span(number); i < end; i++ {
 		r := a.records.at(i)
 		saved.Actions = append(saved.Actions, r.action)
-		saved.Vectors = append(saved.Vectors, a.vector(i)...)
+		saved.Vectors = append(saved.Vectors, a.vectors.at(i)...)
 		saved.Rewards = append(saved.Rewards, r.reward)
 		saved.Terminals = append(saved.Terminals, r.terminal)
 	}
@@ -105,7 +105,6 @@ func (b *Buffer) beginRestoring(actor int, state State) error {
 		}
 	}
 	a.records.first, a.records.end, a.oldest = state.Skipped, state.Skipped, state.Skipped
-	a.vectors.first, a.vectors.end = state.Skipped, state.Skipped
 	return nil
 }
 
