@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // luma is a pixel's brightness by ITU-R BT.601. A pixel that is not RGB has its first channel's.
@@ -14,7 +16,8 @@ func luma(pixel []byte) float64 {
 	return 0.299*float64(pixel[0]) + 0.587*float64(pixel[1]) + 0.114*float64(pixel[2])
 }
 
-func toByte(x float64) byte { return byte(min(max(x, 0), 255) + 0.5) }
+// toByte rounds, and clips as an integer, which is several times faster than as a float.
+func toByte(x float64) byte { return byte(min(max(int(x+0.5), 0), 255)) }
 
 func grey(im image, _ *rand.Rand) {
 	for pixel := range slices.Chunk(im.bytes, im.Channels) {
@@ -35,20 +38,26 @@ func jitter(im image, rng *rand.Rand) {
 	turn := [3]float64{cos + (1-cos)/3, (1-cos)/3 - sin/math.Sqrt(3), (1-cos)/3 + sin/math.Sqrt(3)}
 	meanLuma := 0.0
 	for pixel := range slices.Chunk(im.bytes, im.Channels) {
-		meanLuma += luma(pixel) * float64(im.Channels) / float64(len(im.bytes))
+		meanLuma += luma(pixel)
+	}
+	meanLuma /= float64(len(im.bytes) / im.Channels)
+	adjust := func(y, chroma float64) byte {
+		saturated := y + saturation*chroma
+		contrasted := meanLuma + contrast*(saturated-meanLuma)
+		return toByte(brightness * contrasted)
 	}
 	for pixel := range slices.Chunk(im.bytes, im.Channels) {
 		y := luma(pixel)
-		var chroma [3]float64
-		if len(pixel) == 3 {
-			r, g, b := float64(pixel[0])-y, float64(pixel[1])-y, float64(pixel[2])-y
-			chroma = [3]float64{turn[0]*r + turn[1]*g + turn[2]*b, turn[2]*r + turn[0]*g + turn[1]*b, turn[1]*r + turn[2]*g + turn[0]*b}
+		if len(pixel) != 3 {
+			for c := range pixel {
+				pixel[c] = adjust(y, 0)
+			}
+			continue
 		}
-		for c := range pixel {
-			saturated := y + saturation*chroma[c%3]
-			contrasted := meanLuma + contrast*(saturated-meanLuma)
-			pixel[c] = toByte(brightness * contrasted)
-		}
+		r, g, b := float64(pixel[0])-y, float64(pixel[1])-y, float64(pixel[2])-y
+		pixel[0] = adjust(y, turn[0]*r+turn[1]*g+turn[2]*b)
+		pixel[1] = adjust(y, turn[2]*r+turn[0]*g+turn[1]*b)
+		pixel[2] = adjust(y, turn[1]*r+turn[2]*g+turn[0]*b)
 	}
 }
 
@@ -59,25 +68,54 @@ func convolve(im image, rng *rand.Rand) {
 	for i := range filter {
 		filter[i] = float32(rng.NormFloat64())
 	}
-	sums, patch := make([]float32, 0, len(im.bytes)), make([]byte, 0, 9*im.Channels)
-	for i := range im.Stack * im.Height * im.Width {
-		frame, y, x := i/im.Width/im.Height, i/im.Width%im.Height, i%im.Width
-		patch = patch[:0]
-		for dy := -1; dy <= 1; dy++ {
-			for dx := -1; dx <= 1; dx++ {
-				patch = append(patch, im.pixel(frame, y+dy, x+dx)...)
+	// With a border of one pixel, each weight adds a shifted copy of one channel's whole plane to another's.
+	channels, stride := im.Channels, im.Width+2
+	size := im.Stack * (im.Height + 2) * stride
+	planes, sums := im.borderedPlanes(), make([]float32, channels*size)
+	n := size - 2*stride - 2
+	for i, weight := range filter {
+		out, tap, in := i/(9*channels), i/channels%9, i%channels
+		source := blas32.Vector{N: n, Inc: 1, Data: planes[in*size+tap/3*stride+tap%3:]}
+		blas32.Axpy(weight, source, blas32.Vector{N: n, Inc: 1, Data: sums[out*size:]})
+	}
+
+	// rowOf returns a channel's sums for one row of the stacked frames.
+	rowOf := func(c, row int) []float32 { return sums[c*size+(row+row/im.Height*2)*stride:][:im.Width] }
+	rows, low, high := im.Stack*im.Height, sums[0], sums[0]
+	for i := range channels * rows {
+		for _, sum := range rowOf(i/rows, i%rows) {
+			if sum < low {
+				low = sum
+			} else if sum > high {
+				high = sum
 			}
 		}
-		for weights := range slices.Chunk(filter, len(patch)) { // one chunk for each output channel
-			var sum float32
-			for k, value := range patch {
-				sum += weights[k] * float32(value)
-			}
-			sums = append(sums, sum)
+	}
+	span := max(high-low, 1)
+	for i := range channels * rows {
+		c, row := i/rows, i%rows
+		pixels := im.bytes[row*im.Width*channels:]
+		for x, sum := range rowOf(c, row) {
+			pixels[x*channels+c] = toByte(float64(255 * (sum - low) / span))
 		}
 	}
-	low, high := slices.Min(sums), slices.Max(sums)
-	for i, sum := range sums {
-		im.bytes[i] = toByte(float64(255 * (sum - low) / max(high-low, 1)))
+}
+
+// borderedPlanes returns the image by channel, frame, row and column, with each frame's edges repeated once.
+func (im *image) borderedPlanes() []float32 {
+	planes := make([]float32, im.Channels*im.Stack*(im.Height+2)*(im.Width+2))
+	rest := planes
+	for c := range im.Channels {
+		for frame := range im.Stack {
+			for y := -1; y <= im.Height; y++ {
+				row := im.bytes[(frame*im.Height+min(max(y, 0), im.Height-1))*im.Width*im.Channels:]
+				for x := range im.Width {
+					rest[1+x] = float32(row[x*im.Channels+c])
+				}
+				rest[0], rest[im.Width+1] = rest[1], rest[im.Width]
+				rest = rest[im.Width+2:]
+			}
+		}
 	}
+	return planes
 }

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -32,19 +33,27 @@ func crop(pad int) transform {
 	}
 }
 
-// shift is move for the source (y + dy, x + dx). It is much faster, since it copies most of a row at once.
+// shift sets each pixel (y, x) to the old value at (y + dy, x + dx), or at the nearest edge if that is outside.
 func (im *image) shift(dy, dx int) {
-	before := image{im.Spec, slices.Clone(im.bytes)}
-	first, end := min(max(-dx, 0), im.Width), max(min(im.Width-dx, im.Width), 0) // the columns whose source is inside
-	for frame := range im.Stack {
+	rowBytes := im.Width * im.Channels
+	edge := min(max(dx, -dx), im.Width-1) * im.Channels // the bytes of a row that repeat its edge
+	for frame := range slices.Chunk(im.bytes, im.Height*rowBytes) {
 		for y := range im.Height {
-			for x := 0; x < im.Width; x++ {
-				size := im.Channels
-				to, from := im.pixel(frame, y, x), before.pixel(frame, y+dy, x+dx)
-				if x == first && first < end {
-					size, x = (end-first)*im.Channels, end-1
+			if dy < 0 { // from the bottom up, so that no row changes before it has been read
+				y = im.Height - 1 - y
+			}
+			to := frame[y*rowBytes:][:rowBytes]
+			from := frame[min(max(y+dy, 0), im.Height-1)*rowBytes:][:rowBytes]
+			if dx >= 0 {
+				copy(to, from[edge:])
+				for i := rowBytes - edge; i < rowBytes; i++ {
+					to[i] = to[i-im.Channels]
 				}
-				copy(to[:size], from[:size])
+			} else {
+				copy(to[edge:], from)
+				for i := edge - 1; i >= 0; i-- {
+					to[i] = to[i+im.Channels]
+				}
 			}
 		}
 	}
@@ -59,37 +68,65 @@ func shiftAndScale(im image, rng *rand.Rand) {
 	for value := range scaled {
 		scaled[value] = byte(min(math.Round(factor*float64(value)), 255))
 	}
-	for i, value := range im.bytes {
-		im.bytes[i] = scaled[value]
+	translate(im.bytes, &scaled)
+}
+
+// translate replaces each value by its entry in a table. Most of a game's picture is even, so eight values that equal
+// the eight before them take the same result.
+func translate(values []byte, table *[256]byte) {
+	order := binary.LittleEndian
+	before, after := uint64(0), uint64(table[0])*0x0101010101010101 // eight zeros, and their result
+	for ; len(values) >= 8; values = values[8:] {
+		if word := order.Uint64(values); word != before {
+			v := (*[8]byte)(values)
+			before = word
+			after = uint64(table[v[0]]) | uint64(table[v[1]])<<8 | uint64(table[v[2]])<<16 | uint64(table[v[3]])<<24 |
+				uint64(table[v[4]])<<32 | uint64(table[v[5]])<<40 | uint64(table[v[6]])<<48 | uint64(table[v[7]])<<56
+		}
+		order.PutUint64(values, after)
+	}
+	for i, value := range values {
+		values[i] = table[value]
 	}
 }
 
 // flip mirrors half of the images, left to right.
 func flip(im image, rng *rand.Rand) {
 	if rng.IntN(2) == 1 {
-		im.move(func(y, x int) (int, int) { return y, im.Width - 1 - x })
+		im.move(im.Width-1, im.Width, -1)
 	}
 }
 
 // rotate makes up to three quarter turns. An image that is not square makes only half turns.
 func rotate(im image, rng *rand.Rand) {
-	turns := rng.IntN(4)
-	if turns >= 2 {
-		im.move(func(y, x int) (int, int) { return im.Height - 1 - y, im.Width - 1 - x })
+	turns, pixels := rng.IntN(4), im.Height*im.Width
+	if im.Height != im.Width {
+		turns -= turns % 2
 	}
-	if turns%2 == 1 && im.Height == im.Width {
-		im.move(func(y, x int) (int, int) { return x, im.Width - 1 - y })
+	switch turns {
+	case 1:
+		im.move(im.Width-1, -1, im.Width)
+	case 2:
+		im.move(pixels-1, -im.Width, -1)
+	case 3:
+		im.move(pixels-im.Width, 1, -im.Width)
 	}
 }
 
-// move sets each pixel (y, x) to the old value at source(y, x), or at the nearest edge if that is outside.
-func (im *image) move(source func(y, x int) (int, int)) {
-	before := image{im.Spec, slices.Clone(im.bytes)}
-	for frame := range im.Stack {
+// move sets each pixel (y, x) to the old value of the pixel first + y·perRow + x·perColumn, where a frame's pixels are
+// numbered row by row.
+func (im *image) move(first, perRow, perColumn int) {
+	channels, before := im.Channels, make([]byte, im.FrameBytes())
+	for frame := range slices.Chunk(im.bytes, len(before)) {
+		copy(before, frame)
 		for y := range im.Height {
-			for x := range im.Width {
-				fromY, fromX := source(y, x)
-				copy(im.pixel(frame, y, x), before.pixel(frame, fromY, fromX))
+			row := frame[y*im.Width*channels:][:im.Width*channels]
+			for c := range channels {
+				from := (first+y*perRow)*channels + c
+				for to := c; to < len(row); to += channels {
+					row[to] = before[from]
+					from += perColumn * channels
+				}
 			}
 		}
 	}

@@ -49,7 +49,8 @@ func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]a
 		if actor.number(actor.repeat.Action) < 0 {
 			actor.repeat.StepsLeft = 0
 		}
-		repeating, value := actor.repeat.StepsLeft > 0, stateValue(actor.Q, actor.epsilon)
+		repeating, expected := actor.repeat.StepsLeft > 0, stateValue(actor.Q, actor.epsilon)
+		value := expected
 		var action int
 		if sinceWarmup < 0 {
 			action = actor.rng.IntN(len(actor.Q))
@@ -59,7 +60,7 @@ func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]a
 				value = float64(actor.Q[action])
 			}
 		}
-		e.measure(actor, action, repeating)
+		e.measure(actor, action, expected, repeating)
 		decisions[i] = agent.Decision{Action: actor.action(action), Value: value}
 	}
 	return decisions, nil
@@ -103,9 +104,10 @@ func (e *Explorer) Observe(outcomes []agent.Outcome) {
 // Restart ends every actor's repeat.
 func (e *Explorer) Restart() { clear(e.state.Repeats) }
 
-func (e *Explorer) measure(actor actorState, action int, repeated bool) {
+// measure adds an actor's action to the meter. The expected Q is that of an ε-greedy draw.
+func (e *Explorer) measure(actor actorState, action int, expected float64, repeated bool) {
 	m := e.state.Meter
-	m.Add("advantage", float64(actor.Q[action])-stateValue(actor.Q, actor.epsilon))
+	m.Add("advantage", float64(actor.Q[action])-expected)
 	m.Add("greedy", indicator(actor.Q[action] == slices.Max(actor.Q)))
 	m.Add("repeated", indicator(repeated))
 	if actor.Sigma != nil {

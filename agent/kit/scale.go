@@ -62,12 +62,18 @@ func (s ActionScale) FromGame(action []float32) []float32 {
 	if action == nil { // it is discrete, or its step has not been played
 		return nil
 	}
-	converted := slices.Clone(action)
+	converted := make([]float32, len(action))
+	s.CopyFromGame(converted, action)
+	return converted
+}
+
+// CopyFromGame is FromGame into a slice of the action's length.
+func (s ActionScale) CopyFromGame(converted, action []float32) {
+	copy(converted, action)
 	for _, d := range s.dims {
 		converted[d.index] = 0
 		if d.halfRange > 0 {
 			converted[d.index] = float32((float64(action[d.index]) - d.centre) / d.halfRange)
 		}
 	}
-	return converted
 }
