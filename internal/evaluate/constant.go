@@ -3,10 +3,8 @@ package evaluate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/logging"
@@ -23,12 +21,13 @@ const (
 
 // constantPolicy always takes one action. It has the sums over the episodes that it has played.
 type constantPolicy struct {
-	action       int
-	total, steps float64
+	action, steps int
+	total         float64
 }
 
 // BestConstant finds the action that does best when it is all that is ever done, and scores it on the given number of
-// test levels. It returns nil where that means nothing or costs too much: with continuous, masked or many actions.
+// test levels, or on fewer if levels repeat. It returns nil where that means nothing or costs too much: with
+// continuous, masked or many actions.
 //
 // The action is chosen on validation levels by successive halving: every round drops the worse half of the actions,
 // and doubles the levels that the rest have played.
@@ -36,6 +35,9 @@ func (e *Evaluator) BestConstant(ctx context.Context, episodes int) (*logging.Co
 	spec := e.Run.Spec
 	if spec.Actions < 2 || spec.Actions > mostConstantActions || spec.MaskChannels > 0 || episodes < fewestConstantEpisodes {
 		return nil, nil
+	}
+	if e.levelsRepeat() { // one action plays a start alike every time
+		episodes = fewestConstantEpisodes
 	}
 	policies := make([]constantPolicy, spec.Actions)
 	for action := range policies {
@@ -61,46 +63,21 @@ func (e *Evaluator) BestConstant(ctx context.Context, episodes int) (*logging.Co
 	return &logging.Constant{Split: logging.SplitTest, Action: best[0].action, Episodes: len(levels), ReturnMean: logging.Num(mean)}, nil
 }
 
-// playConstants has each policy play each level for at most some steps. No network is needed, so every game
-// plays its share of the episodes without waiting for the others.
+// playConstants has each policy play each level for at most some steps.
 func (e *Evaluator) playConstants(ctx context.Context, policies []constantPolicy, levels []int, mostSteps int) error {
-	results := make([]constantPolicy, len(policies)*len(levels)) // of one episode each, by policy and then by level
-	var done atomic.Int64
-	err := e.Games.Each(func(first int, game *envwrap.Wrapped) error {
-		for i := first; i < len(results); i += e.Games.Len() {
-			results[i].action = policies[i/len(levels)].action
-			if err := results[i].play(ctx, game, levels[i%len(levels)], mostSteps); err != nil {
-				return err
-			}
-			e.Progress(int(done.Add(1)), len(results))
+	var episodes []blindEpisode // by policy, and then by level
+	for _, policy := range policies {
+		hold := func([]byte) envwrap.Action { return envwrap.Action{Index: policy.action} }
+		for _, level := range levels {
+			episodes = append(episodes, blindEpisode{level: level, newPolicy: func() blindPolicy { return hold }})
 		}
-		return nil
-	})
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
 	}
-	for i, result := range results {
-		policies[i/len(levels)].total += result.total
-		policies[i/len(levels)].steps += result.steps
-	}
-	return err
-}
-
-func (p *constantPolicy) play(ctx context.Context, game *envwrap.Wrapped, level, mostSteps int) error {
-	if _, err := game.Start(level); err != nil {
+	if err := e.playBlind(ctx, episodes, mostSteps); err != nil {
 		return err
 	}
-	for range mostSteps {
-		step, err := game.Step(envwrap.Action{Index: p.action})
-		if errors.Is(err, envwrap.ErrEpisodeLost) {
-			*p = constantPolicy{action: p.action}
-			return p.play(ctx, game, level, mostSteps)
-		}
-		p.total += step.Reward
-		p.steps++
-		if err != nil || step.Ended() || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
+	for i, episode := range episodes {
+		policies[i/len(levels)].total += episode.total
+		policies[i/len(levels)].steps += episode.steps
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ type Result struct {
 	Splits     []*logging.Eval
 	Confusions []*logging.Confusion // none without a world model
 
-	trials []*trial
+	trials []*trial // one for each of Episodes
 }
 
 // Evaluate plays the agent.
@@ -58,29 +58,25 @@ func (e *Evaluator) Evaluate(ctx context.Context, request Request) (Result, erro
 	return e.evaluate(ctx, request, e.Agent.Evaluate)
 }
 
-// EvaluateRandom plays uniformly random actions.
-func (e *Evaluator) EvaluateRandom(ctx context.Context, request Request) (Result, error) {
-	return e.evaluate(ctx, request, e.actRandomly)
-}
-
-func (e *Evaluator) actRandomly(actors []agent.Actor) ([]agent.Decision, error) {
-	decisions := make([]agent.Decision, len(actors))
-	for i, actor := range actors {
-		actor.Rand.Float64() // an ε-greedy agent draws this coin first, so at ε = 1 it plays these very episodes
-		decisions[i] = e.Run.RandomDecision(actor)
-	}
-	return decisions, nil
-}
-
 func (e *Evaluator) evaluate(ctx context.Context, request Request, decide decider) (Result, error) {
 	var bySplit [][]*trial
+	var distinct []*trial
+	byLevel := map[int]*trial{} // two splits that list one level share its episode
 	for _, split := range request.Splits {
-		bySplit = append(bySplit, e.trials(split, e.levels(split, request), request.Step, 0))
+		var trials []*trial
+		for _, level := range e.levels(split, request) {
+			if byLevel[level] == nil {
+				byLevel[level] = new(e.newTrial(level, request.Step, 0))
+				distinct = append(distinct, byLevel[level])
+			}
+			trials = append(trials, byLevel[level])
+		}
+		bySplit = append(bySplit, trials)
 	}
-	result := Result{trials: slices.Concat(bySplit...)}
-	if err := e.play(ctx, result.trials, decide); err != nil {
+	if err := e.play(ctx, distinct, decide); err != nil {
 		return Result{}, err
 	}
+	result := Result{trials: slices.Concat(bySplit...)}
 	trainMean := math.NaN()
 	for i, split := range request.Splits {
 		var episodes []*logging.Episode
@@ -105,15 +101,22 @@ func (e *Evaluator) evaluate(ctx context.Context, request Request, decide decide
 	return result, nil
 }
 
+// levels returns those that a request plays for one of its splits.
 func (e *Evaluator) levels(split string, request Request) []int {
-	switch split {
-	case logging.SplitValidation:
+	switch {
+	case split == logging.SplitValidation:
 		return e.Env.Split(split).Block(0, request.Episodes)
-	case Listed:
+	case split == Listed:
 		split = logging.SplitTrain
+	case split == logging.SplitTrain && e.levelsRepeat():
+		split = logging.SplitTest
 	}
 	return e.Env.Split(split).Block(request.Block, request.Episodes)
 }
+
+// levelsRepeat reports whether every split is made of the same few starts, as on Atari without sticky actions. The test
+// levels are then training levels too, so their episodes serve for both.
+func (e *Evaluator) levelsRepeat() bool { return e.Env.Repetition() != "" && e.Env.Unlimited() }
 
 // summarize sums up the episodes of one split.
 func (e *Evaluator) summarize(episodes []*logging.Episode) *logging.Eval {

@@ -37,7 +37,9 @@ func (e *Evaluator) MeasureLevels(ctx context.Context, step, times int) ([]Measu
 	levels := set.Block(0, set.Len())
 	var trials []*trial
 	for repeat := range times {
-		trials = append(trials, e.trials(logging.SplitTrain, levels, step, repeat)...)
+		for _, level := range levels {
+			trials = append(trials, new(e.newTrial(level, step, repeat)))
+		}
 	}
 	if err := e.play(ctx, trials, e.Agent.Evaluate); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
@@ -15,7 +16,6 @@ type decider func([]agent.Actor) ([]agent.Decision, error)
 // trial is one episode that an evaluation plays.
 type trial struct {
 	Episode
-	split        string
 	rng          *rand.Rand
 	step, repeat int // which, with the level, name that stream
 	// The actions and raw rewards, from which the episode can be played again.
@@ -25,17 +25,13 @@ type trial struct {
 	predictedEnds []bool
 }
 
-// trials lists an episode on each level. Each has a stream of its own, so its result does not depend on the others.
-func (e *Evaluator) trials(split string, levels []int, step, repeat int) []*trial {
-	list := make([]*trial, len(levels))
-	for i, level := range levels {
-		list[i] = new(e.newTrial(split, level, step, repeat))
-	}
-	return list
+func (e *Evaluator) newTrial(level, step, repeat int) trial {
+	return trial{Episode: e.NewEpisode(level), rng: e.trialStream(step, level, repeat), step: step, repeat: repeat}
 }
 
-func (e *Evaluator) newTrial(split string, level, step, repeat int) trial {
-	return trial{Episode: e.NewEpisode(level), split: split, rng: e.Run.Rand("evaluation", step, level, repeat), step: step, repeat: repeat}
+// trialStream returns an episode's own random numbers, so that its result does not depend on the others.
+func (e *Evaluator) trialStream(step, level, repeat int) *rand.Rand {
+	return e.Run.Rand("evaluation", step, level, repeat)
 }
 
 // play plays every trial to its end, a batch at a time, and changes nothing else. It never keeps
@@ -66,15 +62,23 @@ func (e *Evaluator) play(ctx context.Context, trials []*trial, decide decider) e
 	return nil
 }
 
-// playStep moves each seated trial one step, having started those that are new.
-func (e *Evaluator) playStep(seats []*trial, decide decider) error {
-	err := e.Games.Each(func(i int, game *envwrap.Wrapped) (err error) {
-		if t := seats[i]; t != nil && t.decisions() == 0 {
-			_, err = game.Start(t.Level)
+// startTrials starts the game of each seated trial that has not begun.
+func (e *Evaluator) startTrials(seats []*trial) error {
+	isNew := func(t *trial) bool { return t != nil && t.decisions() == 0 }
+	if !slices.ContainsFunc(seats, isNew) {
+		return nil
+	}
+	return e.Games.Each(func(i int, game *envwrap.Wrapped) (err error) {
+		if isNew(seats[i]) {
+			_, err = game.Start(seats[i].Level)
 		}
 		return err
 	})
-	if err != nil {
+}
+
+// playStep moves each seated trial one step, having started those that are new.
+func (e *Evaluator) playStep(seats []*trial, decide decider) error {
+	if err := e.startTrials(seats); err != nil {
 		return err
 	}
 	var actors []agent.Actor
@@ -107,7 +111,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		action := actions[row[i]]
 		step, err := game.Step(action)
 		if errors.Is(err, envwrap.ErrEpisodeLost) { // a part of an episode is no score, so it starts again
-			*t = e.newTrial(t.split, t.Level, t.step, t.repeat)
+			*t = e.newTrial(t.Level, t.step, t.repeat)
 			return nil
 		}
 		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step, e.Run.Gamma)

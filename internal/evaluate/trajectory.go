@@ -26,9 +26,9 @@ type Trajectory struct {
 
 // Trajectories returns every episode of an evaluation.
 func (e *Evaluator) Trajectories(result Result) (all []Trajectory) {
-	for _, t := range result.trials {
+	for i, t := range result.trials {
 		trajectory := Trajectory{
-			Format: trajectoryFormat, Env: e.Env.Name, Mode: e.Env.Mode, Split: t.split, Level: t.Level,
+			Format: trajectoryFormat, Env: e.Env.Name, Mode: e.Env.Mode, Split: result.Episodes[i].Split, Level: t.Level,
 			Return: t.Return, End: t.End, Rewards: t.rewards,
 		}
 		for _, action := range t.actions {

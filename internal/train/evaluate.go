@@ -66,16 +66,14 @@ func (r *run) measureBaseline(ctx context.Context) error {
 	if episodes == 0 {
 		return nil
 	}
-	result, err := r.evaluator.EvaluateRandom(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Trigger: logging.TriggerBaseline})
+	baselines, confusions, err := r.evaluator.Random(ctx, episodes)
 	if err != nil {
 		return gameFailure(err)
 	}
-	var rows []logging.Row
-	for _, row := range result.Splits {
+	for _, row := range baselines {
 		r.Baselines[row.Split] = row.ReturnMean.Float()
-		rows = append(rows, &logging.Baseline{Split: row.Split, Episodes: row.Episodes, ReturnMean: row.ReturnMean})
 	}
-	return r.write(append(rows, asRows(result.Confusions)...)...)
+	return r.write(append(asRows(baselines), asRows(confusions)...)...)
 }
 
 // measureConstant plays the best constant action on the test list.
