@@ -117,8 +117,8 @@ func writeSynced(path string, write func(io.Writer) error) error {
 	return file.Sync()
 }
 
-// readCheckpoint reads a checkpoint's folder and verifies every file in it.
-func readCheckpoint(path string) (Checkpoint, error) {
+// readCheckpoint reads a checkpoint's folder and verifies every file in it, or only those that are named.
+func readCheckpoint(path string, only ...string) (Checkpoint, error) {
 	c := Checkpoint{Name: filepath.Base(path), Content: map[string][]byte{}, path: path}
 	header, err := os.ReadFile(filepath.Join(path, headerFile))
 	if err != nil {
@@ -145,6 +145,9 @@ func readCheckpoint(path string) (Checkpoint, error) {
 		return c, err
 	}
 	for _, name := range c.Files {
+		if len(only) > 0 && !slices.Contains(only, name) {
+			continue
+		}
 		sum, err := c.load(name)
 		if err != nil {
 			return c, err

@@ -248,8 +248,9 @@ func (d *Dir) retainPrevious(name string) {
 	}
 }
 
-// ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running.
-func ReadCheckpoint(dir, which string) (Checkpoint, error) {
+// ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running. If some files are named, it reads and
+// verifies only those.
+func ReadCheckpoint(dir, which string, only ...string) (Checkpoint, error) {
 	names := resumable(dir)
 	if which == Best {
 		names = list(dir, bestName)
@@ -262,18 +263,19 @@ func ReadCheckpoint(dir, which string) (Checkpoint, error) {
 		return Checkpoint{}, fmt.Errorf("%s has no %s checkpoint", dir, which)
 	}
 	path := filepath.Join(dir, checkpointsDir, names[0])
-	c, err := readCheckpoint(path)
+	c, err := readCheckpoint(path, only...)
 	if err != nil && !errors.Is(err, errNewer) {
 		err = fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return c, err
 }
 
-// IntactCheckpoints reads each of a run's checkpoints that is whole, the latest first.
-func IntactCheckpoints(dir string) iter.Seq[Checkpoint] {
+// IntactCheckpoints reads each of a run's checkpoints that is whole, the latest first. If some files are named, only those
+// are read, and must be whole.
+func IntactCheckpoints(dir string, only ...string) iter.Seq[Checkpoint] {
 	return func(yield func(Checkpoint) bool) {
 		for _, name := range resumable(dir) {
-			if c, err := readCheckpoint(filepath.Join(dir, checkpointsDir, name)); err == nil && !yield(c) {
+			if c, err := readCheckpoint(filepath.Join(dir, checkpointsDir, name), only...); err == nil && !yield(c) {
 				return
 			}
 		}

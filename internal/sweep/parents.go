@@ -59,7 +59,7 @@ func (p *Plan) weightsOf(parent string) (offered []weights, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for checkpoint := range rundir.IntactCheckpoints(parent) {
+	for checkpoint := range train.IntactWeights(parent) {
 		offered = append(offered, weights{digest: train.WeightsDigest(checkpoint), run: m.ID, step: checkpoint.Step})
 	}
 	if offered == nil {

@@ -20,7 +20,7 @@ type Frozen struct {
 // OpenFrozen loads a run's [rundir.Latest] or [rundir.Best] weights. The run may still be training.
 // The settings are those of its manifest, as they are to hold on this machine.
 func OpenFrozen(host Host, path, which string, s *Settings) (*Frozen, error) {
-	checkpoint, err := rundir.ReadCheckpoint(path, which)
+	checkpoint, err := rundir.ReadCheckpoint(path, which, weightsFile, scalerFile, targetFile)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package train
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -54,15 +55,20 @@ func (r *run) takeWeights() error {
 // firstWeights returns the checkpoint of --init-from's run that has the weights of --init-digest, or else its latest.
 func (s *Settings) firstWeights() (rundir.Checkpoint, error) {
 	if s.InitDigest == "" {
-		return rundir.ReadCheckpoint(s.InitFrom, rundir.Latest)
+		return rundir.ReadCheckpoint(s.InitFrom, rundir.Latest, weightsFile)
 	}
-	for checkpoint := range rundir.IntactCheckpoints(s.InitFrom) {
+	for checkpoint := range IntactWeights(s.InitFrom) {
 		if WeightsDigest(checkpoint) == s.InitDigest {
 			return checkpoint, nil
 		}
 	}
 	return rundir.Checkpoint{}, fmt.Errorf("%s no longer has the weights that these settings began with, so they would give another run; "+
 		"to take its latest all the same, add --init-digest ''", s.InitFrom)
+}
+
+// IntactWeights reads the weights alone of each of a run's checkpoints in which they are whole, the latest first.
+func IntactWeights(folder string) iter.Seq[rundir.Checkpoint] {
+	return rundir.IntactCheckpoints(folder, weightsFile)
 }
 
 // WeightsDigest returns the start of the weights' line in a checkpoint's SHA256SUMS.
