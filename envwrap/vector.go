@@ -1,6 +1,7 @@
 package envwrap
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -37,22 +38,62 @@ func (v *Vector) At(i int) *Wrapped { return v.envs[i] }
 // one with the lowest index, so that the outcome does not depend on timing.
 func (v *Vector) Each(do func(i int, env *Wrapped) error) error {
 	errs := make([]error, len(v.envs))
-	job := func(i int) { errs[i] = do(i, v.envs[i]) }
-	if v.threads != nil {
-		v.threads.Each(len(v.envs), job)
-	} else {
+	v.inParallel(len(v.envs), func(i int) { errs[i] = do(i, v.envs[i]) })
+	return cmp.Or(errs...)
+}
+
+// Start has environment envs[k] begin levels[k], for every k in parallel, and returns each one's first frame and error.
+func (v *Vector) Start(envs, levels []int) ([][]byte, []error) {
+	frames, errs := make([][]byte, len(envs)), make([]error, len(envs))
+	v.inParallel(len(envs), func(k int) { frames[k], errs[k] = v.envs[envs[k]].Start(levels[k]) })
+	return frames, errs
+}
+
+// Step has environment envs[k] take actions[k], for every k in parallel, and returns each one's step and error.
+// For games that are [Remote] it is much faster than Each.
+func (v *Vector) Step(envs []int, actions []Action) ([]Step, []error) {
+	steps, errs := make([]Step, len(envs)), make([]error, len(envs))
+	step := func(k int) { steps[k], errs[k] = v.envs[envs[k]].Step(actions[k]) }
+	if !v.sendAhead(envs, actions) {
+		v.inParallel(len(envs), step)
+		return steps, errs
+	}
+	for k := range envs {
+		step(k)
+	}
+	return steps, errs
+}
+
+// sendAhead starts remote games on their actions, and reports whether that leaves only their answers to wait for.
+func (v *Vector) sendAhead(envs []int, actions []Action) bool {
+	for _, i := range envs {
+		// Whether an action is repeated depends on each answer.
+		if env := v.envs[i]; env.remote == nil || env.options.ActionRepeat > 1 || env.outOfTime() {
+			return false
+		}
+	}
+	for k, i := range envs {
+		v.envs[i].remote.Announce(actions[k])
+	}
+	for _, i := range envs {
+		v.envs[i].remote.Send()
+	}
+	return true
+}
+
+func (v *Vector) inParallel(n int, job func(k int)) {
+	switch {
+	case v.threads != nil:
+		v.threads.Each(n, job)
+	case n == 1:
+		job(0)
+	default:
 		var group sync.WaitGroup
-		for i := range v.envs {
-			group.Go(func() { job(i) })
+		for k := range n {
+			group.Go(func() { job(k) })
 		}
 		group.Wait()
 	}
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Close closes every environment.

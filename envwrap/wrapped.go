@@ -20,6 +20,7 @@ type Options struct {
 // frames. Start and Step fail on a frame whose size is not the Spec's, and leave the observation as it was.
 type Wrapped struct {
 	game        Env
+	remote      Remote // the game, if it is one
 	options     Options
 	spec        Spec
 	steps       int // the game's own, in this episode
@@ -32,7 +33,8 @@ func Wrap(game Env, options Options) *Wrapped {
 	if options.FrameStack > 0 {
 		spec.Stack = options.FrameStack
 	}
-	return &Wrapped{game: game, options: options, spec: spec, observation: make([]byte, spec.ObservationBytes())}
+	remote, _ := game.(Remote)
+	return &Wrapped{game: game, remote: remote, options: options, spec: spec, observation: make([]byte, spec.ObservationBytes())}
 }
 
 // Spec returns the game's Spec, with the frame stack that is in use.

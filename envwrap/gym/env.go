@@ -19,6 +19,7 @@ type env struct {
 	low, high       []float32
 	call            call
 	playing, closed bool
+	announced       bool // the call is a step that has been queued, and that no Step has awaited yet
 
 	episode recording
 	losses  int // the episodes that it has lost since it last finished one
@@ -54,35 +55,72 @@ func (e *env) Start(level int) ([]byte, error) {
 }
 
 func (e *env) Step(action int) (envwrap.Step, error) {
-	switch {
-	case !e.playing:
-		return envwrap.Step{}, envwrap.ErrNoEpisode
-	case e.spec.ActionDims > 0:
-		return envwrap.Step{}, errors.New("the environment's actions are vectors, not discrete")
-	case action < 0 || action >= e.spec.Actions:
-		return envwrap.Step{}, fmt.Errorf("action %d is outside 0 to %d", action, e.spec.Actions-1)
+	if err := e.checkIndex(action); err != nil {
+		return envwrap.Step{}, err
 	}
 	return e.step(envwrap.Action{Index: action})
 }
 
 // StepVector clips the action to the bounds.
 func (e *env) StepVector(action []float32) (envwrap.Step, error) {
-	switch {
-	case !e.playing:
-		return envwrap.Step{}, envwrap.ErrNoEpisode
-	case e.spec.ActionDims == 0:
-		return envwrap.Step{}, errors.New("the environment's actions are discrete, not vectors")
-	case len(action) != e.spec.ActionDims:
-		return envwrap.Step{}, fmt.Errorf("an action has %d numbers, not %d", len(action), e.spec.ActionDims)
-	case slices.ContainsFunc(action, func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }):
-		return envwrap.Step{}, fmt.Errorf("the action %v is not finite", action)
+	if err := e.checkVector(action); err != nil {
+		return envwrap.Step{}, err
 	}
 	return e.step(envwrap.Action{Vector: slices.Clone(action)})
 }
 
+func (e *env) checkIndex(action int) error {
+	switch {
+	case !e.playing:
+		return envwrap.ErrNoEpisode
+	case e.spec.ActionDims > 0:
+		return errors.New("the environment's actions are vectors, not discrete")
+	case action < 0 || action >= e.spec.Actions:
+		return fmt.Errorf("action %d is outside 0 to %d", action, e.spec.Actions-1)
+	}
+	return nil
+}
+
+func (e *env) checkVector(action []float32) error {
+	switch {
+	case !e.playing:
+		return envwrap.ErrNoEpisode
+	case e.spec.ActionDims == 0:
+		return errors.New("the environment's actions are discrete, not vectors")
+	case len(action) != e.spec.ActionDims:
+		return fmt.Errorf("an action has %d numbers, not %d", len(action), e.spec.ActionDims)
+	case slices.ContainsFunc(action, func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }):
+		return fmt.Errorf("the action %v is not finite", action)
+	}
+	return nil
+}
+
+// Announce queues the next step. It leaves an action that cannot be taken for that step to refuse.
+func (e *env) Announce(action envwrap.Action) {
+	if len(action.Vector) > 0 {
+		e.announced = e.checkVector(action.Vector) == nil
+	} else {
+		e.announced = e.checkIndex(action.Index) == nil
+	}
+	if e.announced {
+		e.queueStep(action)
+	}
+}
+
+// Send starts the worker on all that its environments have announced.
+func (e *env) Send() {
+	if e.announced {
+		e.worker.send()
+	}
+}
+
 // step takes an action. If the worker fails, the episode is brought back on another.
 func (e *env) step(action envwrap.Action) (envwrap.Step, error) {
-	step, err := e.take(action)
+	if !e.announced {
+		e.queueStep(action)
+	}
+	e.announced = false
+	step, err := e.await()
 	if recoverable(err) {
 		step, err = e.recoverAndTake(action, err)
 	}
@@ -90,17 +128,33 @@ func (e *env) step(action envwrap.Action) (envwrap.Step, error) {
 	return e.record(step, err)
 }
 
-// take sends an action to the worker.
+// take has the worker take an action.
 func (e *env) take(action envwrap.Action) (envwrap.Step, error) {
-	if action.Vector != nil {
-		e.call.vector = action.Vector
-		return e.ask(vectorRequest, len(action.Vector))
-	}
-	return e.ask(stepRequest, action.Index)
+	e.queueStep(action)
+	return e.await()
 }
 
 func (e *env) ask(operation uint32, argument int) (envwrap.Step, error) {
-	if err := e.worker.ask(&e.call, operation, argument); err != nil {
+	e.queue(operation, argument)
+	return e.await()
+}
+
+func (e *env) queueStep(action envwrap.Action) {
+	if len(action.Vector) == 0 {
+		e.queue(stepRequest, action.Index)
+		return
+	}
+	e.call.vector = action.Vector
+	e.queue(vectorRequest, len(action.Vector))
+}
+
+func (e *env) queue(operation uint32, argument int) {
+	e.call.operation, e.call.argument = operation, argument
+	e.worker.queue(&e.call)
+}
+
+func (e *env) await() (envwrap.Step, error) {
+	if err := e.worker.await(&e.call); err != nil {
 		return envwrap.Step{}, err
 	}
 	return e.call.reply.step(e.pool.infoKeys), nil
@@ -128,7 +182,7 @@ func (e *env) Close() error {
 	}
 	e.playing, e.closed = false, true
 	if e.worker != nil {
-		_ = e.worker.ask(&e.call, closeRequest, 0) // a worker's failure has been reported by the step that met it
+		_, _ = e.ask(closeRequest, 0) // a worker's failure has been reported by the step that met it
 	}
 	e.pool.mutex.Lock()
 	defer e.pool.mutex.Unlock()

@@ -33,11 +33,11 @@ func (p *Pool) Info() Info {
 	return p.found
 }
 
-// Open returns a new environment, on the next worker in turn. It is an [envwrap.Continuous].
+// Open returns a new environment, on the next worker in turn. It is an [envwrap.Continuous] and an [envwrap.Remote].
 func (p *Pool) Open() (envwrap.Env, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	e := &env{pool: p, call: call{slot: uint32(p.opened + 1), answered: make(chan struct{}, 1)}}
+	e := &env{pool: p, call: call{slot: uint32(p.opened + 1)}}
 	// Isolated environments after the first start their workers when they are first played, side by side.
 	e.host = &workerHost{config: p.config}
 	if !p.config.Isolated || p.opened == 0 {
@@ -70,16 +70,15 @@ type workerHost struct {
 // running returns a worker that has not failed so far, and starts one if need be. The caller holds the mutex.
 func (h *workerHost) running() (*worker, error) {
 	if h.worker != nil {
-		select {
-		case <-h.worker.served:
-		default:
+		cause := h.worker.failed()
+		if cause == nil {
 			return h.worker, nil
 		}
-		if !recoverable(h.worker.failure) {
-			return nil, h.worker.failure
+		if !recoverable(cause) {
+			return nil, cause
 		}
 		if h.config.Output != nil {
-			fmt.Fprintf(h.config.Output, "warning: %s: %v; starting another worker\n", h.config.name(), h.worker.failure)
+			fmt.Fprintf(h.config.Output, "warning: %s: %v; starting another worker\n", h.config.name(), cause)
 		}
 	}
 	started, err := startWorker(h.config, "", new(Info))

@@ -17,8 +17,8 @@ import (
 // a float64 for each key of a step's Info, which is NaN where there is nothing to report.
 //
 // On starting, the worker sends one reply that answers no request, and holds an [Info] or a [Report] as
-// JSON. Replies with busyFlag may come before it, and say only that the worker is alive. A reply with
-// failedFlag holds an error message in place of a frame, and is the worker's last.
+// JSON. Replies with busyFlag may come before any other, and say only that the worker is alive. A reply
+// with failedFlag holds an error message in place of a frame, and is the worker's last.
 const (
 	startRequest = iota
 	stepRequest
@@ -48,7 +48,7 @@ type call struct {
 	argument        int
 	vector          []float32 // of a vectorRequest
 	reply           reply
-	answered        chan struct{}
+	answered        bool // the worker's mutex guards it
 }
 
 func appendBatch(data []byte, calls []*call) []byte {
@@ -67,6 +67,7 @@ func appendBatch(data []byte, calls []*call) []byte {
 }
 
 type reply struct {
+	head   [20]byte
 	flags  uint32
 	reward float64
 	data   []byte
@@ -77,9 +78,18 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
+// read reads the next reply that is more than a sign of life.
 func (r *reply) read(from io.Reader) error {
-	var head [20]byte
-	if _, err := io.ReadFull(from, head[:]); err != nil {
+	for {
+		if err := r.readOne(from); err != nil || r.flags&busyFlag == 0 {
+			return err
+		}
+	}
+}
+
+func (r *reply) readOne(from io.Reader) error {
+	head := r.head[:]
+	if _, err := io.ReadFull(from, head); err != nil {
 		return err
 	}
 	magicField, flagsField, sizeField, rewardField := head[:4], head[4:8], head[8:12], head[12:]

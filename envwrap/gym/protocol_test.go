@@ -12,7 +12,7 @@ func FuzzReply(f *testing.F) {
 	f.Add([]byte("A.L.E: Arcade Learning Environment"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var r reply
-		if r.read(bytes.NewReader(data)) == nil && (!bytes.HasPrefix(data, []byte(magic)) || !bytes.HasPrefix(data[20:], r.step([]string{"success"}).Frame)) {
+		if r.readOne(bytes.NewReader(data)) == nil && (!bytes.HasPrefix(data, []byte(magic)) || !bytes.HasPrefix(data[20:], r.step([]string{"success"}).Frame)) {
 			t.Errorf("read %+v", r)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,48 +25,70 @@ func mortals(t *testing.T, n int, args map[string]any, output io.Writer) *envwra
 	return games
 }
 
+type stepper func(games *envwrap.Vector, envs []int, actions []envwrap.Action) ([]envwrap.Step, []error)
+
+// stepApart is Vector.Step with a goroutine for each game, so that they also recover at once.
+func stepApart(games *envwrap.Vector, envs []int, actions []envwrap.Action) ([]envwrap.Step, []error) {
+	steps, errs := make([]envwrap.Step, len(envs)), make([]error, len(envs))
+	_ = games.Each(func(i int, game *envwrap.Wrapped) error {
+		if k := slices.Index(envs, i); k >= 0 {
+			steps[k], errs[k] = game.Step(actions[k])
+		}
+		return nil
+	})
+	return steps, errs
+}
+
 // playLevels has game i play level first + i, all in step, and returns each one's transcript and error.
-func playLevels(games *envwrap.Vector, first int) ([]string, []error) {
-	transcripts, errs, ended := make([]string, games.Len()), make([]error, games.Len()), make([]bool, games.Len())
-	for step := range 25 {
-		_ = games.Each(func(i int, game *envwrap.Wrapped) error {
-			var result envwrap.Step
-			switch {
-			case ended[i]:
-				return nil
-			case step == 0:
-				result.Frame, errs[i] = game.Start(first + i)
-			default:
-				result, errs[i] = game.Step(envwrap.Action{Index: step % 2})
+func playLevels(games *envwrap.Vector, first int, stepAll stepper) ([]string, []error) {
+	var playing, levels []int
+	for i := range games.Len() {
+		playing, levels = append(playing, i), append(levels, first+i)
+	}
+	transcripts := make([]string, games.Len())
+	frames, errs := games.Start(playing, levels)
+	for i, frame := range frames {
+		transcripts[i] = fmt.Sprintln(frame)
+	}
+	playing = slices.DeleteFunc(playing, func(i int) bool { return errs[i] != nil })
+	for step := 1; step < 25; step++ {
+		results, stepErrs := stepAll(games, playing, slices.Repeat([]envwrap.Action{{Index: step % 2}}, len(playing)))
+		var goingOn []int
+		for k, i := range playing {
+			transcripts[i] += fmt.Sprintln(results[k])
+			errs[i] = stepErrs[k]
+			if errs[i] == nil && !results[k].Ended() {
+				goingOn = append(goingOn, i)
 			}
-			transcripts[i] += fmt.Sprintln(result)
-			ended[i] = errs[i] != nil || result.Ended()
-			return nil
-		})
+		}
+		playing = goingOn
 	}
 	return transcripts, errs
 }
 
 func TestAWorkersFailureCostsAtMostTheEpisodesThatCannotBePlayedAgain(t *testing.T) {
 	var sound []string
-	t.Run("no failure", func(t *testing.T) { sound, _ = playLevels(mortals(t, 3, nil, nil), 6) })
+	t.Run("no failure", func(t *testing.T) { sound, _ = playLevels(mortals(t, 3, nil, nil), 6, stepApart) })
+	together := (*envwrap.Vector).Step
 	for name, c := range map[string]struct {
+		step stepper
 		args map[string]any
 		want [3]string // in the error of each of the levels 6, 7 and 8
 	}{
-		"a death":              {args: map[string]any{"life": 100}},
-		"an exception":         {args: map[string]any{"life": 100, "raises": true}},
-		"a step that kills":    {map[string]any{"poison": 5}, [3]string{1: "exit status 3, twice at step 5 of level 7; the episode is lost"}},
-		"a step that raises":   {map[string]any{"poison": 5, "raises": true}, [3]string{1: "ConnectionError: the simulator hung up"}},
-		"a game without seeds": {map[string]any{"poison": 5, "noisy": true}, [3]string{"level 6 did not play again", "level 7 did not play again", "level 8 did not play again"}},
+		"a death":                      {step: stepApart, args: map[string]any{"life": 100}},
+		"an exception":                 {step: together, args: map[string]any{"life": 100, "raises": true}},
+		"a step that kills":            {stepApart, map[string]any{"poison": 5}, [3]string{1: "exit status 3, twice at step 5 of level 7; the episode is lost"}},
+		"one that kills a vector step": {together, map[string]any{"poison": 5}, [3]string{1: "exit status 3, twice at step 5 of level 7; the episode is lost"}},
+		"a step that raises":           {stepApart, map[string]any{"poison": 5, "raises": true}, [3]string{1: "ConnectionError: the simulator hung up"}},
+		"a game without seeds":         {together, map[string]any{"poison": 5, "noisy": true}, [3]string{"level 6 did not play again", "level 7 did not play again", "level 8 did not play again"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			output := must(os.Create(filepath.Join(t.TempDir(), "output")))
 			games := mortals(t, 3, c.args, output)
 			if c.args["life"] != nil { // so that it ends midway through the levels that are compared
-				playLevels(games, 20)
+				playLevels(games, 20, c.step)
 			}
-			transcripts, errs := playLevels(games, 6)
+			transcripts, errs := playLevels(games, 6, c.step)
 			if said := must(os.ReadFile(output.Name())); !strings.Contains(string(said), "starting another worker") {
 				t.Errorf("the output is %q", said)
 			}
@@ -89,7 +112,7 @@ func TestAGameThatLosesEveryEpisodeIsGivenUp(t *testing.T) {
 		if attempt == 2 { // an episode that a time limit ends counts as finished
 			must(games.At(0).Start(1))
 		}
-		if _, errs := playLevels(games, 7); errs[0] == nil || errors.Is(errs[0], envwrap.ErrEpisodeLost) != lost {
+		if _, errs := playLevels(games, 7, stepApart); errs[0] == nil || errors.Is(errs[0], envwrap.ErrEpisodeLost) != lost {
 			t.Errorf("attempt %d gave %v", attempt, errs[0])
 		}
 	}

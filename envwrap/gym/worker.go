@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync"
 	"time"
 )
 
@@ -17,13 +18,19 @@ const exitGrace = 2 * time.Second
 // ErrAborted is the error of a call that the end of [Config.Context] cut short.
 var ErrAborted = errors.New("the Python worker was stopped")
 
-// worker is one Python process.
+// worker is one Python process. The goroutines that ask it something do the writing and reading themselves, since
+// handing that to another goroutine takes longer than a step of a simple game. See batch.go.
 type worker struct {
 	timeout time.Duration
 	ctx     context.Context
-	calls   chan *call
-	served  chan struct{} // closed when serve returns, by which time the process has ended
-	failure error         // why, unless it was stopped; set before served is closed
+
+	mutex    sync.Mutex
+	queued   []*call // for the next batch
+	sent     []*call // the batch whose replies are due
+	reading  bool    // a goroutine is reading those, without the mutex
+	readDone sync.Cond
+	failure  error  // why the process has ended, if it has
+	message  []byte // room for a batch's bytes
 
 	process           *os.Process
 	exited            chan error
@@ -34,24 +41,22 @@ type worker struct {
 // startWorker launches Python, and reads what it says first into hello. With check it runs that check, in
 // place of playing.
 func startWorker(config Config, check Depth, hello any) (*worker, error) {
-	w := &worker{timeout: config.Timeout, ctx: config.Context, calls: make(chan *call, 256), served: make(chan struct{}), exited: make(chan error, 1)}
+	w := &worker{timeout: config.Timeout, ctx: config.Context, exited: make(chan error, 1)}
+	w.readDone.L = &w.mutex
 	err := w.launch(config, check)
 	if err != nil && w.ctx.Err() != nil {
 		return nil, ErrAborted
 	} else if err != nil {
 		return nil, err
 	}
-	first := reply{flags: busyFlag}
-	for err == nil && first.flags&busyFlag != 0 {
-		err = first.read(w.buffered)
-	}
+	var first reply
+	err = first.read(w.buffered)
 	if err == nil {
 		err = json.Unmarshal(first.data, hello)
 	}
 	if err != nil {
 		return nil, w.end(err)
 	}
-	go w.serve()
 	return w, nil
 }
 
@@ -89,50 +94,6 @@ func (w *worker) launch(config Config, check Depth) error {
 	w.process, w.requests, w.replies = command.Process, requests, replies
 	w.buffered = bufio.NewReaderSize(w, 64<<10) // through w.Read, which enforces the timeout
 	return nil
-}
-
-// ask sends a request and waits for its reply. Once the worker has failed, every request gets that error.
-func (w *worker) ask(c *call, operation uint32, argument int) error {
-	c.operation, c.argument = operation, argument
-	select {
-	case w.calls <- c:
-	case <-w.served:
-		return w.failure
-	}
-	select {
-	case <-c.answered:
-		return nil
-	case <-w.served:
-	}
-	select {
-	case <-c.answered: // just before a later request failed
-		return nil
-	default:
-		return w.failure
-	}
-}
-
-// serve sends whatever calls are waiting as one batch, until the worker fails or is stopped.
-func (w *worker) serve() {
-	defer close(w.served)
-	var batch []*call
-	var data []byte
-	for first := range w.calls {
-		batch = append(batch[:0], first)
-		for range len(w.calls) {
-			batch = append(batch, <-w.calls)
-		}
-		data = appendBatch(data[:0], batch)
-		_, _ = w.requests.Write(data) // if the worker is gone, reading says why
-		for _, c := range batch {
-			if err := c.reply.read(w.buffered); err != nil {
-				w.failure = w.end(err)
-				return
-			}
-			c.answered <- struct{}{}
-		}
-	}
-	_ = w.end(nil)
 }
 
 // Read reads replies, and fails if the worker is silent for too long.
@@ -174,7 +135,19 @@ func (w *worker) end(cause error) error {
 	return fmt.Errorf("the Python worker died: %w", exit)
 }
 
+// stop ends the process, unless it has failed. Nothing may be asked of it at the time.
 func (w *worker) stop() {
-	close(w.calls)
-	<-w.served
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.failure == nil {
+		_ = w.end(nil)
+		w.failure = os.ErrClosed
+	}
+}
+
+// failed returns why the process has ended, or nil if that has not been noticed.
+func (w *worker) failed() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.failure
 }

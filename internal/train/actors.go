@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,6 +15,9 @@ import (
 
 // RecentEpisodes is how many training episodes the logged mean return covers.
 const RecentEpisodes = 100
+
+// sharedFrameBytes is the size from which a frame takes longer to compress than to hand to another thread.
+const sharedFrameBytes = 2048
 
 // act has the agent choose every actor's action.
 func (r *run) act() ([]agent.Decision, error) {
@@ -33,18 +37,24 @@ func (r *run) act() ([]agent.Decision, error) {
 // simulate steps every game.
 func (r *run) simulate(actions []envwrap.Action) ([]envwrap.Step, error) {
 	defer r.perf.simulate.time()()
+	playing, taken := make([]int, 0, len(actions)), make([]envwrap.Action, 0, len(actions))
 	steps := make([]envwrap.Step, len(actions))
-	return steps, r.actors.Each(func(i int, env *envwrap.Wrapped) (err error) {
-		if r.lost[i] == nil {
-			steps[i], err = env.Step(actions[i])
-			if !errors.Is(err, envwrap.ErrEpisodeLost) {
-				return err
-			}
-			r.lost[i] = err
+	for i, action := range actions {
+		if r.lost[i] != nil {
+			steps[i] = lostStep(r.actors.At(i))
+			continue
 		}
-		steps[i] = lostStep(env)
-		return nil
-	})
+		playing, taken = append(playing, i), append(taken, action)
+	}
+	results, errs := r.actors.Step(playing, taken)
+	for k, i := range playing {
+		steps[i] = results[k]
+		if errors.Is(errs[k], envwrap.ErrEpisodeLost) {
+			r.lost[i], errs[k] = errs[k], nil
+			steps[i] = lostStep(r.actors.At(i))
+		}
+	}
+	return steps, cmp.Or(errs...)
 }
 
 // lostStep returns the last step of an episode that is lost. It stays where it was, earns nothing, and ends as a time-out
@@ -62,8 +72,8 @@ func (r *run) store(decisions []agent.Decision, actions []envwrap.Action, steps 
 		r.Meter.add(actions[i], r.net.Input.Actions, step.Reward)
 	}
 	outcomes := make([]agent.Outcome, len(steps))
-	return outcomes, r.actors.Each(func(i int, env *envwrap.Wrapped) error {
-		step, reward := steps[i], r.learnerReward(steps[i].Reward)
+	return outcomes, r.storeEach(len(steps), func(i int) error {
+		env, step, reward := r.actors.At(i), steps[i], r.learnerReward(steps[i].Reward)
 		r.Playing[i].Add(decisions[i], reward, step, r.settings.Gamma)
 		outcomes[i] = agent.Outcome{Reward: reward, Terminal: !step.Bootstraps(), Next: env.Observation(), Memory: r.Playing[i].Memory}
 		if step.Ended() {
@@ -71,6 +81,19 @@ func (r *run) store(decisions []agent.Decision, actions []envwrap.Action, steps 
 		}
 		return r.replay.Add(i, replayStep(actions[i], reward, step))
 	})
+}
+
+// storeEach runs n jobs that each add a frame to the replay, and returns the first error.
+func (r *run) storeEach(n int, job func(k int) error) error {
+	errs := make([]error, n)
+	if r.net.Input.FrameBytes() >= sharedFrameBytes {
+		r.threads.Each(n, func(k int) { errs[k] = job(k) })
+	} else {
+		for k := range n {
+			errs[k] = job(k)
+		}
+	}
+	return cmp.Or(errs...)
 }
 
 func replayStep(action envwrap.Action, reward float32, step envwrap.Step) replay.Step {
@@ -122,27 +145,20 @@ func (r *run) logLoss(actor int, e *evaluate.Episode) error {
 // the next call starts the rest.
 func (r *run) startEpisodes() error {
 	defer r.perf.simulate.time()()
-	starting := map[int]int{} // levels by actor
+	var starting, levels []int
 	for i, e := range r.Playing {
 		if e == nil {
 			r.Playing[i] = new(r.evaluator.NewEpisode(r.sampler.Draw(r.seed.Stream("levels", i, r.Step))))
 		}
 		if !r.replay.Playing(i) {
-			starting[i] = r.Playing[i].Level
+			starting, levels = append(starting, i), append(levels, r.Playing[i].Level)
 		}
 	}
-	if len(starting) == 0 {
-		return nil
-	}
-	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
-		level, ok := starting[i]
-		if !ok {
-			return nil
+	frames, errs := r.actors.Start(starting, levels)
+	return r.storeEach(len(starting), func(k int) error {
+		if errs[k] != nil {
+			return gameFailure(errs[k])
 		}
-		frame, err := env.Start(level)
-		if err != nil {
-			return gameFailure(err)
-		}
-		return r.replay.Start(i, level, frame)
+		return r.replay.Start(starting[k], levels[k], frames[k])
 	})
 }

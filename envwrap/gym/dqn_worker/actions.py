@@ -106,7 +106,10 @@ class Vectors:
 
     def decode(self, action: bytes) -> Any:
         # Rounded to float32, a bound of a float64 Box may lie just outside it.
-        flat = numpy.frombuffer(action, "<f4").astype(float).clip(self.low, self.high).tolist()
+        clipped = numpy.frombuffer(action, "<f4").astype(float).clip(self.low, self.high)
+        if isinstance(self.space, spaces.Box) and not self.choices:  # the usual case
+            return clipped.astype(self.space.dtype).reshape(self.space.shape)
+        flat = clipped.tolist()
         chosen = (values[round(index)] for values, index in zip(self.choices, flat))
         numbers = iter(flat[len(self.choices) :])
         members = (

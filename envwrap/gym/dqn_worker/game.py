@@ -163,10 +163,12 @@ class Game:
 
 def number(value: Any) -> float | None:
     """Return the one number that a value holds, whatever its type, or None."""
+    if isinstance(value, (float, int)):
+        return float(value)
     if value is None or isinstance(value, (str, bytes)):
         return None
     try:
-        return float(value if isinstance(value, (int, float)) else numpy.asarray(value).item())
+        return float(numpy.asarray(value).item())
     except (TypeError, ValueError):
         return None
 

@@ -11,6 +11,8 @@ import gymnasium
 import numpy
 
 SPACES = "action_space", "observation_space"
+# NumPy 1.24 added this, which is 100 times as fast as copying the state.
+SWAPS_NUMPY = hasattr(numpy.random, "set_bit_generator")
 
 
 class GlobalGenerators:
@@ -28,7 +30,7 @@ class GlobalGenerators:
 
     def __enter__(self) -> None:
         random.setstate(self.python)
-        if hasattr(numpy.random, "set_bit_generator"):  # since NumPy 1.24; 100 times as fast
+        if SWAPS_NUMPY:
             numpy.random.set_bit_generator(self.numpy)
         else:
             numpy.random.set_state(self.numpy.state)
@@ -37,7 +39,7 @@ class GlobalGenerators:
 
     def __exit__(self, *_: object) -> None:
         self.save_python()
-        if not hasattr(numpy.random, "set_bit_generator"):
+        if not SWAPS_NUMPY:
             self.numpy.state = numpy.random.get_state(legacy=False)
         if "torch" in sys.modules:
             self.torch = sys.modules["torch"].get_rng_state()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, Union
 
 import numpy
@@ -13,6 +12,7 @@ from .parts import Part, is_numeric, split
 from .pictures import Picture, Planes, channels_come_first, is_array
 from .protocol import Config
 
+FLOAT32 = numpy.dtype("<f4")
 MOST_PLANES = 64
 LEAST_GRID_SIDE = 8  # of an array without channels, which is otherwise taken for a table
 
@@ -24,7 +24,8 @@ class Vector:
 
     def __init__(self, parts: list[Part], config: Config) -> None:
         self.parts = parts
-        self.shape = 1, 1, sum(spaces.flatdim(part.space) for part in parts)
+        self.size = sum(spaces.flatdim(part.space) for part in parts)
+        self.shape = 1, 1, self.size
         self.arrays = [Picture(part, config) for part in parts if is_array(part.space)]
         if len(parts) == len(self.arrays) == 1 and config.get("Observations") == "auto":
             # A grid that is already in an image's order keeps its shape, for convolutions.
@@ -34,12 +35,17 @@ class Vector:
                 self.shape = grid.height, grid.width, grid.channels
 
     def read(self, observation: Any) -> Any:
-        pieces = [part.numbers(observation) for part in self.parts]
-        vector = (pieces[0] if len(pieces) == 1 else numpy.concatenate(pieces)).astype("<f4")
-        if not numpy.isfinite(vector).all():
+        if len(self.parts) == 1:
+            numbers = self.parts[0].numbers(observation)
+        else:
+            numbers = numpy.concatenate([part.numbers(observation) for part in self.parts])
+        vector = numbers.astype(FLOAT32)
+        if False in numpy.isfinite(vector).tobytes():  # all() takes a quarter of a step of CartPole
             raise Refusal("it gave an observation that is not finite")
-        if vector.size != (size := math.prod(self.shape)):
-            raise Refusal(f"an observation has {vector.size} numbers, where its space has {size}")
+        if vector.size != self.size:
+            raise Refusal(
+                f"an observation has {vector.size} numbers, where its space has {self.size}"
+            )
         return vector.reshape(self.shape)
 
     def describe(self) -> str:

@@ -10,13 +10,11 @@ COUNT, REQUEST, REPLY = struct.Struct("<I"), struct.Struct("<IIq"), struct.Struc
 START, STEP, CLOSE, STEP_VECTOR = range(4)
 TERMINAL, TIMEOUT, LIFE_LOST, FAILED, REPORTS, BUSY = 1, 2, 4, 8, 16, 32
 
+BUSY_SECONDS = 0.2  # between signs of life
+
 Config = dict[str, Any]  # a gym.Config
-
-
-class Request(NamedTuple):
-    operation: int
-    slot: int
-    argument: Any  # a level, an action, or the bytes of a vector
+# An operation, a slot, and then a level, an action or the bytes of a vector.
+Request = tuple[int, int, Any]
 
 
 class Reply(NamedTuple):
@@ -30,7 +28,7 @@ class Channel:
 
     def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
         self.requests, self.replies = requests, replies
-        self.flushed = time.monotonic()
+        self.last_sent = time.monotonic()
 
     def read_batch(self) -> list[Request]:
         """Return the next requests, or none once dqn has hung up."""
@@ -40,13 +38,19 @@ class Channel:
             operation, slot, argument = REQUEST.unpack(self.requests.read(REQUEST.size))
             if operation == STEP_VECTOR:
                 argument = self.requests.read(4 * argument)
-            batch.append(Request(operation, slot, argument))
+            batch.append((operation, slot, argument))
         return batch
 
-    def send(self, reply: Reply, last: bool = True) -> None:
-        """Replies leave with their batch's last, unless a slow batch would look like a hang."""
-        head = REPLY.pack(b"dqn1", reply.flags, len(reply.data), reply.reward)
-        self.replies.write(head + reply.data)
-        if last or time.monotonic() - self.flushed > 0.2:
-            self.replies.flush()
-            self.flushed = time.monotonic()
+    def send(self, *replies: Reply) -> None:
+        """Send replies in one write."""
+        pieces = []
+        for data, reward, flags in replies:
+            pieces += REPLY.pack(b"dqn1", flags, len(data), reward), data
+        self.replies.write(b"".join(pieces))
+        self.replies.flush()
+        self.last_sent = time.monotonic()
+
+    def say_busy(self) -> None:
+        """Give a sign of life now and then, so that long work does not look like a hang."""
+        if time.monotonic() - self.last_sent > BUSY_SECONDS:
+            self.send(Reply(flags=BUSY))

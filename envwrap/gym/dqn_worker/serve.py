@@ -14,7 +14,7 @@ import sys
 from typing import Any
 
 from .errors import Refusal, explain
-from .protocol import BUSY, CLOSE, FAILED, START, Channel, Config, Reply, Request
+from .protocol import CLOSE, FAILED, START, Channel, Config, Reply, Request
 
 # A terminal or a scheduler may send these to every process of a job. dqn then writes a checkpoint,
 # and ends the workers itself.
@@ -79,18 +79,29 @@ def photograph(game: Any) -> Any:
     return picture[:, :, :3] if picture.shape[2] >= 3 else picture[:, :, [0, 0, 0]]
 
 
+def answer_batch(games: Games, batch: list[Request], channel: Channel) -> None:
+    """No reply leaves before the last, since it could fill the pipe while dqn reads another."""
+    replies: list[Reply] = []
+    try:
+        for request in batch:
+            if replies:
+                channel.say_busy()
+            replies.append(games.answer(request))
+    finally:
+        channel.send(*replies)
+
+
 def serve(config: Config, channel: Channel) -> None:
     if config.get("Check"):
         from .check import check
 
-        report = check(config, lambda: channel.send(Reply(flags=BUSY), last=False))
+        report = check(config, channel.say_busy)
         channel.send(Reply(json.dumps(report).encode()))
         return
     games = Games(config)
     channel.send(Reply(json.dumps(games.describe()).encode()))
     while batch := channel.read_batch():
-        for request in batch:
-            channel.send(games.answer(request), last=request is batch[-1])
+        answer_batch(games, batch, channel)
     games.close()
 
 
