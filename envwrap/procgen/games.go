@@ -26,26 +26,27 @@ type Config struct {
 
 type game struct {
 	timeLimit  int
+	scenery    scenery
 	otherModes []string // besides easy and hard
 }
 
 var games = map[string]game{
-	"bigfish":   {6000, nil},
-	"bossfight": {4000, nil},
-	"caveflyer": {1000, []string{"memory"}},
-	"chaser":    {1000, []string{"extreme"}},
-	"climber":   {1000, nil},
-	"coinrun":   {1000, nil},
-	"dodgeball": {1000, []string{"extreme", "memory"}},
-	"fruitbot":  {1000, nil},
-	"heist":     {1000, []string{"memory"}},
-	"jumper":    {1000, []string{"memory"}},
-	"leaper":    {500, []string{"extreme"}},
-	"maze":      {500, []string{"memory"}},
-	"miner":     {1000, []string{"memory"}},
-	"ninja":     {1000, nil},
-	"plunder":   {4000, nil},
-	"starpilot": {1000, []string{"extreme"}},
+	"bigfish":   {6000, water, nil},
+	"bossfight": {4000, space, nil},
+	"caveflyer": {1000, space, []string{"memory"}},
+	"chaser":    {1000, topDown, []string{"extreme"}},
+	"climber":   {1000, platforms, nil},
+	"coinrun":   {1000, platforms, nil},
+	"dodgeball": {1000, topDown, []string{"extreme", "memory"}},
+	"fruitbot":  {1000, topDown, nil},
+	"heist":     {1000, topDown, []string{"memory"}},
+	"jumper":    {1000, platforms, []string{"memory"}},
+	"leaper":    {500, topDown, []string{"extreme"}},
+	"maze":      {500, topDown, []string{"memory"}},
+	"miner":     {1000, platforms, []string{"memory"}},
+	"ninja":     {1000, platforms, nil},
+	"plunder":   {4000, water, nil},
+	"starpilot": {1000, space, []string{"extreme"}},
 }
 
 var modeNumbers = map[string]int32{"easy": 0, "hard": 1, "extreme": 2, "memory": 10}

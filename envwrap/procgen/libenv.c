@@ -17,43 +17,54 @@ typedef struct {
   void **actions;
 } libenv_buffers;
 
-static int (*version)(void);
-static void *(*make)(int, libenv_options);
-static void (*set_buffers)(void *, libenv_buffers *);
-static void (*act)(void *), (*observe)(void *), (*close_handle)(void *);
+struct library {
+  int (*version)(void);
+  void *(*make)(int, libenv_options);
+  void (*set_buffers)(void *, libenv_buffers *);
+  void (*act)(void *), (*observe)(void *), (*close)(void *);
+};
 
-const char *libenv_load(const char *path) {
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (!library || !(version = dlsym(library, "libenv_version")) ||
-      !(make = dlsym(library, "libenv_make")) ||
-      !(set_buffers = dlsym(library, "libenv_set_buffers")) ||
-      !(act = dlsym(library, "libenv_act")) || !(observe = dlsym(library, "libenv_observe")) ||
-      !(close_handle = dlsym(library, "libenv_close")))
-    return strdup(dlerror());
-  return version() == 1 ? NULL : "its libenv interface is not version 1";
+library *library_load(const char *path, const char **reason) {
+  library found;
+  void *file = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!file || !(found.version = dlsym(file, "libenv_version")) ||
+      !(found.make = dlsym(file, "libenv_make")) ||
+      !(found.set_buffers = dlsym(file, "libenv_set_buffers")) ||
+      !(found.act = dlsym(file, "libenv_act")) ||
+      !(found.observe = dlsym(file, "libenv_observe")) ||
+      !(found.close = dlsym(file, "libenv_close"))) {
+    *reason = strdup(dlerror());
+    return NULL;
+  }
+  if (found.version() != 1) {
+    *reason = "its libenv interface is not version 1";
+    return NULL;
+  }
+  return memcpy(malloc(sizeof found), &found, sizeof found);
 }
 
-instance *instance_make(libenv_option *options, int count) {
+instance *instance_make(const library *library, libenv_option *options, int count) {
   instance *game = calloc(1, sizeof *game);
-  game->handle = make(1, (libenv_options){options, count});
+  game->library = library;
+  game->handle = library->make(1, (libenv_options){options, count});
   game->frames[0] = game->frame;
   game->actions[0] = &game->action;
   game->infos[0] = &game->previous_level;
   game->infos[1] = &game->solved;
   game->infos[2] = &game->level;
   libenv_buffers buffers = {game->frames, &game->reward, &game->first, game->infos, game->actions};
-  set_buffers(game->handle, &buffers);
-  observe(game->handle);
+  library->set_buffers(game->handle, &buffers);
+  library->observe(game->handle);
   return game;
 }
 
 void instance_step(instance *game, int action) {
   game->action = action;
-  act(game->handle);
-  observe(game->handle);
+  game->library->act(game->handle);
+  game->library->observe(game->handle);
 }
 
 void instance_close(instance *game) {
-  close_handle(game->handle);
+  game->library->close(game->handle);
   free(game);
 }

@@ -10,8 +10,12 @@ typedef struct {
   void *data;
 } libenv_option;
 
+// The functions of one loaded copy of the library.
+typedef struct library library;
+
 // The library keeps pointers into an instance until it is closed.
 typedef struct {
+  const library *library;
   void *handle;
   uint8_t frame[64 * 64 * 3];
   float reward;
@@ -20,8 +24,8 @@ typedef struct {
   void *frames[1], *actions[1], *infos[3];
 } instance;
 
-// libenv_load returns null, or the reason why the library cannot be used.
-const char *libenv_load(const char *path);
-instance *instance_make(libenv_option *options, int count);
+// library_load returns null, and sets reason, if the library cannot be used.
+library *library_load(const char *path, const char **reason);
+instance *instance_make(const library *, libenv_option *options, int count);
 void instance_step(instance *game, int action);
 void instance_close(instance *game);

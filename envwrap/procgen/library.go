@@ -8,45 +8,21 @@ import "C"
 import (
 	"encoding/binary"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"sync"
 	"unsafe"
-
-	"github.com/dqn/dqn/internal/host"
 )
 
-// imageCount is the number of images among the pinned release's assets.
-const imageCount = 1288
+// library is one loaded copy of Procgen's library.
+type library struct{ c *C.library }
 
-// load opens the library once, and returns its assets' folder with the final slash that it needs.
-var load = sync.OnceValues(func() (string, error) {
-	dir, err := host.Dir()
-	if err != nil {
-		return "", err
+func openLibrary(path string) (*library, error) {
+	name := C.CString(path)
+	defer C.free(unsafe.Pointer(name))
+	var reason *C.char
+	loaded := C.library_load(name, &reason)
+	if loaded == nil {
+		return nil, fmt.Errorf("cannot load Procgen, which needs the system's GLib and zlib (Debian: libglib2.0-0): %s", C.GoString(reason))
 	}
-	assets := filepath.Join(dir, "procgen", "data", "assets") + "/"
-	if found := countImages(assets); found < imageCount { // the library would exit the process
-		return "", fmt.Errorf("%s has %d of Procgen's %d images; delete %s and run `make runtime`", assets, found, imageCount, dir)
-	}
-	path := C.CString(filepath.Join(dir, "procgen", "data", "prebuilt", "libenv.so"))
-	defer C.free(unsafe.Pointer(path))
-	if reason := C.libenv_load(path); reason != nil {
-		return "", fmt.Errorf("cannot load Procgen, which needs the system's GLib and zlib (Debian: libglib2.0-0): %s", C.GoString(reason))
-	}
-	return assets, nil
-})
-
-func countImages(dir string) int {
-	count := 0
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, _ error) error {
-		if filepath.Ext(path) == ".png" {
-			count++
-		}
-		return nil // what cannot be read is not counted
-	})
-	return count
+	return &library{loaded}, nil
 }
 
 // option is one setting of a game, as the library's C interface takes it.
@@ -74,7 +50,8 @@ func boolOption(name string, value bool) option {
 // instance is one game, in C memory.
 type instance struct{ c *C.instance }
 
-func newInstance(options []option) *instance {
+// newInstance makes a game. The first call loads the images under the option resource_root, and later ones ignore that.
+func (l *library) newInstance(options []option) *instance {
 	items := make([]C.libenv_option, len(options))
 	for i, o := range options {
 		for j := range len(o.name) {
@@ -83,7 +60,7 @@ func newInstance(options []option) *instance {
 		items[i].dtype, items[i].count, items[i].data = C.int(o.dtype), C.int(o.count), C.CBytes(o.data)
 		defer C.free(items[i].data)
 	}
-	return &instance{C.instance_make(&items[0], C.int(len(items)))}
+	return &instance{C.instance_make(l.c, &items[0], C.int(len(items)))}
 }
 
 func (g *instance) level() int { return int(g.c.level) }

@@ -87,7 +87,11 @@ func TestEpisodesEqualTheOfficialWrappers(t *testing.T) {
 	for config, episodes := range byConfig {
 		t.Run(config.Game+"/"+config.Mode+"/"+episodes[0].Option, func(t *testing.T) {
 			t.Parallel()
-			env, err := procgen.New(config)
+			open := procgen.New
+			if episodes[0].Option == "" { // any background that the game needs, and is not known to, then shows
+				open = procgen.NewWithOnlyItsScenery
+			}
+			env, err := open(config)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -16,8 +16,8 @@ func Spec() envwrap.Spec {
 	return envwrap.Spec{Height: 64, Width: 64, Channels: 3, Stack: 1, Actions: 15}
 }
 
-// New returns an environment that plays one game. The first Start in a process loads the assets of
-// all games, which takes about 2 s and 350 MB.
+// New returns an environment that plays one game. The first call in a process loads the sprites and that game's
+// backgrounds: up to 65 MB, or 260 MB for a platform game. The first call for a game with other backgrounds loads the rest.
 //
 // The library gives no last frame, so the step that ends an episode has none. It does not say why
 // an episode ended either: one that reaches the game's time limit unsolved is labelled a time-out.
@@ -25,19 +25,19 @@ func New(config Config) (envwrap.Env, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	assets, err := load()
+	library, err := loaded.libraryFor(games[config.Game].scenery)
 	if err != nil {
 		return nil, err
 	}
-	return &env{config: config, assets: assets}, nil
+	return &env{config: config, library: library}, nil
 }
 
 type env struct {
-	config Config
-	assets string
-	game   *instance // nil between episodes
-	frame  []byte
-	steps  int
+	config  Config
+	library *library
+	game    *instance // nil between episodes
+	frame   []byte
+	steps   int
 }
 
 func (e *env) Spec() envwrap.Spec { return Spec() }
@@ -49,11 +49,19 @@ func (e *env) Start(level int) ([]byte, error) {
 		return nil, fmt.Errorf("level %d is outside Procgen's 0 to %d", level, MaxLevel)
 	}
 	e.abandon()
-	c := e.config
 	e.steps = 0
-	e.game = newInstance([]option{
+	e.game = e.library.newInstance(e.config.options(level))
+	if played := e.game.level(); played != level {
+		e.abandon()
+		return nil, fmt.Errorf("asked for level %d, Procgen started %d", level, played)
+	}
+	return e.copyFrame(), nil
+}
+
+// options returns what the library must be told to play one level.
+func (c Config) options(level int) []option {
+	return []option{
 		textOption("env_name", c.Game),
-		textOption("resource_root", e.assets),
 		intOption("distribution_mode", modeNumbers[c.Mode]),
 		intOption("start_level", int32(level)),
 		intOption("num_levels", 1),
@@ -66,12 +74,7 @@ func (e *env) Start(level int) ([]byte, error) {
 		boolOption("restrict_themes", c.RestrictThemes),
 		boolOption("use_monochrome_assets", c.MonochromeAssets),
 		boolOption("use_generated_assets", c.GeneratedAssets),
-	})
-	if played := e.game.level(); played != level {
-		e.abandon()
-		return nil, fmt.Errorf("asked for level %d, Procgen started %d", level, played)
 	}
-	return e.copyFrame(), nil
 }
 
 func (e *env) Step(action int) (envwrap.Step, error) {

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package procgen
+
+import "errors"
+
+func copyToMemory(string) (string, error) { return "", errors.ErrUnsupported }
