@@ -44,8 +44,7 @@ func (l *Learner) newUnitBuffer(w torch.Worker) *unitBuffer {
 			b.width += layer.Units
 		}
 	}
-	objective := l.config.Objective
-	shards := objective.Batches * ((objective.BatchSize + l.shardSize() - 1) / l.shardSize())
+	shards := len(l.shards(0, 0))
 	b.values = make([]float32, (2*shards+1)*b.width)
 	b.device = w.Zeros(len(b.values))
 	return b
@@ -58,7 +57,7 @@ func (b *unitBuffer) put(w torch.Worker, row, layer, units int, x tensor.Tensor)
 
 // watchUnits returns a probe that measures the first activations of each layer in a shard's loss, or nil without
 // continual backprop.
-func (l *Learner) watchUnits(w torch.Worker, t task) func(int, tensor.Tensor) {
+func (l *Learner) watchUnits(w torch.Worker, shard Shard) func(int, tensor.Tensor) {
 	b, seen := l.remedies.units, map[int]bool{}
 	if b == nil {
 		return nil
@@ -66,8 +65,8 @@ func (l *Learner) watchUnits(w torch.Worker, t task) func(int, tensor.Tensor) {
 	return func(layer int, activations tensor.Tensor) {
 		if _, recyclable := b.offsets[layer]; recyclable && !seen[layer] {
 			seen[layer], activations = true, w.Detach(activations)
-			b.put(w, 2*t.number, layer, l.Network().Layers[layer].Units, activations)
-			b.put(w, 2*t.number+1, layer, l.Network().Layers[layer].Units, w.Abs(activations))
+			b.put(w, 2*shard.number, layer, l.Network().Layers[layer].Units, activations)
+			b.put(w, 2*shard.number+1, layer, l.Network().Layers[layer].Units, w.Abs(activations))
 		}
 	}
 }
@@ -90,7 +89,7 @@ func (l *Learner) readUnits(w torch.Worker) {
 }
 
 // replaceUnits is continual backprop's part of an update.
-func (l *Learner) replaceUnits(tasks []task) error {
+func (l *Learner) replaceUnits(variant int) error {
 	if l.remedies.units == nil {
 		return nil
 	}
@@ -100,7 +99,7 @@ func (l *Learner) replaceUnits(tasks []task) error {
 	l.records.Rounds++
 	var worst []replacement
 	for i, layer := range l.Network().Layers {
-		trained := slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return !l.trains(t.Shard, layer) })
+		trained := slices.DeleteFunc(l.shards(variant, 0), func(shard Shard) bool { return !l.trains(shard, layer) })
 		if layer.Recyclable() && len(trained) > 0 {
 			units := l.ageUnits(i, trained)
 			worst = append(worst, units.retire(i, l.config.Remedies)...)
@@ -120,7 +119,7 @@ func (l *Learner) replaceUnits(tasks []task) error {
 }
 
 // ageUnits returns a layer's records, with what the given shards measured added to them.
-func (l *Learner) ageUnits(layer int, tasks []task) Units {
+func (l *Learner) ageUnits(layer int, shards []Shard) Units {
 	b, n := l.remedies.units, l.Network().Layers[layer].Units
 	units, known := l.records.Units[l.Network().Layers[layer].Name]
 	if !known {
@@ -129,8 +128,8 @@ func (l *Learner) ageUnits(layer int, tasks []task) Units {
 	for unit := range n {
 		at := func(row int) float64 { return float64(b.values[row*b.width+b.offsets[layer]+unit]) }
 		var activation, magnitude, samples float64
-		for _, t := range tasks {
-			activation, magnitude, samples = activation+float64(t.n)*at(2*t.number), magnitude+float64(t.n)*at(2*t.number+1), samples+float64(t.n)
+		for _, s := range shards {
+			activation, magnitude, samples = activation+float64(s.n)*at(2*s.number), magnitude+float64(s.n)*at(2*s.number+1), samples+float64(s.n)
 		}
 		units.Age[unit]++
 		units.Activation[unit] += (1 - utilityDecay) * (activation/samples - units.Activation[unit])

@@ -1,7 +1,6 @@
 package learner
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 
@@ -16,7 +15,7 @@ type Forward struct {
 	Actors, Players int
 	// Compute returns a row of Results numbers for each observation. It gets Draws further numbers
 	// for each as well, such as random ones or a recurrent memory, or nil if it needs none.
-	// Whatever else varies between calls must be among those, since a GPU replays its operations.
+	// Whatever else varies between calls must be among those, since its operations are replayed.
 	Compute        func(s tensor.Scope, online nn.Model, observations, draws tensor.Tensor) tensor.Tensor
 	Results, Draws int
 	// ByTarget gives Compute the target network in place of the online one.
@@ -33,9 +32,6 @@ func evenlySpaced(_ int, values []float32) {
 	}
 }
 
-// actingShard is how many observations a CPU worker takes at a time, unless the options say otherwise.
-const actingShard = 16
-
 // inference is a Forward with its buffers. They have a slot for each shard of the observations, so that all can be
 // computed at once.
 type inference struct {
@@ -49,8 +45,8 @@ type inference struct {
 func (l *Learner) newInference(w torch.Worker, forward Forward) inference {
 	most := max(forward.Actors, forward.Players)
 	a := inference{Forward: forward, shardSize: most}
-	if !l.config.Unsharded {
-		a.shardSize = min(most, cmp.Or(l.config.ActingShardSize, actingShard))
+	if !l.config.Unsharded && l.threadsFor(most) > 1 {
+		a.shardSize = min(most, l.mostSamples(), max((forward.Actors+1)/2, leastShard))
 	}
 	a.slots = (most + a.shardSize - 1) / a.shardSize
 	var inputs Inputs
@@ -138,7 +134,7 @@ func (l *Learner) infer(a *inference, observations [][]byte, noise nn.Noise, dra
 	values := make([]float32, len(observations)*width)
 	for round := 0; round < len(observations); round += a.slots * a.shardSize {
 		shards := slices.Collect(slices.Chunk(observations[round:], a.shardSize))
-		err := l.pool.Each(min(len(shards), a.slots), func(w torch.Worker, slot int) {
+		err := l.pool.Each(min(len(shards), a.slots), l.threadsFor(len(observations)), func(w torch.Worker, slot int) {
 			first, n := round+slot*a.shardSize, len(shards[slot])
 			a.load(slot, shards[slot], first, draw)
 			rows := n

@@ -16,7 +16,7 @@ import (
 )
 
 // Each shard waits until all have begun, so this ends only if sixteen threads act at once.
-func TestSmallActingShardsOccupySixteenThreads(t *testing.T) {
+func TestActingShardsOccupySixteenThreads(t *testing.T) {
 	const actors, threads = 32, 16
 	var begun sync.WaitGroup
 	begun.Add(threads)
@@ -31,7 +31,7 @@ func TestSmallActingShardsOccupySixteenThreads(t *testing.T) {
 	}
 	trunk := nn.Trunk{Build: func(b *nn.Builder) { b.Dense("linear", 1, nn.Uniform) }, HeadWidth: 1}
 	l := must(learner.Open(learner.Config{
-		Options: learner.Options{Device: "cpu", Threads: threads, ShardSize: 1, ActingShardSize: actors / threads},
+		Options: learner.Options{Device: "cpu", Threads: threads, ShardSize: actors / threads},
 		Network: must(nn.New(nn.Config{Trunk: trunk, Input: envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 1, Actions: 1}, Atoms: 1, Members: 1})),
 		Forward: learner.Forward{Actors: actors, Compute: pixel, Results: 1}, Objective: learner.Objective{Batches: 1, BatchSize: 1},
 	}))

@@ -1,13 +1,12 @@
 // Package learner trains a network on a loss that an agent supplies. It owns the weights, the target
 // network and the optimiser's state, and spreads each update over the CPU's threads or gives it to a GPU.
 //
-// A loss is a sum over samples. On the CPU a batch is cut into shards of a fixed size, one thread
-// computes each shard's gradient, and the gradients are added in order. So no result depends on the
-// number of threads.
+// A loss is a sum over samples. On the CPU a batch is cut into shards, whose size follows from the network and the batch,
+// and their gradients are added in a fixed order. So no result depends on the number of threads.
 //
 // Every lasting tensor is allocated once and changed in place. Whatever varies between updates, random
 // numbers included, is computed in Go and arrives as an input; libtorch's generator is never used.
-// A GPU replays acting and updates as CUDA graphs, so on any device it is an error if their operations change in
+// Acting and updates are recorded once and then replayed, on a GPU as CUDA graphs. So it is an error if their operations change in
 // another way, unless [Options.Graphs] is false.
 package learner
 
@@ -68,7 +67,8 @@ type Learner struct {
 
 	online, target, gradient tensor.Tensor // flat vectors; target may be nil
 	nets                     Nets
-	gradients                []tensor.Tensor // views of gradient, shaped as the network's tensors
+	sharding                 sharding
+	lanes                    []laneGradient // the first is gradient
 	onlineNoise, targetNoise torch.Input[float32]
 
 	optimizer          optimizer
@@ -78,6 +78,12 @@ type Learner struct {
 	results            resultBuffer
 	queue              queue
 	checker            *checker // nil without Options.Check
+}
+
+// laneGradient is a flat vector, with views of it that are shaped as the network's tensors.
+type laneGradient struct {
+	flat  tensor.Tensor
+	views []tensor.Tensor
 }
 
 // Nets are the networks that a loss may run. Trained and Online have the same weights, but only
@@ -90,9 +96,13 @@ type Nets struct {
 
 // Open returns a learner whose weights are zero until its first Restore.
 func Open(config Config) (*Learner, error) {
+	if config.Crew == nil {
+		config.Crew = crew.New(config.Workers())
+	}
 	options := torch.Options{
-		Device: config.Device, Threads: config.Workers(), Precision: config.Precision,
-		Graphs: config.Graphs, Warn: config.Warn,
+		Device: config.Device, Crew: config.Crew, Precision: config.Precision,
+		AllowsBF16: config.Network.ConvolutionOutputs > 0 && !config.KeepsFloat32,
+		Graphs:     config.Graphs, Warn: config.Warn,
 	}
 	if config.OpenPool == nil {
 		config.OpenPool = torch.Open
@@ -101,11 +111,9 @@ func Open(config Config) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.Crew == nil {
-		config.Crew = crew.New(config.Workers())
-	}
 	config.Unsharded = config.Unsharded || pool.OnGPU()
 	l := &Learner{config: config, pool: pool, records: Records{}.clone()}
+	l.sharding = l.planSharding()
 	l.guard = trace.Guard{OnGPU: pool.OnGPU(), Off: !options.AllowsGraphs()}
 	if config.Check {
 		l.checker = &checker{net: config.Network, warn: config.Warn, warned: map[string]bool{}}
@@ -128,8 +136,11 @@ func (l *Learner) allocate(w torch.Worker) {
 		}
 		return m, noise
 	}
-	l.online, l.gradient = w.Zeros(net.Size), w.Zeros(net.Size)
-	l.gradients = net.Views(w, l.gradient)
+	for range l.sharding.lanes {
+		flat := w.Zeros(net.Size)
+		l.lanes = append(l.lanes, laneGradient{flat: flat, views: net.Views(w, flat)})
+	}
+	l.online, l.gradient = w.Zeros(net.Size), l.lanes[0].flat
 	l.nets.Online, l.onlineNoise = model(l.online)
 	if l.config.Target {
 		l.target = w.Zeros(net.Size)
@@ -174,13 +185,15 @@ func (l *Learner) MoveTarget(tau float64) error {
 	// Each network has its own noise, an update first refines only the online one's spectral norms, and a GPU's
 	// recording of an update must suit every update.
 	l.nets.Alike = tau == 1 && l.Network().NoiseSize == 0 && !l.Network().SpectralNorm && !l.config.Unsharded
-	return l.enqueue(func(w torch.Worker) {
+	type targetMove struct{ tau float64 }
+	move := func(w torch.Worker) {
 		if tau == 1 {
 			w.Copy(l.target, l.online)
 		} else {
 			w.Lerp(l.target, l.online, tau)
 		}
-	})
+	}
+	return l.enqueue(func(w torch.Worker) { l.guard.Run(w, targetMove{tau}, move) })
 }
 
 // State implements [Model].

@@ -23,17 +23,18 @@ type Options struct {
 	Precision string
 	Graphs    string // auto, true or false: whether a GPU replays its work as CUDA graphs
 	Serial    bool   // wait for each update, also in [Learner.Queue]
-	ShardSize int
-	Check     bool // examine every update
+	Check     bool   // examine every update
 	Remedies  Remedies
-	// ActingShardSize is to acting what ShardSize is to an update; 0 means 16.
-	ActingShardSize int
 	// Rand is the run's source of random streams. Only continual backprop draws from it.
 	Rand func(name string, at ...int) *rand.Rand
 
+	// KeepsFloat32 has "auto" mean float32 on any CPU, for a run that began so.
+	KeepsFloat32 bool
 	// Crew is the threads, if they are shared with other work, as a run's are with its games. It then replaces Threads.
 	Crew *crew.Crew
 
+	// ShardSize, unless it is 0, is the most samples in a shard. It lets tests cut small batches.
+	ShardSize int
 	// Unsharded does each batch in one job, as a GPU always does. It lets the CPU test that order of work.
 	Unsharded bool
 	// OpenPool, unless it is nil, opens the device. It lets dqn's tests stand in for a GPU.
@@ -49,13 +50,11 @@ func (o *Options) Declare(set *setting.Set) {
 	setting.Var(set, &o.Device, "device", "auto", "auto|cpu|cuda[:N]", "where the network runs", parseDevice).
 		In(setting.Process).For(onThisMachine | setting.Evaluate)
 	setting.Choice(set, &o.Precision, "precision", "auto", []string{"auto", "float32", "tf32", "bf16"},
-		"the precision of the layers' products; tf32 reaches only convolutions, and auto is that on a GPU, and float32 on the CPU")
-	setting.Var(set, &o.Graphs, "cuda-graphs", "auto", "", "replay acting and updates as CUDA graphs; auto does so on a GPU", parseGraphs).
+		"the precision of the layers' products; auto is tf32 on a GPU, and on the CPU float32, or bf16 for a convolutional net where that is faster")
+	setting.Var(set, &o.Graphs, "cuda-graphs", "auto", "", "replay acting and updates from recordings, which on a GPU are CUDA graphs; true needs a GPU", parseGraphs).
 		In(setting.Process).For(onThisMachine)
 	set.Bool(&o.Serial, "serial-updates", "false", "wait for each update on a GPU, as the CPU does; never changes a result").
 		In(setting.Process).For(onThisMachine)
-	set.Int(&o.ShardSize, "shard-size", "64", 1, MaxBatch, "samples that one CPU thread learns from at a time")
-	set.Int(&o.ActingShardSize, "acting-shard-size", "16", 1, MaxBatch, "observations that one CPU thread acts on at a time")
 	set.Bool(&o.Check, "check", "false", "examine every tensor's gradient in every update").In(setting.Process).For(setting.Resume)
 }
 

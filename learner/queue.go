@@ -75,11 +75,8 @@ func (l *Learner) Queue(samples Samples, done func(Update) error) error {
 	if !samples.Partial {
 		l.advanceOptimizer(samples)
 	}
-	tasks, idle := l.plan(samples)
-	for i := range tasks {
-		tasks[i].stage = l.queue.staged
-	}
-	l.queue.inUse = l.queue.staged
+	stage := l.queue.staged
+	l.queue.inUse = stage
 	l.queue.finish = func() error {
 		update := l.results.summarize()
 		if !samples.Partial && update.Err() == nil {
@@ -87,13 +84,13 @@ func (l *Learner) Queue(samples Samples, done func(Update) error) error {
 		}
 		return done(update)
 	}
-	return l.enqueue(func(w torch.Worker) { l.updateWithoutWaiting(w, samples, tasks, idle) })
+	return l.enqueue(func(w torch.Worker) { l.updateWithoutWaiting(w, samples, stage) })
 }
 
 // enqueue has a job follow the unfinished update, if there is one. The job must not wait for the device.
 func (l *Learner) enqueue(job func(torch.Worker)) error {
 	if l.queue.finish == nil || l.pool.OnGPU() {
-		return l.pool.Do(job)
+		return l.pool.Each(1, l.threadsFor(1), func(w torch.Worker, _ int) { job(w) })
 	}
 	l.queue.deferred = append(l.queue.deferred, job)
 	return nil

@@ -27,9 +27,6 @@ func (l *Learner) steps(group, variant int) bool {
 	return l.config.Groups == nil || l.config.Groups[group].Variant == variant
 }
 
-// pieceSize is about how many weights one CPU thread moves at a time.
-const pieceSize = 1 << 17
-
 // scalarsEach is how many numbers a tensor's step needs: two places for its [torch.Run.Scalars], and its rate.
 const scalarsEach = 3
 
@@ -66,15 +63,11 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 	o.scalars, o.divisor = w.Floats(scalarsEach*len(net.Tensors)), w.Zeros(1)
 	scalars := o.scalars.Upload(w, 0, len(o.scalars.Data()))
 
-	size, scalarCount := pieceSize, 1
-	if l.config.Unsharded {
-		size = net.Size
-	}
+	scalarCount := 1
 	if config.Name == radam || config.Name == adamTF {
 		scalarCount = 2
 	}
-	var piece *torch.Step
-	pieceEnd, pieceGroup := 0, 0
+	steps := map[int]*torch.Step{} // by group
 	for i, t := range net.Tensors {
 		layer := net.Layers[t.Layer]
 		group := l.groupOf(layer)
@@ -88,27 +81,25 @@ func (l *Learner) allocateOptimizer(w torch.Worker) {
 		if t.Buffer {
 			continue
 		}
-		for from, end := t.Offset, t.Offset+t.Size; from < end; from += size {
-			if from >= pieceEnd || group != pieceGroup {
-				piece, pieceEnd, pieceGroup = l.addPiece(group, o.rates[i]), (from/size+1)*size, group
-			}
-			part := func(flat tensor.Tensor) tensor.Tensor { return w.Narrow(flat, 0, from, min(size, end-from)) }
-			piece.Runs = append(piece.Runs, torch.Run{
-				Weights: part(l.online), Gradient: part(l.gradient), Means: part(o.means), Squares: part(o.squares),
-				Scalars: w.Narrow(scalars, 0, scalarsEach*i, scalarCount),
-			})
+		if steps[group] == nil {
+			steps[group] = l.addStep(group, o.rates[i])
 		}
+		part := func(flat tensor.Tensor) tensor.Tensor { return w.Narrow(flat, 0, t.Offset, t.Size) }
+		steps[group].Runs = append(steps[group].Runs, torch.Run{
+			Weights: part(l.online), Gradient: part(l.gradient), Means: part(o.means), Squares: part(o.squares),
+			Scalars: w.Narrow(scalars, 0, scalarsEach*i, scalarCount),
+		})
 	}
 	// With the longest jobs first, the threads end together.
 	slices.SortStableFunc(o.jobs, func(a, b job) int { return b.cost - a.cost })
 }
 
-// addPiece adds a job, and returns its step for the caller to fill with runs of weights.
-func (l *Learner) addPiece(group int, rate tensor.Tensor) *torch.Step {
+// addStep adds a job, and returns its step for the caller to fill with runs of weights.
+func (l *Learner) addStep(group int, rate tensor.Tensor) *torch.Step {
 	config := l.config.Optimizer
-	piece := &torch.Step{Beta1: beta1, Beta2: beta2, Epsilon: config.Epsilon, Divisor: l.optimizer.divisor, Rate: config.Rate.Start * l.rateFactor(group)}
+	step := &torch.Step{Beta1: beta1, Beta2: beta2, Epsilon: config.Epsilon, Divisor: l.optimizer.divisor, Rate: config.Rate.Start * l.rateFactor(group)}
 	if config.Rate.varies() || config.Name == rmsprop || config.Name == rmspropTF {
-		piece.ScheduledRate = rate
+		step.ScheduledRate = rate
 	}
 	move := torch.Worker.Adam
 	switch config.Name {
@@ -119,8 +110,8 @@ func (l *Learner) addPiece(group int, rate tensor.Tensor) *torch.Step {
 	case rmspropTF:
 		move = tensorFlowRMSProp
 	}
-	l.optimizer.jobs = append(l.optimizer.jobs, job{group, func(w torch.Worker) { move(w, *piece) }, 0})
-	return piece
+	l.optimizer.jobs = append(l.optimizer.jobs, job{group, func(w torch.Worker) { move(w, *step) }, 0})
+	return step
 }
 
 func (l *Learner) rateFactor(group int) float64 {

@@ -14,8 +14,8 @@ type Objective struct {
 	// Sequence is how many neighbouring samples depend on each other, so that no shard may part them.
 	Sequence int
 
-	// Loss returns each sample's loss, and some of the Reports. It is called for several shards at once, and must
-	// depend on nothing but the shard, the nets and the scope's Progress.
+	// Loss returns each sample's loss, and some of the Reports. It is called for several shards at once, and its operations are
+	// then replayed. So it must depend on nothing but the shard, the nets and the scope's Progress.
 	Loss func(s tensor.Scope, nets Nets, shard Shard) (losses tensor.Tensor, reports Reports)
 	// Reports names all that Loss may report. What a shard leaves out is zeros.
 	Reports []string
@@ -42,24 +42,6 @@ type Samples struct {
 	Continues, Partial bool
 }
 
-// Shard is some neighbouring samples of one batch.
-type Shard struct {
-	Batch, Variant int
-
-	from, n int // among all the update's samples
-	stage   int // where a queued update's inputs are; 0 if they have yet to be uploaded
-	worker  torch.Worker
-}
-
-// task is the work on one shard.
-type task struct {
-	Shard
-	number  int           // among the update's tasks
-	tensors []int         // that it has a gradient for
-	starts  []bool        // for each of those, whether no earlier shard has one
-	added   chan struct{} // closed once its gradient is in the sum
-}
-
 // Update takes one step of the optimiser, on the rows that the tables hold.
 func (l *Learner) Update(samples Samples) (Update, error) {
 	if err := l.begin(); err != nil {
@@ -78,12 +60,11 @@ func (l *Learner) update(samples Samples) (Update, error) {
 	if !samples.Partial {
 		l.advanceOptimizer(samples)
 	}
-	run := l.updateInParallel
-	if l.config.Unsharded {
+	run := l.updateInLanes
+	if l.sharding.lanes == 1 {
 		run = l.updateInOneJob
 	}
-	tasks, idle := l.plan(samples)
-	err := run(samples, tasks, idle)
+	err := run(samples)
 	l.nets.Alike = false
 	if err != nil {
 		return Update{}, err
@@ -93,7 +74,7 @@ func (l *Learner) update(samples Samples) (Update, error) {
 		return update, nil
 	}
 	l.recordGradientNorms(samples.Variant, update.TensorNorms)
-	return update, l.replaceUnits(tasks)
+	return update, l.replaceUnits(samples.Variant)
 }
 
 // learns reports whether a layer moves in the updates of a variant.
@@ -106,103 +87,69 @@ func (l *Learner) trains(shard Shard, layer nn.Layer) bool {
 	return l.learns(layer, shard.Variant) && (l.config.Objective.Trains == nil || l.config.Objective.Trains(shard, layer))
 }
 
-// shardSize returns the most samples in a shard.
-func (l *Learner) shardSize() int {
-	objective := l.config.Objective
-	if l.config.Unsharded {
-		return objective.BatchSize
-	}
-	sequence := max(objective.Sequence, 1)
-	return min(objective.BatchSize, max(l.config.ShardSize/sequence, 1)*sequence)
+// workKey names a piece of an update, with all that decides its operations.
+type workKey struct {
+	piece                               string
+	number, variant, stage              int
+	continues, partial, alike, injected bool
 }
 
-// plan cuts the batches into shards. It also returns the parameters that none of them trains.
-func (l *Learner) plan(samples Samples) (tasks []task, idle []int) {
-	objective, net, size := l.config.Objective, l.Network(), l.shardSize()
-	trained := make([]bool, len(net.Tensors))
-	for batch := range objective.Batches {
-		for from := 0; from < objective.BatchSize; from += size {
-			shard := Shard{Batch: batch, Variant: samples.Variant, from: batch*objective.BatchSize + from, n: min(size, objective.BatchSize-from)}
-			t := task{Shard: shard, number: len(tasks), added: make(chan struct{})}
-			for i, part := range net.Tensors {
-				if !part.Buffer && l.trains(shard, net.Layers[part.Layer]) {
-					t.tensors, t.starts = append(t.tensors, i), append(t.starts, !trained[i] && !samples.Continues)
-					trained[i] = true
-				}
-			}
-			tasks = append(tasks, t)
-		}
+func (l *Learner) key(piece string, number int, samples Samples) workKey {
+	return workKey{
+		piece: piece, number: number, variant: samples.Variant,
+		continues: samples.Continues, partial: samples.Partial, alike: l.nets.Alike, injected: l.nets.Online.Injected,
 	}
-	for i, part := range net.Tensors {
-		if !part.Buffer && !trained[i] && !samples.Continues {
-			idle = append(idle, i)
-		}
-	}
-	return tasks, idle
 }
 
-// updateInParallel gives each shard to one thread, which waits for its turn to add its gradient to the
-// sum. So each thread holds at most one shard's gradient.
-func (l *Learner) updateInParallel(samples Samples, tasks []task, idle []int) error {
-	type shardWork struct {
-		task, variant   int
-		alike, injected bool
-	}
+// inParallel runs the n parts of a piece of an update side by side, each as a graph.
+func (l *Learner) inParallel(piece string, n int, samples Samples, part func(w torch.Worker, i int)) error {
+	return l.pool.Each(n, l.threadsFor(l.config.Objective.samples()), func(w torch.Worker, i int) {
+		l.guard.Run(w, l.key(piece, i, samples), func(w torch.Worker) { part(w, i) })
+	})
+}
+
+// updateInLanes computes the lanes side by side, adds their gradients in order, and then takes the step.
+func (l *Learner) updateInLanes(samples Samples) error {
 	if l.Network().SpectralNorm && !samples.Continues {
-		if err := l.pool.Do(l.refineBuffers); err != nil {
+		if err := l.inParallel("buffers", 1, samples, func(w torch.Worker, _ int) { l.refineBuffers(w) }); err != nil {
 			return err
 		}
 	}
-	err := l.pool.Each(len(tasks), func(w torch.Worker, i int) {
-		defer close(tasks[i].added)
-		var gradients []tensor.Tensor
-		key := shardWork{task: i, variant: samples.Variant, alike: l.nets.Alike, injected: l.nets.Online.Injected}
-		l.guard.Run(w, key, func(w torch.Worker) { gradients = l.differentiate(w, tasks[i]) })
-		if i > 0 {
-			<-tasks[i-1].added
-		}
-		l.accumulate(w, tasks[i], gradients)
-	})
+	err := l.inParallel("lane", len(l.lanes), samples, func(w torch.Worker, lane int) { l.differentiateLane(w, lane, samples, 0) })
 	if err != nil {
 		return err
 	}
-	err = l.pool.Do(func(w torch.Worker) {
-		l.finishGradient(w, samples, idle)
-		l.results.read(w)
-	})
-	if err != nil || samples.Partial {
+	err = l.inParallel("sum", 1, samples, func(w torch.Worker, _ int) { l.finishGradient(w, samples) })
+	if err != nil {
 		return err
 	}
-	jobs := l.jobs(samples.Variant)
-	return l.pool.Each(len(jobs), func(w torch.Worker, i int) { jobs[i].step(w) })
+	if !samples.Partial {
+		jobs := l.jobs(samples.Variant)
+		if err := l.inParallel("step", len(jobs), samples, func(w torch.Worker, i int) { jobs[i].step(w) }); err != nil {
+			return err
+		}
+	}
+	return l.pool.Do(l.results.read)
 }
 
 // updateInOneJob waits for the device only once, at the end.
-func (l *Learner) updateInOneJob(samples Samples, tasks []task, idle []int) error {
-	return l.pool.Do(func(w torch.Worker) {
-		l.updateWithoutWaiting(w, samples, tasks, idle)
+func (l *Learner) updateInOneJob(samples Samples) error {
+	return l.pool.Each(1, l.threadsFor(l.config.Objective.samples()), func(w torch.Worker, _ int) {
+		l.updateWithoutWaiting(w, samples, 0)
 		l.results.read(w)
 	})
 }
 
 // updateWithoutWaiting reads nothing back from the device, so all of it can be a graph.
-func (l *Learner) updateWithoutWaiting(w torch.Worker, samples Samples, tasks []task, idle []int) {
-	type updateGraph struct {
-		variant, stage               int
-		continues, partial, injected bool
-	}
-	key := updateGraph{
-		variant: samples.Variant, stage: tasks[0].stage,
-		continues: samples.Continues, partial: samples.Partial, injected: l.nets.Online.Injected,
-	}
+func (l *Learner) updateWithoutWaiting(w torch.Worker, samples Samples, stage int) {
+	key := l.key("all", 0, samples)
+	key.stage = stage
 	l.guard.Run(w, key, func(w torch.Worker) {
 		if !samples.Continues {
 			l.refineBuffers(w)
 		}
-		for _, t := range tasks {
-			l.accumulate(w, t, l.differentiate(w, t))
-		}
-		l.finishGradient(w, samples, idle)
+		l.differentiateLane(w, 0, samples, stage)
+		l.finishGradient(w, samples)
 		if !samples.Partial {
 			for _, job := range l.jobs(samples.Variant) {
 				job.step(w)
@@ -213,32 +160,50 @@ func (l *Learner) updateWithoutWaiting(w torch.Worker, samples Samples, tasks []
 
 func (l *Learner) refineBuffers(w torch.Worker) { l.nets.Online.RefineBuffers(w, w.Copy) }
 
-// differentiate records a shard's results, and returns the gradient of its share of its batch's mean loss.
-func (l *Learner) differentiate(w torch.Worker, t task) []tensor.Tensor {
-	t.worker = w
+// differentiateLane sums the gradients of a lane's shards. The first lane's sum goes on from the batch's earlier parts.
+func (l *Learner) differentiateLane(w torch.Worker, lane int, samples Samples, stage int) {
+	net, gradient := l.Network(), l.lanes[lane]
+	empty := make([]bool, len(net.Tensors)) // what still holds the last update's gradient
+	for i, t := range net.Tensors {
+		empty[i] = !t.Buffer && (lane > 0 || !samples.Continues)
+	}
+	for _, shard := range l.shards(samples.Variant, stage) {
+		if shard.number%len(l.lanes) != lane {
+			continue
+		}
+		var leaves, sums []tensor.Tensor
+		var replaces []bool
+		for i, t := range net.Tensors {
+			if !t.Buffer && l.trains(shard, net.Layers[t.Layer]) {
+				leaves, sums, replaces = append(leaves, l.nets.Trained.Parameters[i]), append(sums, gradient.views[i]), append(replaces, empty[i])
+				empty[i] = false
+			}
+		}
+		w.KeepOnly(func() tensor.Tensor { // nothing, so that the next shard has this one's memory
+			w.AddGradients(l.shareOfLoss(w, shard), leaves, sums, replaces)
+			return gradient.flat
+		})
+	}
+	for i, view := range gradient.views {
+		if empty[i] {
+			w.Zero(view)
+		}
+	}
+}
+
+// shareOfLoss records a shard's results, and returns its share of its batch's mean loss.
+func (l *Learner) shareOfLoss(w torch.Worker, shard Shard) tensor.Tensor {
+	shard.worker = w
 	nets := l.nets
-	nets.Trained.Probe = l.watchUnits(w, t)
-	losses, reports := l.config.Objective.Loss(w, nets, t.Shard)
-	l.results.record(w, t.Shard, losses, reports)
-	leaves := make([]tensor.Tensor, len(t.tensors))
-	for k, i := range t.tensors {
-		leaves[k] = l.nets.Trained.Parameters[i]
-	}
-	return w.Gradients(w.DivScalar(w.Sum(losses), float64(l.config.Objective.BatchSize)), leaves)
+	nets.Trained.Probe = l.watchUnits(w, shard)
+	losses, reports := l.config.Objective.Loss(w, nets, shard)
+	l.results.record(w, shard, losses, reports)
+	return w.DivScalar(w.Sum(losses), float64(l.config.Objective.BatchSize))
 }
 
-// accumulate adds a shard's gradients to the sum. The first for each tensor replaces the last update's.
-func (l *Learner) accumulate(w torch.Worker, t task, gradients []tensor.Tensor) {
-	sums := make([]tensor.Tensor, len(t.tensors))
-	for k, i := range t.tensors {
-		sums[k] = l.gradients[i]
-	}
-	w.Accumulate(sums, gradients, t.starts)
-}
-
-func (l *Learner) finishGradient(w torch.Worker, samples Samples, idle []int) {
-	for _, i := range idle {
-		w.Zero(l.gradients[i])
+func (l *Learner) finishGradient(w torch.Worker, samples Samples) {
+	for _, lane := range l.lanes[1:] {
+		w.AddInPlace(l.gradient, lane.flat)
 	}
 	l.optimizer.scalars.Upload(w, 0, len(l.optimizer.scalars.Data()))
 	if !samples.Partial {

@@ -22,7 +22,7 @@ import (
 
 // A run's flags are drawn from these. Each option is taken or not by itself, and "a|b" offers alternatives.
 const (
-	everyKilledRun = "--steps 640 --num-envs 4 --max-episode-steps 30 --head-width 16 --shard-size 4 --log-every 32 --eval-every 200 " +
+	everyKilledRun = "--steps 640 --num-envs 4 --max-episode-steps 30 --head-width 16 --log-every 32 --eval-every 200 " +
 		"--eval-episodes 2 --final-episodes 2 --eval-envs 4 --plasticity-every 320 --checkpoint-every 96"
 	smallReplay = " --warmup-steps 60 --batch-size 8 --train-every 16 --replay-capacity 200"
 

@@ -134,7 +134,7 @@ func killAndResume(t *testing.T, flags string, steps, kills int) {
 
 func TestARunKilledTwentyTimesEqualsAnUnbrokenOne(t *testing.T) {
 	t.Parallel()
-	killAndResume(t, "--env bigfish --steps 6000 --num-envs 4 --warmup-steps 200 --batch-size 8 --shard-size 4 --train-every 16 "+
+	killAndResume(t, "--env bigfish --steps 6000 --num-envs 4 --warmup-steps 200 --batch-size 8 --train-every 16 "+
 		"--target-every 64 --replay-capacity 1500 --reward scale --head-init uniform --max-episode-steps 90 "+
 		"--num-levels 6 --level-sampler plr --reset-every 1100 --log-every 20 --checkpoint-every 100 "+
 		"--eval-every 700 --eval-episodes 2 --final-episodes 2 --plasticity-every 0", 6000, 20)

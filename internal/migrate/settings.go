@@ -29,7 +29,6 @@ type addition struct {
 var added = []addition{
 	{"agent", "dqn", beside("steps")},
 	{"init-from", "", beside("log-every")},
-	{"acting-shard-size", 16.0, beside("shard-size")},
 	{"action-repeat", 1.0, beside("num-envs")},
 	{"difficulty", 0.0, beside("frame-skip")},
 	{"fire-starts", false, beside("frame-skip")},
@@ -98,7 +97,9 @@ func with(name string, values ...any) func(settings) bool {
 
 // removed gives the upgrade step for each flag that is gone. Stored settings lose it.
 var removed = map[string]string{
-	"kernels": "--kernels is gone, since every run has the fastest kernels; leave it out",
+	"kernels":           "--kernels is gone, since every run has the fastest kernels; leave it out",
+	"shard-size":        "--shard-size is gone, since every core now works on any batch; leave it out",
+	"acting-shard-size": "--acting-shard-size is gone, since every core now works on any batch; leave it out",
 }
 
 // removedPresets gives the upgrade step for each preset that is gone. Stored settings hold all that their preset
@@ -131,9 +132,8 @@ func Added() map[string]string {
 // IsOld reports whether stored settings are from a release that left out those at their first values. Such a run
 // would have had to change all four of these to pass for a newer one.
 func IsOld(stored map[string]any) bool {
-	return slices.ContainsFunc([]string{"acting-shard-size", "reward-factor", "dormant-threshold", "continual-backprop"}, func(name string) bool {
-		return stored[name] == nil
-	})
+	lacks := func(name string) bool { return stored[name] == nil }
+	return !lacks("shard-size") && lacks("acting-shard-size") || slices.ContainsFunc([]string{"reward-factor", "dormant-threshold", "continual-backprop"}, lacks)
 }
 
 // Upgrade returns a run's stored settings as this release stores them for such a run. They may be all of them, as

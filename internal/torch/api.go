@@ -3,6 +3,7 @@ package torch
 import (
 	"errors"
 
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/tensor"
 )
 
@@ -11,12 +12,14 @@ var ErrNoLibtorch = errors.New("this dqn was built without libtorch, so it canno
 
 // Options say where and how a [Pool] computes.
 type Options struct {
-	Device  string // auto, cpu, cuda or cuda:N
-	Threads int    // the CPU's workers; a GPU gets one, so that its work is queued in one order
-	// Precision is that of the layers' products: "float32", "tf32" for a GPU's convolutions, or "bf16"
-	// for all. Anything else means tf32 on a GPU and float32 on the CPU. Weights, losses and the
-	// optimiser are always float32.
-	Precision string
+	Device string // auto, cpu, cuda or cuda:N
+	// Crew is the CPU's threads, or nil for one. A GPU gets a thread of its own, so that its work is queued in one order.
+	Crew *crew.Crew
+	// Precision is that of the layers' products: "float32", "tf32" for a GPU's convolutions, or "bf16". Anything else
+	// means tf32 on a GPU and float32 on the CPU. But with AllowsBF16, "auto" is bf16 on a
+	// processor where that is faster. Weights, activations, losses and the optimiser are always float32.
+	Precision  string
+	AllowsBF16 bool
 	// Graphs says whether [Worker.RunAsGraph] records CUDA graphs: "true", which needs a GPU, or "false".
 	// Anything else means true on a GPU and false on the CPU.
 	Graphs string
@@ -33,12 +36,12 @@ func (o Options) AllowsGraphs() bool { return o.Graphs != "false" }
 // EagerRuns is how often work is simply done before it is recorded, so that cuDNN and cuBLAS have made their plans.
 const EagerRuns = 3
 
-// Pool is a set of single-threaded libtorch workers on one device. Since no operation is itself
-// parallel, a result never depends on how many workers there are.
+// Pool is a set of libtorch workers on one device. Only our kernels use several threads, and they cut their work by its
+// shape alone, so a result never depends on how many there are. It is not safe for concurrent use.
 type Pool interface {
-	// Each runs job for 0 … n − 1 and waits. Jobs start in that order, so one may wait for an earlier one.
-	Each(n int, job func(w Worker, i int)) error
-	// Do runs one job and waits.
+	// Each runs job for 0 … n − 1 on at most some threads, and waits. A thread without a job helps with the others' kernels.
+	Each(n, threads int, job func(w Worker, i int)) error
+	// Do runs one job on one thread, and waits.
 	Do(job func(w Worker)) error
 	// Allocate is like Do, but the tensors that the job makes last until Close.
 	Allocate(job func(w Worker)) error
@@ -79,8 +82,6 @@ type Worker interface {
 	Copy(dst, src tensor.Tensor)
 	// StartCopy is Copy from an input's memory, which a GPU reads in its own time.
 	StartCopy(dst, src tensor.Tensor)
-	// Accumulate adds each term to its sum in place, or where it replaces that, copies it there.
-	Accumulate(sums, terms []tensor.Tensor, replaces []bool)
 	// Norms sets each element of a vector to the Euclidean norm of one of some vectors.
 	Norms(dst tensor.Tensor, vectors []tensor.Tensor)
 	// Zero sets t to zero, in place.
@@ -88,20 +89,20 @@ type Worker interface {
 	// Lerp moves dst a fraction of the way to src, in place.
 	Lerp(dst, src tensor.Tensor, fraction float64)
 
-	// Leaf returns a tensor that shares x's memory, and for which Gradients can be asked.
+	// Leaf returns a tensor that shares x's memory, and for which a gradient can be asked.
 	// Whatever is computed without a leaf records no history, so there is no mode to switch.
 	Leaf(x tensor.Tensor) tensor.Tensor
-	// Gradients returns the gradient of a scalar with respect to each leaf, all of which it must depend
-	// on. The leaves do not change, so several workers may share them.
-	Gradients(loss tensor.Tensor, leaves []tensor.Tensor) []tensor.Tensor
+	// AddGradients adds to each sum the gradient of a scalar with respect to a leaf, or replaces the sum by that. The scalar
+	// must depend on every leaf. The leaves do not change, so several workers may share them.
+	AddGradients(loss tensor.Tensor, leaves, sums []tensor.Tensor, replaces []bool)
 	// Adam takes a step of torch.optim.Adam in place, in one fused pass.
 	Adam(step Step)
 	// RAdam takes a step of torch.optim.RAdam in place.
 	RAdam(step Step)
 
-	// RunAsGraph does work, or if graphs are on replays a recording of what it did under the same
-	// key. So work must queue the same operations on the same lasting tensors each time, never wait
-	// for the GPU, and change nothing in Go. A nil key is never recorded.
+	// RunAsGraph does work, or replays a recording of what it did under the same key: a CUDA graph, or the CPU's
+	// counterpart. So work must do the same operations on the same lasting tensors each time, leave its results
+	// in those, never read or write from Go, and change nothing in Go. A nil key is never replayed.
 	RunAsGraph(key any, work func())
 }
 

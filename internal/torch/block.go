@@ -51,7 +51,7 @@ func (w *worker) canFuse(x tensor.Tensor, b tensor.ConvBlock) bool {
 
 func (w *worker) fusedBlock(x tensor.Tensor, b tensor.ConvBlock) tensor.Tensor {
 	block := C.dqn_block{
-		scale: C.float(cmp.Or(b.Scale, 1)), relu: C.bool(b.Relu), stride: C.int(b.Stride), pad: C.int(b.Pad),
+		scale: C.float(cmp.Or(b.Scale, 1)), relu: C.bool(b.Relu), bf16: w.Precision == "bf16", stride: C.int(b.Stride), pad: C.int(b.Pad),
 		pool_kernel: C.int(b.PoolKernel), pool_stride: C.int(b.PoolStride), pool_pad: C.int(b.PoolPad),
 	}
 	if b.Scale != 0 {

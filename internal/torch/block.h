@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
-#include "product.h"
+// The least work that is worth another thread's while.
+constexpr long task_floats = 1 << 14, task_multiplications = 1 << 20;
 
 // How a max-pool slides over an image.
 struct Pool {
@@ -27,6 +29,7 @@ struct Block {
   float scale, shift;
   bool relu;
   Pool pool;  // with a kernel of 0, there is none
+  bool bf16;  // allows products in bfloat16
 
   bool pools() const { return pool.kernel > 0; }
   int taps() const { return kernel * kernel * in.channels; }  // the weights of one filter
@@ -45,9 +48,6 @@ struct Input {
   const uint8_t *bytes;  // if floats is null: for each image, a stack of frames that share its channels out
   int stack;
 };
-
-// Turns the same pixels of each frame of a stack into pixels × stack × channels floats, from 0 to 1.
-void to_floats(const uint8_t *in, float *out, long stack, long frame_size, long pixels, long channels);
 
 // A pool's sources say, for each of its results, at which position in the image the largest value was.
 // They are null when no gradient will be needed.
@@ -73,20 +73,80 @@ struct Lines {
   int groups, length, width;
 };
 
+// One of a matrix's strides is 1.
+struct Matrix {
+  const float *first;
+  long row, column;
+};
+
+// c = a·b, where a is rows × terms, b is terms × columns, and c is dense. No row of c depends on the others.
+struct Dense {
+  int rows, columns, terms;
+  Matrix a, b;
+  float *c;
+  bool bf16;                    // rounds a and b to that. The sums are float32
+  bool add = false;             // to c
+  const float *bias = nullptr;  // by column
+  bool relu = false;
+};
+
+// Takes the gradient of a linear layer's results back through its ReLU, and sums that for its biases.
+struct UnitGradients {
+  int rows, columns;
+  const float *dy, *y;  // y is null without a ReLU
+  float *masked;
+  float *dbias;  // may be null
+  bool add;      // to dbias
+};
+
+// Computes n results from three arrays of n, of which it may read fewer.
+using Elementwise = void (*)(long n, float *result, const float *const *inputs);
+
+// An elementwise function over arrays of one shape and any strides.
+struct Sweep {
+  static constexpr int most_dimensions = 64;  // as in libtorch
+
+  struct Array {
+    char *first;                // null for a number
+    std::vector<long> strides;  // in bytes
+    bool boolean;
+    float number;
+  };
+
+  Elementwise function;
+  std::vector<long> sizes;    // the first varies fastest
+  std::vector<Array> arrays;  // the result, and then the inputs
+  bool sums;                  // it adds the second input to the result, whose stride is 0 along what is summed
+};
+
+// Moves the moments towards gradient/divisor, and then each weight by −mean·(a + b/(√square + ε)).
+struct Adam {
+  float *weights;
+  const float *gradient;
+  float *means, *squares;
+  float mean_rate, square_decay, square_rate;
+  float divisor, a, b, epsilon;
+};
+
 // The kernels for one instruction set.
 struct Kernels {
   void (*forward)(const Block &, const BlockForward &);
   void (*backward)(const Block &, const BlockBackward &);
-  void (*product)(const Product &);
-  void (*product_along_rows)(const Product &);
+  void (*dense)(const Dense &);
+  void (*unit_gradients)(const UnitGradients &);
+  // Turns the same pixels of each frame of a stack into pixels × stack × channels floats, from 0 to 1.
+  void (*to_floats)(const uint8_t *in, float *out, long stack, long frame_size, long pixels, long channels);
   void (*max_pool)(Images in, Pool, const float *x, float *y, int *sources);
   void (*unpool)(Images in, Images out, const float *dy, const int *sources, float *dx);
   void (*line_max)(Lines, const float *x, float *y);
   void (*line_max_gradient)(Lines, const float *x, const float *y, const float *dy, float *dx);
+  Elementwise (*elementwise)(const char *name);  // of libtorch's operation; null if there is none
+  void (*sweep)(const Sweep &);
   double (*sum_of_squares)(const float *x, long n);
+  void (*adam)(const Adam &, long from, long to);
 };
 
 extern const Kernels avx2_kernels, avx512_kernels;
 
-// The kernels for vector_bits(), which must not be 0.
+// The kernels for dqn_cpu_vector_bits(), which must not be 0.
 const Kernels &kernels();

@@ -1,9 +1,7 @@
 // The convolution by its definition, for any shape.
 
-// The number of images whose inputs and results fill about a quarter of a megabyte.
-int images_in_cache(const Block &b) { return std::max<long>((1 << 16) / (b.in.size() + b.convolved().size()), 1); }
-
-// A way to convolve has a stage, and works on the n images that are in it. Its weights are taps × filters.
+// A way to convolve has a stage, and works on the n images that are in it. Each thread has its own. What they share is made
+// by its static functions, for 16 filters at a time: the weights as it needs them, and a gradient from its sums.
 struct Direct {
   const Block &block;
   const Stage stage;
@@ -12,7 +10,11 @@ struct Direct {
   Ahead ahead;
 
   explicit Direct(const Block &b)
-      : block(b), stage(b, 1, images_in_cache(b)), within(grid({{b.kernel, stage.row}, {b.kernel * stage.channels, 1}})) {}
+      : block(b), stage(b, 1, images(b)), within(grid({{b.kernel, stage.row}, {b.kernel * stage.channels, 1}})) {}
+
+  // The images whose inputs and results fill about a quarter of a megabyte.
+  static int images(const Block &b) { return std::max<long>((1 << 16) / (b.in.size() + b.convolved().size()), 1); }
+  static long weight_floats(const Block &b) { return b.taps() * b.filters; }
 
   void lay_out(int n) {
     if (corners.size() == n * stage.out.positions()) return;
@@ -22,16 +24,20 @@ struct Direct {
 };
 
 struct DirectForward : Direct {
-  const float *weights;
+  const float *weights;  // taps × filters
 
   DirectForward(const Block &b, const float *weights) : Direct(b), weights(weights) {}
+
+  static void prepare(const Block &b, const float *strip, float *weights) {
+    for (int tap = 0; tap < b.taps(); tap++) std::memcpy(weights + tap * b.filters, strip + tap * 16, 16 * sizeof(float));
+  }
 
   void run(int n, const float *bias, float *y) {
     // These are the first layers on colour images, whose few terms would not repay a Product's tables.
     if (block.stride * stage.channels == 3) return by_rows<3>(n, bias, y);
     if (block.stride * stage.channels == 6) return by_rows<6>(n, bias, y);
     lay_out(n);
-    Product{stage.values, corners, within, weights, block.filters, 1, y, results, block.filters, false, bias}.run();
+    Product{stage.values, corners, within, weights, block.filters, y, results, block.filters, false, bias}.run();
   }
 
  private:
@@ -46,44 +52,54 @@ struct DirectForward : Direct {
   }
 };
 
-struct DirectBackward : Direct {
+// The backward passes that read the weights as they are stored.
+struct StoredWeights {
+  static long weight_floats(const Block &) { return 0; }
+  static void prepare(const Block &, const float *, int, float *) {}
+};
+
+// Its sums are taps × filters.
+struct DirectBackward : Direct, StoredWeights {
+  using StoredWeights::weight_floats;
   const float *weight;
   const Offsets filters, taps;
-  const Buffer sums;
 
-  DirectBackward(const Block &b, const BlockBackward &io)
-      : Direct(b), weight(io.weight), filters(grid({{b.filters, 1}})), taps(grid({{b.taps(), b.filters}})), sums(b.taps() * b.filters) {
-    sums.clear();
-  }
+  DirectBackward(const Block &b, const BlockBackward &io, const float *)
+      : Direct(b), weight(io.weight), filters(grid({{b.filters, 1}})), taps(grid({{b.taps(), b.filters}})) {}
 
-  void run(int n, const float *dy, float *dx) {
+  static long sum_floats(const Block &b) { return b.taps() * b.filters; }
+
+  void run(int n, const float *dy, float *sums, float *dx) {
     lay_out(n);
-    Product{stage.values, within, corners, dy, block.filters, 1, sums, taps, block.filters, true}.run();
+    Product{stage.values, within, corners, dy, block.filters, sums, taps, block.filters, true}.run();
     if (!dx) return;
     for (int y = 0, span = block.kernel * stage.channels; y < block.kernel; y++)
-      Product{dy, results, filters, weight + y * span, block.taps(), 1, dx + y * stage.row, corners, span, true}.run();
+      Product{dy, results, filters, weight + y * span, block.taps(), dx + y * stage.row, corners, span, true}.run();
   }
 
-  void finish(float *dweight) const { transpose(sums, block.taps(), block.filters, dweight); }
+  static void finish(const Block &b, const float *sums, int first_filter, float *dweight) {
+    const Buffer strip(b.taps() * 16);
+    for (int tap = 0; tap < b.taps(); tap++) std::memcpy(strip + tap * 16, sums + tap * b.filters + first_filter, 16 * sizeof(float));
+    transpose(strip, b.taps(), 16, dweight);
+  }
 };
 
 // After a pool, most results have no gradient. This visits only those that won. It reads a patch as vectors,
-// of which each row's last may run past the row.
-struct WinnersBackward {
+// of which each row's last may run past the row. Its sums are filters × kernel × those vectors.
+struct WinnersBackward : StoredWeights {
   const Block &block;
   const Stage stage;
   const float *weight;
-  const int span, room;  // a patch's row, and that rounded up to vectors
   const Offsets corners, vectors;
-  const Buffer sums;  // filters × kernel × room
 
-  WinnersBackward(const Block &b, const BlockBackward &io)
-      : block(b), stage(b, 1, 1), weight(io.weight), span(b.kernel * stage.channels), room(ceil_div(span, lanes) * lanes),
-        corners(stage.corners(1)), vectors(grid({{b.kernel, stage.row}, {room / lanes, lanes}})), sums(b.filters * b.kernel * room) {
-    sums.clear();
-  }
+  WinnersBackward(const Block &b, const BlockBackward &io, const float *)
+      : block(b), stage(b, 1, 1), weight(io.weight), corners(stage.corners(1)), vectors(grid({{b.kernel, stage.row}, {room(b) / lanes, lanes}})) {}
 
-  void run(const float *dy, const int *sources, float *dx) const {
+  static int images(const Block &) { return 1; }
+  static int room(const Block &b) { return ceil_div(b.kernel * b.in.channels, lanes) * lanes; }  // for a patch's row
+  static long sum_floats(const Block &b) { return b.filters * b.kernel * room(b); }
+
+  void run(const float *dy, const int *sources, float *sums, float *dx) const {
     const int filters = block.filters, positions = block.out().positions(), count = vectors.size();
     constexpr int run = 64;  // positions whose patches stay in the first-level cache for all the filters
     for (int first = 0; first < positions; first += run)
@@ -95,8 +111,9 @@ struct WinnersBackward {
         for (int v = 0; v < count; v++) add_to(dx + corners[*sources] + vectors[v], *dy * load(weight + (f * count + v) * lanes));
   }
 
-  void finish(float *dweight) const {
-    for (int row = 0; row < block.filters * block.kernel; row++) std::copy_n(sums + row * room, span, dweight + row * span);
+  static void finish(const Block &b, const float *sums, int first_filter, float *dweight) {
+    const int span = b.kernel * b.in.channels;
+    for (int row = 0; row < 16 * b.kernel; row++) std::copy_n(sums + (first_filter * b.kernel + row) * room(b), span, dweight + row * span);
   }
 
  private:

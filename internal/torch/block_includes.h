@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <cstring>
 #include <iterator>
-#include <memory>
 #include <type_traits>
 #include <utility>
-#include <new>
 
 #include "block.h"
+#include "team.h"
+
+#define INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))

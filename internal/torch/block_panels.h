@@ -1,35 +1,51 @@
-// The Product of product.h. It packs a panel of b at a time, and multiplies that by a few rows of a at a time.
+using Offsets = std::vector<int>;
+
+// The offsets of every place in a box, given each dimension's size and stride.
+Offsets grid(std::initializer_list<std::pair<long, long>> dimensions) {
+  Offsets offsets{0};
+  for (auto [size, stride] : dimensions) {
+    Offsets finer(offsets.size() * size);
+    int *next = finer.data();
+    for (int offset : offsets)
+      for (int i = 0; i < size; i++) *next++ = offset + i * stride;
+    offsets = std::move(finer);
+  }
+  return offsets;
+}
+
+// c[c_rows[i] + j] = Σ_k a[a_rows[i] + a_terms[k]] · b[k·b_term + j], for each j < columns. With the right tables of offsets
+// it is a convolution or either of its gradients, and no patch of the image is ever copied out.
+//
+// It packs a panel of b at a time, and multiplies that by a few rows of a at a time. Each sum runs in the order of k, so no
+// row depends on which others are computed beside it. The columns are a multiple of 16.
+struct Product {
+  const float *a;
+  const Offsets &a_rows, &a_terms;
+  const float *b;
+  long b_term;
+  float *c;
+  const Offsets &c_rows;
+  int columns;
+  bool add = false;             // adds to c, whose rows may then overlap
+  const float *bias = nullptr;  // by column
+
+  void run() const;
+};
 
 constexpr int strip_columns = 16;
 constexpr int panel_floats = 6 << 10;  // so that a panel stays in the first-level cache
 
-// Some terms of a few strips of b's columns, packed. Columns beyond b's last are zero.
+// Some terms of a few strips of b's columns, packed.
 struct Panel {
   int first_term, terms, first_column, strips;
   alignas(64) float b[panel_floats];
 };
 
 void pack(const Product &p, Panel &panel) {
-  const int terms = panel.terms, width = panel.strips * strip_columns, columns = std::min(p.columns - panel.first_column, width);
-  const long b_term = p.b_term, b_column = p.b_column;
-  const float *from = p.b + panel.first_term * b_term + panel.first_column * b_column;
-  float *to = panel.b;
-  if (b_column == 1 && columns == width) {
-    for (int k = 0; k < terms; k++, from += b_term, to += width)
-      for (int j = 0; j < width; j += strip_columns) {
-        if (lanes == strip_columns) __builtin_prefetch(from + width + j, 0, 2);  // the panel to the right
-        UNROLLED for (int v = 0; v < strip_columns; v += lanes) store(to + j + v, load(from + j + v));
-      }
-    return;
-  }
-  if (columns < width)
-    for (int k = 1; k <= terms; k++)
-      UNROLLED for (int v = 0; v < strip_columns; v += lanes) store(to + k * width - strip_columns + v, Vector{});
-  const int whole_terms = terms / 8 * 8, whole_columns = b_term == 1 ? columns / 8 * 8 : 0;
-  for (int j = 0; j < whole_columns; j += 8)
-    for (int k = 0; k < whole_terms; k += 8) transpose_8x8(from + j * b_column + k, b_column, to + k * width + j, width, nullptr);
-  for (int j = 0; j < columns; j++)
-    for (int k = j < whole_columns ? whole_terms : 0; k < terms; k++) to[k * width + j] = from[k * b_term + j * b_column];
+  const int width = panel.strips * strip_columns;
+  const float *from = p.b + panel.first_term * p.b_term + panel.first_column;
+  for (float *to = panel.b; to < panel.b + panel.terms * width; from += p.b_term, to += width)
+    for (int j = 0; j < width; j += lanes) store(to + j, load(from + j));
 }
 
 // Multiplies the rows of a from `first` up to `end` by a panel, keeping a tile of sums in registers.
@@ -88,23 +104,11 @@ struct Panels {
   }
 };
 
-void product(const Product &p) {
-  const Panels panels{p};
+void Product::run() const {
+  const Panels panels{*this};
   Panel panel;
   for (int i = 0; i < panels.count; i++) {
     panels.fill(i, panel);
-    panels.multiply(panel, 0, p.a_rows.size());
+    panels.multiply(panel, 0, a_rows.size());
   }
-}
-
-void product_along_rows(const Product &p) {
-  constexpr long cached = 1 << 17;  // floats that stay in the second-level cache
-  const long rows = p.a_rows.size(), terms = p.a_terms.size();
-  if (rows * std::max<long>(terms, p.columns) <= cached || terms * p.columns > cached) return product(p);
-  const Panels panels{p};
-  const std::unique_ptr<Panel[]> packed(new Panel[panels.count]);
-  for (int i = 0; i < panels.count; i++) panels.fill(i, packed[i]);
-  const int step = panel_rows[panels.width - 1];
-  for (int first = 0; first < rows; first += step)
-    for (int i = 0; i < panels.count; i++) panels.multiply(packed[i], first, std::min<int>(first + step, rows));
 }

@@ -26,7 +26,9 @@ struct Ahead {
 //
 // The terms of a row of a lie in some runs of equal length. Its strides are constants, so that the inner loop
 // computes no addresses: that loop is bound by the number of its instructions, not by its arithmetic.
-template <int ARow, int ATerm>
+//
+// In bfloat16, each float of a and b is a pair of terms.
+template <int ARow, int ATerm, bool BF16 = false>
 struct SmallProduct {
   const float *a;
   int rows, runs, run_terms;
@@ -35,6 +37,7 @@ struct SmallProduct {
   Strips<float> c;
   int columns;
   Strips<const float> start = {};  // null for zeros. It may be c, or one row with a stride of 0
+  bool relu = false;
 
   void run(Ahead &ahead) const {
     int j = 0;
@@ -71,11 +74,15 @@ struct SmallProduct {
         asm("" : "+r"(left));  // or GCC carries values of a from turn to turn, and runs out of registers
         __builtin_prefetch(fetch, 0, 2), fetch += fetch_step;
         UNROLLED for (int r = 0; r < Rows; r++)
-          UNROLLED for (int v = 0; v < Vectors; v++) sums[r][v] = multiply_add(broadcast(left[r * ARow]), load(right + v * b_next), sums[r][v]);
+          UNROLLED for (int v = 0; v < Vectors; v++)
+            sums[r][v] = (BF16 ? multiply_add_pairs : multiply_add)(broadcast(left[r * ARow]), load(right + v * b_next), sums[r][v]);
         right += b_row;
       } while ((left += ATerm) != end);
     }
     if (fetched) *fetched = fetch;
+    if (relu)
+      UNROLLED for (int r = 0; r < Rows; r++)
+        UNROLLED for (int v = 0; v < Vectors; v++) sums[r][v] = maximum(Vector{}, sums[r][v]);
     float *to = c.column(j) + i * c_row;
     const long c_next = c.column(j + lanes) - c.column(j);
     UNROLLED for (int r = 0; r < Rows; r++, to += c_row)

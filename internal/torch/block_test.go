@@ -66,7 +66,7 @@ func eachSeed(t *testing.T, seeds int, test func(s *worker, rng *rand.Rand)) {
 		skipWithout(t, "avx2")
 	}
 	t.Logf("testing the kernels of %d bits", vectorBits)
-	err := onCPU(t, Options{}).Each(seeds, func(w Worker, seed int) { test(w.(*worker), rand.New(rand.NewPCG(uint64(seed), 1))) })
+	err := onCPU(t, Options{}).Each(seeds, 1, func(w Worker, seed int) { test(w.(*worker), rand.New(rand.NewPCG(uint64(seed), 1))) })
 	if err != nil {
 		t.Fatal(err)
 	}

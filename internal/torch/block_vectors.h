@@ -1,6 +1,5 @@
 // Vectors of floats, and the small routines on arrays that the kernels share.
 
-#define INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 constexpr int lanes = sizeof(Vector) / sizeof(float);
@@ -12,30 +11,35 @@ INLINE void store(float *to, Vector v) { *reinterpret_cast<UnalignedVector *>(to
 INLINE void add_to(float *to, Vector v) { store(to, load(to) + v); }
 INLINE Vector broadcast(float x) { return x - Vector{}; }
 
+// A product in bfloat16 takes its terms two at a time, and a pair has the room of one float. These make a vector of pairs
+// in two steps, and half a vector from neighbours.
+INLINE void begin_pairs(float *to, Vector first) { store(to, pair(first, Vector{})); }
+INLINE void end_pairs(float *to, Vector second) { store(to, Vector(IntVector(load(to)) | IntVector(pair(Vector{}, second)))); }
+INLINE void store_neighbours(float *to, Vector v) {
+  const Vector pairs = pair_neighbours(v, v);
+  std::memcpy(to, &pairs, sizeof(Vector) / 2);
+}
+
 int ceil_div(int a, int b) { return (a + b - 1) / b; }
 
-// Floats that start on a cache line, and may be read a vector past their end.
-class Buffer {
- public:
-  explicit Buffer(long size) : size(size + lanes), data(new (line) float[size + lanes]) {}
-  Buffer(const Buffer &) = delete;
-  ~Buffer() { operator delete[](data, line); }
-
-  operator float *() const { return data; }
-  void clear() const { std::fill_n(data, size, 0.0f); }
-
- private:
-  static constexpr std::align_val_t line{64};
-  long size;
-  float *data;
-};
+// Each round interleaves the first half of the rows with the second, and log₂ lanes such rounds transpose.
+INLINE void transpose(Vector (&square)[lanes]) {
+  UNROLLED for (int size = 1; size < lanes; size *= 2) {
+    Vector next[lanes];
+    UNROLLED for (int i = 0; i < lanes / 2; i++) interleave(square[i], square[i + lanes / 2], next[2 * i], next[2 * i + 1]);
+    UNROLLED for (int i = 0; i < lanes; i++) square[i] = next[i];
+  }
+}
 
 void transpose(const float *from, int rows, int columns, float *to) {
-  const int whole_rows = rows / 8 * 8, whole_columns = columns / 8 * 8;
-  for (long i = 0; i < whole_rows; i += 8)
-    for (long j = 0; j < whole_columns; j += 8) transpose_8x8(from + i * columns + j, columns, to + j * rows + i, rows, nullptr);
-  for (long i = 0; i < rows; i++)
-    for (long j = i < whole_rows ? whole_columns : 0; j < columns; j++) to[j * rows + i] = from[i * columns + j];
+  for (long i = 0; i < rows; i += lanes)
+    for (long j = 0; j < columns; j += lanes) {
+      Vector square[lanes];
+      UNROLLED for (int k = 0; k < lanes; k++) square[k] = load_first(from + (i + k) * columns + j, i + k < rows ? columns - j : 0);
+      transpose(square);
+      UNROLLED for (int k = 0; k < lanes; k++)
+        if (j + k < columns) store_first(to + (j + k) * rows + i, square[k], rows - i);
+    }
 }
 
 // Adds each row of a matrix to sums. The columns are whole vectors.
@@ -48,18 +52,4 @@ void add_rows(const float *matrix, long rows, int columns, float *sums) {
     for (; i < rows; i++) partial[0] += load(matrix + i * columns + j);
     add_to(sums + j, partial[0] + partial[1] + partial[2] + partial[3]);
   }
-}
-
-double sum_of_squares(const float *x, long n) {
-  double sum = 0;
-  constexpr long run = 1024;  // is summed in float32
-  for (; n >= run; x += run, n -= run) {
-    Vector partial[4] = {};
-    for (long i = 0; i < run; i += 4 * lanes)
-      UNROLLED for (int k = 0; k < 4; k++) partial[k] = multiply_add(load(x + i + k * lanes), load(x + i + k * lanes), partial[k]);
-    const Vector all = partial[0] + partial[1] + partial[2] + partial[3];
-    UNROLLED for (int k = 0; k < lanes; k++) sum += all[k];
-  }
-  for (long i = 0; i < n; i++) sum += x[i] * x[i];
-  return sum;
 }

@@ -1,38 +1,50 @@
 // The convolution by Winograd's method F, a few tiles at a time. Once inputs and weights are transformed,
-// each point is a matrix product of its own: tiles × depth by depth × filters.
+// each point is a matrix product of its own: tiles × depth by depth × filters. Only those are ever in bfloat16.
 //
 // A convolution of stride s is one of stride 1 over cells of s × s pixels, with a kernel that is s times
 // smaller. So the depth is all the values of a cell, which lie in s rows.
-template <typename F>
+template <typename Method, bool BF16>
 struct Winograd {
-  static constexpr int points = F::points * F::points, most_tiles = 4 * tile_rows;
+  using F = Method;
+  static constexpr bool bf16 = BF16;
+  static constexpr int points = F::points * F::points, most_tiles = 4 * tile_rows, each = BF16 ? 2 : 1;  // terms in a float's room
 
-  // The inputs and the results each hold a matrix for each point, with a row for each tile, in strips of 16 columns.
-  // The points are a cache line further apart than they need be, so that they do not compete for one set.
-  static constexpr long point = (most_tiles + 1) * 16, strip = points * point;
+  // Matrices has one for each point, with a row for each tile, in strips of 16 columns that take Width floats. The points
+  // are a cache line further apart than they need be, so that they do not compete for one set.
+  template <int Width, int Rows = most_tiles>
+  struct Matrices : Buffer {
+    static constexpr long point = Rows * Width + 16, strip = points * point;
+
+    explicit Matrices(int strips) : Buffer(strips * strip) {}
+    INLINE Square of(int row, int column) const { return of_points(*this + row * Width + column / 16 * strip + column % 16, point); }
+  };
 
   const Block &block;
   const int tiles_down, tiles_across;
   const Stage stage;
   const int filters, span, depth;  // the span is one row of a cell
   const int strips, strip_width;   // of the inputs. A span of under 16 has a strip to itself
-  const long weight_point;
-  const Buffer inputs, results;
   Ahead ahead;
 
   explicit Winograd(const Block &b)
       : block(b), tiles_down(ceil_div(b.convolved().height, F::tile)), tiles_across(ceil_div(b.convolved().width, F::tile)),
-        stage(b, F::tile, std::max(most_tiles / (tiles_down * tiles_across), 1)), filters(b.filters), span(b.stride * b.in.channels),
-        depth(b.stride * span), strips(b.stride * ceil_div(span, 16)), strip_width(std::min(span, 16)),
-        weight_point(depth * filters + 16), inputs(strips * strip), results(filters / 16 * strip) {}
+        stage(b, F::tile, images(b)), filters(b.filters), span(b.stride * b.in.channels),
+        depth(b.stride * span), strips(b.stride * ceil_div(span, 16)), strip_width(std::min(span, 16)) {}
+
+  static int tiles(const Block &b) { return ceil_div(b.convolved().height, F::tile) * ceil_div(b.convolved().width, F::tile); }
+  static int images(const Block &b) { return std::max(most_tiles / tiles(b), 1); }
 
   // Whether F applies to a block, and saves at least a third of the multiplications.
   static bool suits(const Block &b) {
-    const Images out = b.convolved();
-    const long products = long(ceil_div(out.height, F::tile)) * ceil_div(out.width, F::tile) * points;
     const int span = b.stride * b.in.channels;
-    return b.kernel == F::taps * b.stride && b.stride * span >= 16 && (span < 16 || span % 16 == 0) && 3 * products <= 2 * out.positions() * F::taps * F::taps;
+    return b.kernel == F::taps * b.stride && b.stride * span >= 16 && (span < 16 || span % 16 == 0) &&
+           3L * tiles(b) * points <= 2 * b.convolved().positions() * F::taps * F::taps;
   }
+
+  // From one point's weights to the next's, and from one point's sums for their gradient to the next's.
+  static long weight_point(const Block &b) { return b.stride * b.stride * b.in.channels * b.filters / each + 16; }
+  static long sum_point(const Block &b) { return b.stride * b.stride * b.in.channels * b.filters + 16; }
+  static long weight_floats(const Block &b) { return points * weight_point(b); }
 
   struct Tile {
     long input, result;  // offsets
@@ -58,25 +70,28 @@ struct Winograd {
   }
 
   static INLINE Square of_points(float *first, long stride) { return {first, F::points * stride, stride}; }
-  static INLINE Square of_tile(float *matrices, int tile, int column) { return of_points(Strips<float>{matrices + tile * 16, 16, strip}.column(column), point); }
-  INLINE int input_column(int row, int c) const { return row * std::max(span, 16) + c; }
-  INLINE Square of_cells(float *corner) const { return {corner, block.stride * stage.row, span}; }
 
-  void transform_inputs(const Tile *tiles, int count) const {
-    for (int t = 0; t < count; t++)
-      for (int row = 0; row < block.stride; row++)
-        for (int c = 0; c < span; c += lanes)
-          transform_square<F::points, F::points, F::input>(of_cells(stage.values + tiles[t].input + row * stage.row + c),
-                                                           of_tile(inputs, t, input_column(row, c)), store);
+  // Transforms a square into the term'th of a product's terms, where those are rows. In bfloat16 two share a row.
+  template <int From, Transform transform>
+  static INLINE void transform_term(Square from, Square to, int term) {
+    if (!BF16) return transform_square<From, F::points, transform>(from, to, store);
+    if (term % 2 == 0) return transform_square<From, F::points, transform>(from, to, begin_pairs);
+    transform_square<From, F::points, transform>(from, to, end_pairs);
   }
 
-  // Visits weights that are taps × filters, with the same ones among the points' depth × filters.
+  // Gives visit each vector's square of a tile's cells, with its column among the inputs.
   template <typename Visit>
-  INLINE void each_weight(float *weights, float *transformed, Visit visit) const {
-    const long cell = span * filters, row = F::taps * cell;
-    for (int y = 0; y < block.stride; y++)
-      for (long k = 0; k < cell; k += lanes)
-        visit(Square{weights + y * row + k, block.stride * row, cell}, of_points(transformed + y * cell + k, weight_point));
+  INLINE void each_cell(float *corner, Visit visit) const {
+    for (int row = 0; row < block.stride; row++)
+      for (int c = 0; c < span; c += lanes) visit(Square{corner + row * stage.row + c, block.stride * stage.row, span}, row * std::max(span, 16) + c);
+  }
+
+  // Gives visit each vector's square of a strip of weights, which is taps × 16 filters, with its place in the depth and among those filters.
+  template <typename Visit>
+  static INLINE void each_weight(const Block &b, float *strip, Visit visit) {
+    const int span = b.stride * b.in.channels, cell = span * 16, row = F::taps * cell;
+    for (int y = 0; y < b.stride; y++)
+      for (int k = 0; k < cell; k += lanes) visit(Square{strip + y * row + k, b.stride * row, cell}, y * span + k / 16, k % 16);
   }
 
   // Copies the part of a tile's results that lies inside the image.
@@ -85,93 +100,132 @@ struct Winograd {
   }
 };
 
-template <typename F>
-struct WinogradForward : Winograd<F> {
-  using W = Winograd<F>;
-  using W::filters, W::inputs, W::point, W::results, W::strip, W::weight_point;
-  const Buffer weights, edge;
+template <typename W>
+struct WinogradForward : W {
+  using F = typename W::F;
+  using W::each, W::filters;
+  const float *weights;
+  const typename W::template Matrices<16 / each> inputs;
+  const typename W::template Matrices<16> results;
+  const Buffer edge;
 
-  WinogradForward(const Block &b, float *plain) : W(b), weights(W::points * weight_point), edge(F::tile * F::tile * filters) {
-    W::each_weight(plain, weights, [](Square from, Square to) { transform_square<F::taps, F::points, F::filter>(from, to, store); });
+  WinogradForward(const Block &b, const float *weights) : W(b), weights(weights), inputs(W::strips), results(filters / 16), edge(F::tile * F::tile * filters) {}
+
+  static void prepare(const Block &b, float *strip, float *weights) {
+    W::each_weight(b, strip, [&](Square from, int term, int filter) {
+      W::template transform_term<F::taps, F::filter>(from, W::of_points(weights + term / each * b.filters + filter, W::weight_point(b)), term);
+    });
   }
 
   void run(int n, const float *bias, float *y) {
     W::in_groups(n, [&](const typename W::Tile *tiles, int count) {
-      W::transform_inputs(tiles, count);
+      for (int t = 0; t < count; t++) read(tiles[t], t);
+      const long weight_point = W::weight_point(W::block);
       for (int p = 0; p < W::points; p++)
-        SmallProduct<16, 1>{inputs + p * point, count, W::strips, W::strip_width, strip, {weights + p * weight_point, filters}, {results + p * point, 16, strip}, filters}.run(W::ahead);
+        SmallProduct<16 / each, 1, W::bf16>{inputs + p * inputs.point, count, W::strips, W::strip_width / each, inputs.strip,
+                                            {weights + p * weight_point, filters}, {results + p * results.point, 16, results.strip}, filters}.run(W::ahead);
       for (int t = 0; t < count; t++) write(tiles[t], t, bias, y + tiles[t].result);
     });
   }
 
  private:
-  void write(const typename W::Tile &tile, int t, const float *bias, float *y) const {
+  NOINLINE void read(const typename W::Tile &tile, int t) const {
+    W::each_cell(W::stage.values + tile.input, [&](Square cells, int column) {
+      transform_square<F::points, F::points, F::input>(cells, inputs.of(t, column), W::bf16 ? store_neighbours : store);
+    });
+  }
+
+  NOINLINE void write(const typename W::Tile &tile, int t, const float *bias, float *y) const {
     const long row = W::stage.out.width * filters, edge_row = F::tile * filters;
     for (int f = 0; f < filters; f += lanes)
-      transform_square<F::points, F::tile, F::output>(W::of_tile(results, t, f),
-                                                      tile.whole() ? Square{y + f, row, filters} : Square{edge + f, edge_row, filters},
+      transform_square<F::points, F::tile, F::output>(results.of(t, f), tile.whole() ? Square{y + f, row, filters} : Square{edge + f, edge_row, filters},
                                                       [offset = load(bias + f)](float *to, Vector v) { store(to, v + offset); });
     if (!tile.whole()) W::copy_inside(tile, edge, edge_row, y, row);
   }
 };
 
-template <typename F>
-struct WinogradBackward : Winograd<F> {
-  using W = Winograd<F>;
-  using W::block, W::depth, W::filters, W::inputs, W::point, W::results, W::span, W::strip, W::strip_width, W::weight_point;
-  const Buffer weights;  // filters × depth for each point, if the input needs a gradient
-  const Buffer sums, edge;
+template <typename W>
+struct WinogradBackward : W {
+  using F = typename W::F;
+  using W::depth, W::each, W::filters, W::strip_width;
+  const float *weights;  // filters × depth for each point, if the input needs a gradient
+  // The weights' gradient is a sum over tiles, and the inputs' one over filters. In bfloat16 each needs the results paired its own way.
+  const typename W::template Matrices<16> inputs;
+  const typename W::template Matrices<16, W::most_tiles / each> results;
+  const typename W::template Matrices<16 / each> paired_results;
+  const Buffer edge;
 
-  WinogradBackward(const Block &b, const BlockBackward &io)
-      : W(b), weights(io.dx ? W::points * weight_point : 0), sums(W::points * weight_point), edge(F::tile * F::tile * filters) {
-    sums.clear();
-    if (!io.dx) return;
-    const long row = F::taps * span;
-    for (int f = 0; f < filters; f++)
+  WinogradBackward(const Block &b, const BlockBackward &io, const float *weights)
+      : W(b), weights(weights), inputs(W::strips), results(filters / 16), paired_results(W::bf16 && io.dx ? filters / 16 : 0), edge(F::tile * F::tile * filters) {}
+
+  static long sum_floats(const Block &b) { return W::points * W::sum_point(b); }
+
+  static void prepare(const Block &b, const float *weight, int first_filter, float *weights) {
+    const int span = b.stride * b.in.channels, row = F::taps * span;
+    for (int f = first_filter; f < first_filter + 16; f++)
       for (int y = 0; y < b.stride; y++)
         for (int c = 0; c < span; c += lanes)
-          transform_square<F::taps, F::points, F::filter>({const_cast<float *>(io.weight) + f * b.taps() + y * row + c, b.stride * row, span},
-                                                          W::of_points(weights + f * depth + y * span + c, weight_point), store);
+          W::template transform_term<F::taps, F::filter>({const_cast<float *>(weight) + f * b.taps() + y * row + c, b.stride * row, span},
+                                                         W::of_points(weights + (f / each * b.stride + y) * span + c, W::weight_point(b)), f);
   }
 
-  void run(int n, const float *dy, float *dx) {
+  void run(int n, const float *dy, float *sums, float *dx) {
     W::in_groups(n, [&](const typename W::Tile *tiles, int count) {
-      W::transform_inputs(tiles, count);
-      for (int t = 0; t < count; t++) read(tiles[t], const_cast<float *>(dy) + tiles[t].result, t);
+      for (int t = 0; t < count; t++) read_inputs(tiles[t], t);
+      for (int t = 0; t < count; t++) read_results(tiles[t], const_cast<float *>(dy) + tiles[t].result, t, dx != nullptr);
+      const long weight_point = W::weight_point(W::block), sum_point = W::sum_point(W::block);
       for (int p = 0; p < W::points; p++) {
-        float *input = inputs + p * point, *result = results + p * point, *sum = sums + p * weight_point;
+        float *input = inputs + p * inputs.point, *result = results + p * results.point, *sum = sums + p * sum_point;
         for (int s = 0; s < W::strips; s++, sum += strip_width * filters)
-          SmallProduct<1, 16>{input + s * strip, strip_width, 1, count, 0, {result, 16, strip}, {sum, filters}, filters, {sum, filters}}.run(W::ahead);
+          SmallProduct<1, 16, W::bf16>{input + s * inputs.strip, strip_width, 1, ceil_div(count, each), 0, {result, 16, results.strip}, {sum, filters}, filters, {sum, filters}}.run(W::ahead);
+        if (!dx) continue;
         // The inputs have served, so their gradients take their place.
-        if (dx) SmallProduct<16, 1>{result, count, filters / 16, 16, strip, {weights + p * weight_point, depth}, {input, 16, strip}, depth}.run(W::ahead);
+        SmallProduct<16 / each, 1, W::bf16>{W::bf16 ? paired_results + p * paired_results.point : result, count, filters / 16, 16 / each, paired_results.strip,
+                                            {weights + p * weight_point, depth}, {input, 16, inputs.strip}, depth}.run(W::ahead);
       }
       if (!dx) return;
       for (int t = 0; t < count; t++) spread(t, dx + tiles[t].input);
     });
   }
 
-  void finish(float *dweight) const {
-    const Buffer plain(block.taps() * filters);
-    W::each_weight(plain, sums, [](Square to, Square from) { transform_square<F::points, F::taps, F::filter_adjoint>(from, to, store); });
-    transpose(plain, block.taps(), filters, dweight);
+  static void finish(const Block &b, float *sums, int first_filter, float *dweight) {
+    const Buffer strip(b.taps() * 16);
+    W::each_weight(b, strip, [&](Square to, int term, int filter) {
+      transform_square<F::points, F::taps, F::filter_adjoint>(W::of_points(sums + term * b.filters + first_filter + filter, W::sum_point(b)), to, store);
+    });
+    transpose(strip, b.taps(), 16, dweight);
   }
 
  private:
-  void read(const typename W::Tile &tile, float *dy, int t) const {
+  NOINLINE void read_inputs(const typename W::Tile &tile, int t) const {
+    W::each_cell(W::stage.values + tile.input, [&](Square cells, int column) { W::template transform_term<F::points, F::input>(cells, inputs.of(t / each, column), t); });
+  }
+
+  NOINLINE void read_results(const typename W::Tile &tile, float *dy, int t, bool for_inputs) const {
     long row = W::stage.out.width * filters;
     if (!tile.whole()) {
       edge.clear();
       W::copy_inside(tile, dy, row, edge, F::tile * filters);
       dy = edge, row = F::tile * filters;
     }
-    for (int f = 0; f < filters; f += lanes)
-      transform_square<F::tile, F::points, F::output_adjoint>({dy + f, row, filters}, W::of_tile(results, t, f), store);
+    for (int f = 0; f < filters; f += lanes) {
+      const Square from{dy + f, row, filters}, to = results.of(t / each, f);
+      if (!W::bf16 || !for_inputs) {
+        W::template transform_term<F::tile, F::output_adjoint>(from, to, t);
+        continue;
+      }
+      static_assert(!W::bf16 || results_point == paired_point);
+      const long to_paired = paired_results.of(t, f).corner - to.corner;
+      if (t % 2 == 0)
+        transform_square<F::tile, F::points, F::output_adjoint>(from, to, [=](float *at, Vector v) { begin_pairs(at, v), store_neighbours(at + to_paired, v); });
+      else
+        transform_square<F::tile, F::points, F::output_adjoint>(from, to, [=](float *at, Vector v) { end_pairs(at, v), store_neighbours(at + to_paired, v); });
+    }
   }
 
-  void spread(int t, float *dx) const {
-    for (int row = 0; row < block.stride; row++)
-      for (int c = 0; c < span; c += lanes)
-        transform_square<F::points, F::points, F::input_adjoint>(W::of_tile(inputs, t, W::input_column(row, c)),
-                                                                 W::of_cells(dx + row * W::stage.row + c), add_to);
+  NOINLINE void spread(int t, float *dx) const {
+    W::each_cell(dx, [&](Square cells, int column) { transform_square<F::points, F::points, F::input_adjoint>(inputs.of(t, column), cells, add_to); });
   }
+
+  static constexpr long results_point = decltype(results)::point, paired_point = decltype(paired_results)::point;
 };

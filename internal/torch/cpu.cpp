@@ -7,12 +7,11 @@
 #include <ATen/ops/empty.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "block.h"
 #include "extra.h"
 #include "guard.h"
+#include "recording.h"
+#include "team.h"
 
 namespace {
 
@@ -20,16 +19,20 @@ using at::Tensor;
 using torch::autograd::AutogradContext;
 using torch::autograd::tensor_list;
 
-VECTORISED void add(const float *from, float *__restrict to, long n) {
-  for (long i = 0; i < n; i++) to[i] += from[i];
+// Performs work(first, n) for all the images, a few at a time.
+template <typename Work>
+void perform_by_images(Images all, Work work) {
+  perform([=] { share_ranges(all.n, task_floats / all.size() + 1, [&](long from, long to) { work(from, int(to - from)); }); });
 }
+
+Images first_images(Images all, int n) { return {n, all.height, all.width, all.channels}; }
 
 Images images_of(const Tensor &x) { return {int(x.size(0)), int(x.size(2)), int(x.size(3)), int(x.size(1))}; }
 
 Tensor empty(Images shape) { return at::empty({shape.n, shape.channels, shape.height, shape.width}, at::kFloat, channels_last); }
 
 Block block_of(const Tensor &x, const Tensor &weight, const dqn_block &b) {
-  return {images_of(x), int(weight.size(0)), int(weight.size(2)), b.stride, b.pad, b.scale, b.shift, b.relu, {b.pool_kernel, b.pool_stride, b.pool_pad}};
+  return {images_of(x), int(weight.size(0)), int(weight.size(2)), b.stride, b.pad, b.scale, b.shift, b.relu, {b.pool_kernel, b.pool_stride, b.pool_pad}, b.bf16};
 }
 
 Input input_of(const Tensor &x, const Tensor &bytes) {
@@ -45,7 +48,7 @@ struct ConvBlock : torch::autograd::Function<ConvBlock> {
 
   static Tensor forward(AutogradContext *context, const Tensor &input, const Tensor &filters, const Tensor &offsets, const std::optional<Tensor> &addend,
                         dqn_block options, const Tensor *bytes) {
-    const Tensor x = input.contiguous(channels_last), weight = filters.contiguous(channels_last), bias = offsets.contiguous();
+    const Tensor x = bytes ? input : input.contiguous(channels_last), weight = filters.contiguous(channels_last), bias = offsets.contiguous();
     auto saved = c10::make_intrusive<Saved>();
     const Block &block = saved->block = block_of(x, weight, options);
     const Tensor y = empty(block.out());
@@ -53,8 +56,9 @@ struct ConvBlock : torch::autograd::Function<ConvBlock> {
     saved->shared = addend && addend->dim() == 3;
     const Tensor added = addend ? (saved->shared ? addend->unsqueeze(0) : *addend).contiguous(channels_last) : Tensor();
     if (block.pools() && (input.requires_grad() || filters.requires_grad() || offsets.requires_grad())) saved->sources = at::empty({y.numel()}, at::kInt);
-    kernels().forward(block, {input_of(x, saved->bytes), floats(weight), floats(bias), elements<float>(added), saved->shared ? 0 : block.out().size(),
-                              floats(y), elements<int>(saved->sources)});
+    const BlockForward io{input_of(x, saved->bytes), floats(weight), floats(bias), elements<float>(added), saved->shared ? 0 : block.out().size(),
+                          floats(y), elements<int>(saved->sources)};
+    perform([block, io] { kernels().forward(block, io); });
     context->save_for_backward({x, weight});
     context->saved_data = {{"block", at::IValue::make_capsule(saved)}, {"adds", added.defined()}};
     return y;
@@ -66,8 +70,8 @@ struct ConvBlock : torch::autograd::Function<ConvBlock> {
     const Tensor &x = operands[0], &weight = operands[1], dy = outputs[0].contiguous(channels_last);
     const Tensor dx = context->needs_input_grad(0) ? empty(saved.block.in) : Tensor();
     const Tensor dweight = empty(images_of(weight)), dbias = at::empty({saved.block.filters});
-    kernels().backward(saved.block, {input_of(x, saved.bytes), floats(weight), floats(dy), elements<int>(saved.sources), elements<float>(dx),
-                                     floats(dweight), floats(dbias)});
+    const BlockBackward io{input_of(x, saved.bytes), floats(weight), floats(dy), elements<int>(saved.sources), elements<float>(dx), floats(dweight), floats(dbias)};
+    perform([block = saved.block, io] { kernels().backward(block, io); });
     return {dx, dweight, dbias, !context->saved_data["adds"].toBool() ? Tensor() : saved.shared ? dy.sum(0) : dy, Tensor(), Tensor()};
   }
 };
@@ -77,7 +81,9 @@ struct MaxPool : torch::autograd::Function<MaxPool> {
     const Tensor x = input.contiguous(channels_last);
     const Images in = images_of(x);
     const Tensor y = empty({in.n, pool.results(in.height), pool.results(in.width), in.channels}), sources = at::empty({y.numel()}, at::kInt);
-    kernels().max_pool(in, pool, floats(x), floats(y), elements<int>(sources));
+    perform_by_images(in, [in, pool, x = floats(x), y = floats(y), sources = elements<int>(sources), size = images_of(y).size()](long first, int n) {
+      kernels().max_pool(first_images(in, n), pool, x + first * in.size(), y + first * size, sources + first * size);
+    });
     context->saved_data = {{"sources", sources}, {"shape", x.sizes()}};
     return y;
   }
@@ -85,24 +91,29 @@ struct MaxPool : torch::autograd::Function<MaxPool> {
   static tensor_list backward(AutogradContext *context, tensor_list outputs) {
     const Tensor dy = outputs[0].contiguous(channels_last), sources = context->saved_data["sources"].toTensor();
     const Tensor dx = at::empty(context->saved_data["shape"].toIntVector(), at::kFloat, channels_last);
-    kernels().unpool(images_of(dx), images_of(dy), floats(dy), elements<int>(sources), floats(dx));
+    const Images in = images_of(dx), out = images_of(dy);
+    perform_by_images(in, [in, out, dy = floats(dy), sources = elements<int>(sources), dx = floats(dx)](long first, int n) {
+      kernels().unpool(first_images(in, n), out, dy + first * out.size(), sources + first * out.size(), dx + first * in.size());
+    });
     return {dx, Tensor()};
   }
 };
 
 // The maximum of each row or column of each image.
 struct LineMax : torch::autograd::Function<LineMax> {
-  static Lines lines_of(const Tensor &x, long dim) {
-    const Images in = images_of(x);
+  static Lines lines_of(Images in, long dim) {
     return dim == 2 ? Lines{in.n, in.height, in.width * in.channels} : Lines{in.n * in.height, in.width, in.channels};
   }
 
   static Tensor forward(AutogradContext *context, const Tensor &input, long dim) {
     const Tensor x = input.contiguous(channels_last);
-    Images out = images_of(x);
+    const Images in = images_of(x);
+    Images out = in;
     (dim == 2 ? out.height : out.width) = 1;
     const Tensor y = empty(out);
-    kernels().line_max(lines_of(x, dim), floats(x), floats(y));
+    perform_by_images(in, [in, out, dim, x = floats(x), y = floats(y)](long first, int n) {
+      kernels().line_max(lines_of(first_images(in, n), dim), x + first * in.size(), y + first * out.size());
+    });
     context->save_for_backward({x, y});
     context->saved_data = {{"dim", dim}};
     return y;
@@ -111,14 +122,17 @@ struct LineMax : torch::autograd::Function<LineMax> {
   static tensor_list backward(AutogradContext *context, tensor_list outputs) {
     const tensor_list saved = context->get_saved_variables();
     const Tensor &x = saved[0], dy = outputs[0].contiguous(channels_last), dx = empty(images_of(x));
-    kernels().line_max_gradient(lines_of(x, context->saved_data["dim"].toInt()), floats(x), floats(saved[1]), floats(dy), floats(dx));
+    const Images in = images_of(x), out = images_of(dy);
+    const long dim = context->saved_data["dim"].toInt();
+    perform_by_images(in, [in, out, dim, x = floats(x), y = floats(saved[1]), dy = floats(dy), dx = floats(dx)](long first, int n) {
+      const long image = first * in.size(), line = first * out.size();
+      kernels().line_max_gradient(lines_of(first_images(in, n), dim), x + image, y + line, dy + line, dx + image);
+    });
     return {dx, Tensor()};
   }
 };
 
 }  // namespace
-
-int dqn_cpu_vector_bits(void) { return vector_bits(); }
 
 char *dqn_cpu_conv_block(void **result, void *x, void *bytes, void *weight, void *bias, void *added, dqn_block block) {
   return guard([&] {
@@ -133,27 +147,4 @@ char *dqn_cpu_max_pool(void **result, void *x, int kernel, int stride, int pad) 
 
 char *dqn_cpu_line_max(void **result, void *x, int dim) {
   return guard([&] { *result = new Tensor(LineMax::apply(tensor(x), dim)); });
-}
-
-char *dqn_cpu_norms(void *norms, void *const *parts, int count) {
-  return guard([&] {
-    for (int i = 0; i < count; i++) floats(tensor(norms))[i] = std::sqrt(kernels().sum_of_squares(floats(tensor(parts[i])), tensor(parts[i]).numel()));
-  });
-}
-
-char *dqn_accumulate(void *const *sums, void *const *terms, const bool *replaces, int count) {
-  return guard([&] {
-    for (int i = 0; i < count; i++) {
-      const Tensor &sum = tensor(sums[i]), &term = tensor(terms[i]);
-      // For the small tensors of a net, libtorch takes longer to plan a sum than to compute it.
-      const bool alike = sum.is_cpu() && sum.sizes() == term.sizes() &&
-                         (sum.is_contiguous() && term.is_contiguous() || sum.is_contiguous(channels_last) && term.is_contiguous(channels_last));
-      if (!alike)
-        replaces[i] ? sum.copy_(term) : sum.add_(term);
-      else if (replaces[i])
-        std::copy_n(floats(term), sum.numel(), floats(sum));
-      else
-        add(floats(term), floats(sum), sum.numel());
-    }
-  });
 }

@@ -75,8 +75,14 @@ func (w *worker) Floats(n int) Input[float32] { return newInput[float32](w, n, k
 func (w *worker) Zeros(n int) tensor.Tensor { return w.zeros(n, kindFloat, w.device) }
 
 func (w *worker) zeros(n int, kind int32, where device) tensor.Tensor {
-	libtch.AtgZeros(w.result, []int64{int64(n)}, 1, kind, int32(where))
-	return w.take()
+	const large = 1 << 19
+	libtch.AtgEmpty(w.result, []int64{int64(n)}, 1, kind, int32(where))
+	t := w.take()
+	if where == cpu && n >= large { // a pass over large weights would otherwise wait for its page tables
+		C.dqn_prefer_huge_pages(pointer(t))
+	}
+	w.Zero(t)
+	return t
 }
 
 // constant is a [tensor.Constant] on the device, with the values that were copied there.
@@ -88,9 +94,11 @@ type constant struct {
 // Constant is first called in the runs that precede a graph's recording, which could not copy from Go.
 func (w *worker) Constant(c *tensor.Constant) tensor.Tensor {
 	if _, ok := w.constants[c]; !ok {
-		t := w.Zeros(len(c.Values))
-		w.Write(t, c.Values)
-		w.constants[c] = constant{device: handle{libtch.AtShallowClone(raw(t))}, values: slices.Clone(c.Values)}
+		w.recorder.unrecorded(func() {
+			t := w.Zeros(len(c.Values))
+			w.Write(t, c.Values)
+			w.constants[c] = constant{device: handle{libtch.AtShallowClone(raw(t))}, values: slices.Clone(c.Values)}
+		})
 	}
 	known := w.constants[c]
 	if slices.Compare(known.values, c.Values) != 0 { // for which NaN equals NaN

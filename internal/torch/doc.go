@@ -5,8 +5,8 @@
 // It uses gotch's lowest layer, libtch, alone. The layers above leak on every operation, free
 // operands in mid-call from finalizers, and exit the process on an error.
 //
-// libtorch keeps its last error and its thread count in the OS thread, so every call runs on a
-// [Worker] of a [Pool]. The tensors that a job makes are freed when it ends. An operation that fails
+// libtorch keeps its last error and its thread count in the OS thread, so every call runs in a
+// job of a [Pool]. The tensors that a job makes are freed when it ends. An operation that fails
 // ends the job, and the pool returns the error.
 //
 // Its package trace finds, on any device, work that a GPU would get wrong.

@@ -10,7 +10,26 @@ extern "C" {
 
 void dqn_prepare_thread(void);
 void dqn_tune_malloc(void);
+void dqn_prefer_huge_pages(void *x);
 const char *dqn_library_path(void);
+
+// A team is the threads of a pool, each of which takes a seat before it calls libtorch. Before it leaves, it helps with
+// the others' kernels until none of them works on a job.
+typedef struct dqn_team dqn_team;
+dqn_team *dqn_team_new(int seats);
+void dqn_team_free(dqn_team *team);
+void dqn_team_add_workers(dqn_team *team, int threads);  // or takes away those that have found no more jobs
+void dqn_team_sit(dqn_team *team, int seat);
+void dqn_team_help_and_leave(dqn_team *team);
+
+// See recording.h. An arena must outlast its recordings, and the tensors that were made during them.
+typedef struct dqn_recording dqn_recording;
+void *dqn_arena_new(void);
+void dqn_arena_free(void *arena);
+dqn_recording *dqn_recording_new(void *arena);
+void dqn_recording_free(dqn_recording *recording);
+void dqn_record_into(dqn_recording *recording);  // what this thread does from now on; null stops
+char *dqn_replay(dqn_recording *recording);
 
 char *dqn_adaptive_max_pool(void **result, void *x, int side);
 // gotch binds these two, but leaks a string on every call.
@@ -25,21 +44,23 @@ typedef struct {
   void *divisor, *scheduled_rate;
   double rate, beta1, beta2, epsilon;
 } dqn_step;
-char *dqn_adam(const dqn_run *runs, int count, dqn_step step);
-char *dqn_radam(const dqn_run *runs, int count, dqn_step step);
+char *dqn_adam(const dqn_run *runs, int count, dqn_step step, bool rectified, bool ours);
+char *dqn_add_gradients(void *loss, void *const *leaves, void *const *sums, const bool *replaces, int count);
 
+// The widest vectors in use, in bits: 512, 256, or 0 without AVX2. It honours ATEN_CPU_CAPABILITY, with
+// which libtorch's own kernels are held to a lower instruction set.
 int dqn_cpu_vector_bits(void);
-char *dqn_cpu_linear(void **result, void *x, void *weight, void *bias, bool relu);
+char *dqn_cpu_linear(void **result, void *x, void *weight, void *bias, bool relu, bool bf16);
+char *dqn_cpu_matmul(void **result, void *a, void *b);
 char *dqn_cpu_max_pool(void **result, void *x, int kernel, int stride, int pad);
-char *dqn_cpu_room_for_images(void **result, void *bytes);
+char *dqn_cpu_shape_of_images(void **result, void *bytes);
 char *dqn_cpu_fill_images(void *images, void *bytes);
-char *dqn_accumulate(void *const *sums, void *const *terms, const bool *replaces, int count);
 
 // The block is the numbers of a tensor.ConvBlock. Unless bytes is null, the images are read from there, and x
 // gives only their shape.
 typedef struct {
   float scale, shift;
-  bool relu;
+  bool relu, bf16;
   int stride, pad, pool_kernel, pool_stride, pool_pad;
 } dqn_block;
 char *dqn_cpu_conv_block(void **result, void *x, void *bytes, void *weight, void *bias, void *added, dqn_block block);

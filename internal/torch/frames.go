@@ -16,7 +16,7 @@ import (
 // frames is a [tensor.Tensor] of images that stay bytes until an operation needs their floats. Our convolution
 // does not, so a network's input is seldom converted, and its floats do not push the weights out of the cache.
 type frames struct {
-	handle               // room for the floats
+	handle               // has only their shape, until they are converted
 	bytes  tensor.Tensor // nil once they are converted
 }
 
@@ -24,8 +24,8 @@ func (w *worker) Images(bytes tensor.Tensor) tensor.Tensor {
 	if !w.kernelsApply() {
 		return w.KeepOnly(func() tensor.Tensor { return w.stockImages(bytes) })
 	}
-	room := w.takeOurs(C.dqn_cpu_room_for_images(w.out(), pointer(bytes)))
-	return &frames{handle{raw(room)}, bytes}
+	shape := w.takeOurs(C.dqn_cpu_shape_of_images(w.out(), pointer(bytes)))
+	return &frames{handle{raw(shape)}, bytes}
 }
 
 func (w *worker) stockImages(bytes tensor.Tensor) tensor.Tensor {

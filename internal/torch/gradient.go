@@ -18,26 +18,14 @@ func (w *worker) Leaf(x tensor.Tensor) tensor.Tensor {
 	return w.take()
 }
 
-func (w *worker) Gradients(loss tensor.Tensor, leaves []tensor.Tensor) []tensor.Tensor {
-	roots, inputs, outputs := rawList([]tensor.Tensor{loss}), rawList(leaves), make([]libtch.Ctensor, len(leaves))
-	libtch.AtRunBackward(&roots[0], 1, &inputs[0], len(inputs), &outputs[0], 0, 0)
-	check()
-	w.owned = append(w.owned, outputs...)
-	gradients := make([]tensor.Tensor, len(outputs))
-	for i, c := range outputs {
-		gradients[i] = handle{c}
-	}
-	return gradients
-}
-
-func (w *worker) Accumulate(sums, terms []tensor.Tensor, replaces []bool) {
-	if len(sums) > 0 {
-		raise(C.dqn_accumulate(pointers(sums), pointers(terms), (*C.bool)(unsafe.Pointer(&replaces[0])), C.int(len(sums))))
+func (w *worker) AddGradients(loss tensor.Tensor, leaves, sums []tensor.Tensor, replaces []bool) {
+	if len(leaves) > 0 {
+		raise(C.dqn_add_gradients(pointer(loss), pointers(leaves), pointers(sums), (*C.bool)(unsafe.Pointer(&replaces[0])), C.int(len(leaves))))
 	}
 }
 
 func (w *worker) Norms(dst tensor.Tensor, vectors []tensor.Tensor) {
-	if w.kernelsApply() {
+	if w.hasKernels() {
 		raise(C.dqn_cpu_norms(pointer(dst), pointers(vectors), C.int(len(vectors))))
 		return
 	}
@@ -46,14 +34,13 @@ func (w *worker) Norms(dst tensor.Tensor, vectors []tensor.Tensor) {
 	}
 }
 
-func (w *worker) Adam(step Step) {
-	runs, constants := step.toC()
-	raise(C.dqn_adam(&runs[0], C.int(len(runs)), constants))
-}
+func (w *worker) Adam(step Step) { w.adam(step, false) }
 
-func (w *worker) RAdam(step Step) {
+func (w *worker) RAdam(step Step) { w.adam(step, true) }
+
+func (w *worker) adam(step Step, rectified bool) {
 	runs, constants := step.toC()
-	raise(C.dqn_radam(&runs[0], C.int(len(runs)), constants))
+	raise(C.dqn_adam(&runs[0], C.int(len(runs)), constants, C.bool(rectified), C.bool(w.hasKernels())))
 }
 
 func (s Step) toC() ([]C.dqn_run, C.dqn_step) {

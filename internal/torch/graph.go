@@ -19,6 +19,10 @@ type graph struct {
 }
 
 func (w *worker) RunAsGraph(key any, work func()) {
+	if w.hasKernels() && w.Graphs != "true" {
+		w.runRecorded(key, work)
+		return
+	}
 	if w.Graphs != "true" || key == nil {
 		work()
 		return

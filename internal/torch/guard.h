@@ -3,8 +3,6 @@
 
 #include <cstring>
 
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default"), optimize("O3")))
-
 constexpr auto channels_last = at::MemoryFormat::ChannelsLast;
 
 // A tensor's elements, or null for a tensor that is not defined.

@@ -30,7 +30,7 @@ func (w *worker) kernelsApply(shapes ...[]int) bool {
 			return false
 		}
 	}
-	return !w.computesLikeGPU() && vectorBits > 0 && w.Precision != "bf16"
+	return w.hasKernels() && (w.Precision != "bf16" || fastBF16)
 }
 
 // inPrecision applies one of libtorch's layers, whose result is float32 whatever it computes in.
@@ -57,7 +57,7 @@ func (w *worker) linear(x, weight, bias tensor.Tensor, relu bool) tensor.Tensor 
 		return w.Reshape(rows, append(in[:len(in)-1], -1)...)
 	}
 	if w.canMultiply(in, weight.Shape(), bias.Shape()) {
-		return w.takeOurs(C.dqn_cpu_linear(w.out(), pointer(x), pointer(weight), pointer(bias), C.bool(relu)))
+		return w.takeOurs(C.dqn_cpu_linear(w.out(), pointer(x), pointer(weight), pointer(bias), C.bool(relu), w.Precision == "bf16"))
 	}
 	if relu {
 		return w.ReluInPlace(w.stockLinear(x, weight, bias))
@@ -68,7 +68,21 @@ func (w *worker) linear(x, weight, bias tensor.Tensor, relu bool) tensor.Tensor 
 // canMultiply reports whether our kernel can take a linear layer whose operands have the given shapes.
 func (w *worker) canMultiply(in, matrix, bias []int) bool {
 	fits := len(in) == 2 && len(matrix) == 2 && in[1] == matrix[1] && slices.Equal(bias, matrix[:1])
-	return fits && (in[1]%lanes == 0 || matrix[0]%lanes == 0) && w.kernelsApply(in, matrix, []int{in[0], matrix[0]})
+	return fits && tensor.Size(in) > 0 && matrix[0] > 0 && w.kernelsApply()
+}
+
+// MatMul is always in float32. Our kernel takes matrices that need no gradient.
+func (w *worker) MatMul(a, b tensor.Tensor) tensor.Tensor {
+	if w.canMatMul(a, b) {
+		return w.takeOurs(C.dqn_cpu_matmul(w.out(), pointer(a), pointer(b)))
+	}
+	return w.binary(libtch.AtgMatmul, a, b)
+}
+
+func (w *worker) canMatMul(a, b tensor.Tensor) bool {
+	left, right := a.Shape(), b.Shape()
+	fits := len(left) == 2 && len(right) == 2 && left[1] == right[0] && tensor.Size(left)*right[1] > 0
+	return fits && w.hasKernels() && !requiresGradient(a) && !requiresGradient(b)
 }
 
 func (w *worker) stockLinear(x, weight, bias tensor.Tensor) tensor.Tensor {

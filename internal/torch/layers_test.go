@@ -17,7 +17,6 @@ import (
 
 // onCPU returns a pool with options that Open would allow only on a GPU.
 func onCPU(t *testing.T, options Options) Pool {
-	options.Threads = 1
 	p, err := newPool(placement{options, cpu})
 	if err != nil {
 		t.Fatal(err)
@@ -35,6 +34,15 @@ func values(s Worker, t tensor.Tensor) []float32 {
 	read := make([]float32, tensor.Size(t.Shape()))
 	s.Read(t, read)
 	return read
+}
+
+// gradients returns those of a scalar for some leaves.
+func gradients(s Worker, loss tensor.Tensor, leaves ...tensor.Tensor) (sums []tensor.Tensor) {
+	for _, leaf := range leaves {
+		sums = append(sums, s.Reshape(s.AddScalar(s.Zeros(tensor.Size(leaf.Shape())), 7), leaf.Shape()...))
+	}
+	s.AddGradients(loss, leaves, sums, slices.Repeat([]bool{true}, len(leaves)))
+	return sums
 }
 
 // comparison is a way to compare two layers.
@@ -60,8 +68,8 @@ func (c comparison) check(t *testing.T, s Worker, rng *rand.Rand, what string, o
 		return
 	}
 	upstream := c.upstream(s, rng, stock.Shape()...)
-	want := s.Gradients(s.Sum(s.Mul(stock, upstream)), leaves)
-	for i, got := range s.Gradients(s.Sum(s.Mul(ours, upstream)), leaves) {
+	want := gradients(s, s.Sum(s.Mul(stock, upstream)), leaves...)
+	for i, got := range gradients(s, s.Sum(s.Mul(ours, upstream)), leaves...) {
 		if !near(got, want[i]) {
 			t.Errorf("%s: gradient %d differs", what, i)
 		}
@@ -156,7 +164,7 @@ func TestOurImagesEqualLibtorchs(t *testing.T) {
 func TestWorkThatCannotBeRecordedIsDoneEachTime(t *testing.T) {
 	var warnings []string
 	done, pool := 0, onCPU(t, Options{Graphs: "true", Warn: func(warning string) { warnings = append(warnings, warning) }})
-	err := pool.Each(10, func(s Worker, _ int) { s.RunAsGraph("key", func() { done++ }) })
+	err := pool.Each(10, 1, func(s Worker, _ int) { s.RunAsGraph("key", func() { done++ }) })
 	if err != nil || done != 10 || len(warnings) != 1 {
 		t.Errorf("done %d times, with %v and %q", done, err, warnings)
 	}

@@ -22,7 +22,7 @@ func equalsStock(t *testing.T, shape []int, ours, stock func(s *worker, x tensor
 			rng := rand.New(rand.NewPCG(1, 2))
 			x := w.Leaf(whole(w, rng, shape...))
 			y := operation(w.(*worker), x)
-			gradient := w.Gradients(w.Sum(w.Mul(y, whole(w, rng, y.Shape()...))), []tensor.Tensor{x})[0]
+			gradient := gradients(w, w.Sum(w.Mul(y, whole(w, rng, y.Shape()...))), x)[0]
 			numbers = append(values(w, y), values(w, gradient)...)
 		})
 		return numbers, err

@@ -50,8 +50,6 @@ func (w *worker) Minimum(a, b tensor.Tensor) tensor.Tensor { return w.binary(lib
 
 func (w *worker) Less(a, b tensor.Tensor) tensor.Tensor { return w.binary(libtch.AtgLtTensor, a, b) }
 
-func (w *worker) MatMul(a, b tensor.Tensor) tensor.Tensor { return w.binary(libtch.AtgMatmul, a, b) }
-
 func (w *worker) AddInPlace(a, b tensor.Tensor) tensor.Tensor { return w.binary(libtch.AtgAdd_, a, b) }
 
 func (w *worker) Neg(x tensor.Tensor) tensor.Tensor         { return w.unary(libtch.AtgNeg, x) }

@@ -7,19 +7,23 @@ import "C"
 
 import (
 	"cmp"
-	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dqn/dqn/internal/crew"
 )
 
 var tuneMalloc = sync.OnceFunc(func() { C.dqn_tune_malloc() })
 
+// pool implements [Pool]. On the CPU its jobs run on the crew's threads. A GPU's settings belong to a thread, so it has
+// one of its own.
 type pool struct {
 	placement
-	jobs    chan func(*worker)
-	stopped sync.WaitGroup
-	lasting *worker // owns what Allocate makes
+	team    *C.dqn_team
+	workers []*worker
+	lasting *worker     // owns what Allocate makes
+	toGPU   chan func() // nil on the CPU
 	shared
 }
 
@@ -29,77 +33,32 @@ type shared struct {
 	recordings atomic.Int64
 }
 
-// placement is [Options] with the device, the precision and the graphs decided.
-type placement struct {
-	Options
-	device device
-}
-
-// computesLikeGPU reports whether the operations are those that a GPU needs.
-func (p placement) computesLikeGPU() bool { return p.device != cpu || p.LikeGPU }
-
-// Open starts a pool's workers.
+// Open returns a pool on the device that the options name.
 func Open(options Options) (Pool, error) {
-	found, err := findDevice(options.Device)
+	where, err := place(options)
 	if err != nil {
 		return nil, err
 	}
-	if found == cpu && (options.Precision == "tf32" || options.Graphs == "true") {
-		return nil, errors.New("--precision tf32 and --cuda-graphs need a GPU, and this run is on the CPU")
-	}
-	if found != cpu {
-		tf32, err := hasTF32(found)
-		if err != nil {
-			return nil, err
-		}
-		options = options.forGPU(tf32)
-	}
-	p, err := newPool(placement{options, found})
+	p, err := newPool(where)
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-// forGPU decides the precision and the graphs, for a GPU that has TF32 or not.
-func (o Options) forGPU(hasTF32 bool) Options {
-	if o.AllowsGraphs() {
-		o.Graphs = "true"
-	}
-	switch {
-	case o.Precision == "float32" || o.Precision == "bf16":
-	case hasTF32:
-		o.Precision = "tf32"
-	default:
-		if o.Precision == "tf32" && o.Warn != nil {
-			o.Warn("this GPU has no TF32, so it computes in float32")
-		}
-		o.Precision = "float32"
-	}
-	return o
-}
-
 func newPool(where placement) (*pool, error) {
 	tuneMalloc()
-	workers := where.Threads
-	if where.device != cpu {
-		workers = 1
+	if where.Crew == nil || where.computesLikeGPU() {
+		where.Crew = crew.New(1)
 	}
-	p := &pool{placement: where, jobs: make(chan func(*worker))}
+	p := &pool{placement: where, team: C.dqn_team_new(C.int(where.Crew.Size()))}
 	p.lasting = newWorker(where, &p.shared)
-	for range workers {
-		p.stopped.Go(func() {
-			runtime.LockOSThread() // never unlocked, so the thread and its settings end with the worker
-			C.dqn_prepare_thread()
-			if where.LikeGPU {
-				C.dqn_watch_repeatability()
-			}
-			w := newWorker(where, &p.shared)
-			for job := range p.jobs {
-				job(w)
-			}
-			w.close()
-		})
+	for range where.Crew.Size() {
+		p.workers = append(p.workers, newWorker(where, &p.shared))
+	}
+	if where.computesLikeGPU() {
+		p.toGPU = make(chan func())
+		go p.serveGPU()
 	}
 	err := p.Allocate(func(w Worker) {
 		if where.device != cpu {
@@ -114,30 +73,72 @@ func newPool(where placement) (*pool, error) {
 	return p, nil
 }
 
-func (p *pool) Each(n int, job func(w Worker, i int)) error {
+func (p *pool) serveGPU() {
+	runtime.LockOSThread() // never unlocked, so the thread and its settings end with the pool
+	if p.LikeGPU {
+		C.dqn_watch_repeatability()
+	}
+	for work := range p.toGPU {
+		work()
+	}
+}
+
+// inSeat does work on a thread that is fit for libtorch, which then helps the others until none of them works on a job.
+func (p *pool) inSeat(seat int, work func()) {
+	seated := func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		C.dqn_team_sit(p.team, C.int(seat))
+		defer C.dqn_team_help_and_leave(p.team)
+		work()
+	}
+	if p.toGPU == nil {
+		seated()
+		return
+	}
+	done := make(chan struct{})
+	p.toGPU <- func() {
+		seated()
+		close(done)
+	}
+	<-done
+}
+
+func (p *pool) Each(n, threads int, job func(w Worker, i int)) error {
 	if p.device != cpu || p.Precision == "tf32" {
 		defer holdTF32(p.Precision == "tf32")()
 	}
 	errs := make([]error, n)
-	var running sync.WaitGroup
-	running.Add(n)
-	for i := range n {
-		p.jobs <- func(w *worker) {
-			defer running.Done()
-			defer w.free(0)
-			defer catch(&errs[i])
-			job(w, i)
-			if p.LikeGPU {
-				raise(C.dqn_check_repeatability())
+	var claimed, hired atomic.Int64 // jobs and workers
+	p.Crew.Each(min(threads, p.Crew.Size()), func(seat int) {
+		p.inSeat(seat, func() {
+			var w *worker // only a thread that gets a job takes one, since each has memory of its own
+			C.dqn_team_add_workers(p.team, 1)
+			defer C.dqn_team_add_workers(p.team, -1)
+			for i := int(claimed.Add(1)) - 1; i < n; i = int(claimed.Add(1)) - 1 {
+				if w == nil {
+					w = p.workers[hired.Add(1)-1]
+				}
+				errs[i] = w.do(func() { job(w, i) })
 			}
-		}
-	}
-	running.Wait()
+		})
+	})
 	return cmp.Or(errs...)
 }
 
+// do runs a job, and frees the tensors that it made.
+func (w *worker) do(job func()) (err error) {
+	defer w.free(0)
+	defer catch(&err)
+	job()
+	if w.LikeGPU {
+		raise(C.dqn_check_repeatability())
+	}
+	return nil
+}
+
 func (p *pool) Do(job func(w Worker)) error {
-	return p.Each(1, func(w Worker, _ int) { job(w) })
+	return p.Each(1, 1, func(w Worker, _ int) { job(w) })
 }
 
 func (p *pool) Allocate(job func(w Worker)) error {
@@ -158,9 +159,16 @@ func (p *pool) Device() string {
 func (p *pool) OnGPU() bool { return p.device != cpu }
 
 func (p *pool) Close() {
-	p.jobs <- func(*worker) { p.lasting.close() }
-	close(p.jobs)
-	p.stopped.Wait()
+	p.inSeat(0, func() {
+		p.lasting.close()
+		for _, w := range p.workers {
+			w.close()
+		}
+	})
+	if p.toGPU != nil {
+		close(p.toGPU)
+	}
+	C.dqn_team_free(p.team)
 }
 
 // tf32Mutex guards libtorch's switch for TF32, of which the whole process has only one.

@@ -61,6 +61,7 @@ type worker struct {
 	// These outlast a job.
 	graphs    map[any]graph
 	lastGraph unsafe.Pointer // the latest recording, whose memory the next shares
+	recorder  recorder
 	constants map[*tensor.Constant]constant
 }
 
@@ -97,6 +98,7 @@ func (w *worker) free(kept int) {
 func (w *worker) close() {
 	w.freeGraphs()
 	w.free(0)
+	w.recorder.close()
 	for _, constant := range w.constants {
 		libtch.AtFree(constant.device.c)
 	}
@@ -128,7 +130,7 @@ func raise(message *C.char) {
 func explain(message string) string {
 	switch {
 	case strings.Contains(message, "can't allocate memory"):
-		return "the network has run out of memory; lower --shard-size, --threads or a recurrent agent's --rollout: " + message
+		return "the network has run out of memory; lower --threads or a recurrent agent's --rollout: " + message
 	case strings.Contains(message, "CUDA out of memory"):
 		return "the GPU has run out of memory; lower --batch-size, or raise --minibatches: " + message
 	}

@@ -20,6 +20,6 @@ func TestLearnsWithinNarrowOffsetOrEqualBounds(t *testing.T) {
 
 // TensorFlow's RMSProp takes some hundreds of updates to reach its full steps.
 func TestLearnsAPixelTaskByA2CWithItsOwnOptimiser(t *testing.T) {
-	l := realLab(t, cue).train("agent=a2c net=small head-width=64 steps=48k num-envs=8 shard-size=40 threads=1 eval-every=0 log-every=0 final-episodes=12 eval-greedy=true")
+	l := realLab(t, cue).train("agent=a2c net=small head-width=64 steps=48k num-envs=8 threads=1 eval-every=0 log-every=0 final-episodes=12 eval-greedy=true")
 	l.equal("the final return on unseen levels", l.rows("eval", "split=test")[0]["return_mean"], 1.0)
 }

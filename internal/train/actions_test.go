@@ -68,7 +68,7 @@ func (d dials) lab(t *testing.T) *lab {
 	return l
 }
 
-const onDials = " env=gym:Pendulum-v1 mlp-width=16 shard-size=256 threads=1 eval-every=0 plasticity-every=0 final-episodes=4 "
+const onDials = " env=gym:Pendulum-v1 mlp-width=16 threads=1 eval-every=0 plasticity-every=0 final-episodes=4 "
 
 // The agents work in the same units whatever the bounds, so only the rounding of the game's actions sets the runs apart.
 func TestAnAgentLearnsAlikeWithinAnyBounds(t *testing.T) {

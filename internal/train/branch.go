@@ -35,6 +35,9 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 	if err != nil {
 		return summary, err
 	}
+	if err := s.keepPrecisionOf(origin.Folder); err != nil {
+		return summary, err
+	}
 	defer abortWhenSlow(ctx, &s.Env)()
 	r, err := assemble(host, s)
 	if err != nil {

@@ -66,7 +66,7 @@ func TestEachAgentLearnsAContinuousTask(t *testing.T) {
 	} {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
-			l := aimingLab(t).train(onVectors + "shard-size=128 threads=1 eval-every=0 final-episodes=6 " + agent)
+			l := aimingLab(t).train(onVectors + "threads=1 eval-every=0 final-episodes=6 " + agent)
 			// The best constant action scores −0.75.
 			if final := l.rows("eval", "split=test")[0]; final["return_mean"].(float64) < -0.35 {
 				t.Errorf("the final return is %v", final["return_mean"])

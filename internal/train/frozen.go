@@ -24,6 +24,9 @@ func OpenFrozen(host Host, path, which string, s *Settings) (*Frozen, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.keepPrecisionOf(path); err != nil {
+		return nil, err
+	}
 	p, err := openPolicy(host, s)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ import (
 )
 
 // small is the size of every test's run, unless its own settings say otherwise.
-const small = "steps=600 num-envs=4 num-levels=12 shard-size=2 log-every=100 eval-every=200 eval-episodes=3 final-episodes=5 " +
+const small = "steps=600 num-envs=4 num-levels=12 log-every=100 eval-every=200 eval-episodes=3 final-episodes=5 " +
 	"plasticity-every=0 checkpoint-every=0 head-init=uniform threads=2 device=cpu"
 
 // smallDQN is added where the settings name no agent.

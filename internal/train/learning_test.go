@@ -12,6 +12,7 @@ import (
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/agents/dqn"
 	"github.com/dqn/dqn/internal/stats"
+	"github.com/dqn/dqn/learner"
 )
 
 // realLab has the real learner.
@@ -21,7 +22,7 @@ func realLab(t *testing.T, env func() *toy) *lab {
 	return l
 }
 
-const learnable = "steps=2400 num-envs=8 warmup-steps=160 batch-size=16 shard-size=16 threads=1 target-every=80 replay-capacity=2000 " +
+const learnable = "steps=2400 num-envs=8 warmup-steps=160 batch-size=16 threads=1 target-every=80 replay-capacity=2000 " +
 	"learning-rate=2e-3 adam-epsilon=1e-6 multi-step=1 eval-every=0 eval-epsilon=0 final-episodes=12 "
 
 // cue shows a colour that names an action. Taking it earns 1, but only a step later, so the value
@@ -161,8 +162,14 @@ func TestEveryPairOfOptionsCombinesAndResumesExactly(t *testing.T) {
 	for i, settings := range pairwise(rand.New(rand.NewPCG(1, 2))) {
 		t.Run(settings, func(t *testing.T) {
 			t.Parallel()
-			settings := "steps=360 shard-size=4 warmup-steps=200 eval-every=300 eval-episodes=1 final-episodes=1 num-levels=4 " + settings
-			unbroken, l := realLab(t, varied).train(settings+" threads=1"), realLab(t, varied).stopAt(228+4*(i%25), settings)
+			settings := "steps=360 warmup-steps=200 eval-every=300 eval-episodes=1 final-episodes=1 num-levels=4 " + settings
+			unbroken, l := realLab(t, varied), realLab(t, varied)
+			if i%2 == 0 { // these batches are too small to be cut otherwise
+				l.changeLearner = func(o *learner.Options) { o.ShardSize = 2 }
+				unbroken.changeLearner = l.changeLearner
+			}
+			unbroken.train(settings + " threads=1")
+			l.stopAt(228+4*(i%25), settings)
 			check(l.resume("threads=3"))
 			l.equalsRun(unbroken)
 			l.equal("the updates", l.rows("train")[3].int("updates"), 20)

@@ -145,3 +145,11 @@ func (r *run) loadComponents(files agent.Files, branching bool) error {
 	}
 	return nil
 }
+
+// keepPrecisionOf holds --precision auto to float32 if a run has had that on a CPU, so that its weights still give the
+// values that they gave there.
+func (s *Settings) keepPrecisionOf(folder string) error {
+	manifest, err := rundir.ReadManifest(folder)
+	s.Learner.KeepsFloat32 = manifest.LatestPlatform().Device == "cpu"
+	return err
+}

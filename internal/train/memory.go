@@ -91,7 +91,7 @@ func (p *policy) shardFlags() string {
 	if p.net.MemorySize > 0 { // a recurrent policy's shard is at least one actor's whole rollout
 		return "--rollout or --threads"
 	}
-	return "--shard-size or --threads"
+	return "--threads"
 }
 
 // bytesPerTransition stores a short random rollout on the first training levels, and measures it. The first step

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	smallPPO       = "agent=ppo net=small head-width=16 rollout=10 epochs=2 minibatches=2 shard-size=10 "
-	smallA2C       = "agent=a2c net=small head-width=16 shard-size=10 optimizer=rmsprop "
-	smallREINFORCE = "agent=reinforce net=mlp mlp-width=16 shard-size=128 episodes=2 "
+	smallPPO       = "agent=ppo net=small head-width=16 rollout=10 epochs=2 minibatches=2 "
+	smallA2C       = "agent=a2c net=small head-width=16 optimizer=rmsprop "
+	smallREINFORCE = "agent=reinforce net=mlp mlp-width=16 episodes=2 "
 )
 
 func TestEachPolicyGradientLearnsAPixelTask(t *testing.T) {
@@ -26,7 +26,7 @@ func TestEachPolicyGradientLearnsAPixelTask(t *testing.T) {
 	} {
 		t.Run(settings, func(t *testing.T) {
 			t.Parallel()
-			l := realLab(t, cue).train("steps=2400 num-envs=8 threads=1 learning-rate=5e-3 eval-every=0 final-episodes=12 eval-greedy=true " + settings + " shard-size=256")
+			l := realLab(t, cue).train("steps=2400 num-envs=8 threads=1 learning-rate=5e-3 eval-every=0 final-episodes=12 eval-greedy=true " + settings + " ")
 			l.equal("the final return on unseen levels", l.rows("eval", "split=test")[0]["return_mean"], 1.0)
 		})
 	}
@@ -49,7 +49,7 @@ func vanishingCue(blank int) func() *toy {
 }
 
 func TestOnlyARecurrentAgentRemembersACueThatHasVanished(t *testing.T) {
-	const ppo = "agent=ppo net=mlp mlp-width=16 num-envs=32 rollout=22 epochs=6 minibatches=1 shard-size=704 steps=24k learning-rate=1e-2 entropy-weight=0.03 reward=raw eval-greedy=true "
+	const ppo = "agent=ppo net=mlp mlp-width=16 num-envs=32 rollout=22 epochs=6 minibatches=1 steps=24k learning-rate=1e-2 entropy-weight=0.03 reward=raw eval-greedy=true "
 	const dqn = learnable + "net=mlp mlp-width=16 steps=5000 epsilon-steps=3000 "
 	for settings, want := range map[string]float64{
 		ppo + "recurrent=gru recurrent-width=16": 1, ppo + "recurrent=lstm recurrent-width=16": 1, ppo + "steps=8k": 1.0 / 3,
@@ -80,7 +80,7 @@ func TestTheRatioIsOneInEveryRolloutsFirstMinibatch(t *testing.T) {
 
 func TestACriticBootstrapsFromTimeOutsAndFromTheEndOfARollout(t *testing.T) {
 	t.Parallel()
-	l := realLab(t, endless).train(smallA2C + "steps=4000 shard-size=20 threads=1 gamma=0.8 reward=raw learning-rate=5e-3 learning-rate-schedule=linear eval-every=0")
+	l := realLab(t, endless).train(smallA2C + "steps=4000 threads=1 gamma=0.8 reward=raw learning-rate=5e-3 learning-rate-schedule=linear eval-every=0")
 	if rows := l.rows("train"); math.Abs(rows[len(rows)-1]["value_mean"].(float64)-5) > 0.05 {
 		t.Errorf("want values near 1/(1 − γ) = 5 in %v", rows[len(rows)-1])
 	}

@@ -16,13 +16,13 @@ const smallPQN = "agent=pqn net=small head-width=16 rollout=10 epochs=2 minibatc
 
 func TestPQNLearnsAPixelTask(t *testing.T) {
 	t.Parallel()
-	l := realLab(t, cue).train(smallPQN + "steps=4000 num-envs=8 shard-size=20 threads=1 learning-rate=5e-3 epsilon-end=0.2 eval-every=0 final-episodes=12")
+	l := realLab(t, cue).train(smallPQN + "steps=4000 num-envs=8 threads=1 learning-rate=5e-3 epsilon-end=0.2 eval-every=0 final-episodes=12")
 	l.equal("the final return on unseen levels", l.rows("eval", "split=test")[0]["return_mean"], 1.0)
 }
 
 func TestPQNBootstrapsFromTimeOutsAndFromTheEndOfARollout(t *testing.T) {
 	t.Parallel()
-	l := realLab(t, endless).train(smallPQN + "steps=4000 shard-size=10 threads=1 gamma=0.8 epsilon-end=1 learning-rate=2e-2 learning-rate-schedule=linear eval-every=0")
+	l := realLab(t, endless).train(smallPQN + "steps=4000 threads=1 gamma=0.8 epsilon-end=1 learning-rate=2e-2 learning-rate-schedule=linear eval-every=0")
 	if rows := l.rows("train"); math.Abs(rows[len(rows)-1]["lambda_return_mean"].(float64)-5) > 0.05 {
 		t.Errorf("want returns near 1/(1 − γ) = 5 in %v", rows[len(rows)-1])
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	cheap    = " steps=320 head-width=16 shard-size=4 eval-every=160 eval-episodes=1 final-episodes=2 plasticity-every=160 plasticity-by-layer=true "
+	cheap    = " steps=320 head-width=16 eval-every=160 eval-episodes=1 final-episodes=2 plasticity-every=160 plasticity-by-layer=true "
 	remedies = " weight-decay=0.1 l2-init=0.01 continual-backprop=0.01 continual-backprop-maturity=2 reset-at=120,280 reset-shrink-layers=trunk=0.5 "
 	allThree = " auxiliary=spr,world-model,inverse-dynamics spr-steps=2 "
 )
@@ -132,7 +132,7 @@ func guarded() *toy {
 }
 
 func TestEveryAgentKeepsToTheLegalActions(t *testing.T) {
-	const size = " net=mlp mlp-width=16 steps=1600 num-envs=8 shard-size=40 threads=1 learning-rate=2e-3 eval-every=0 final-episodes=6 "
+	const size = " net=mlp mlp-width=16 steps=1600 num-envs=8 threads=1 learning-rate=2e-3 eval-every=0 final-episodes=6 "
 	for _, agent := range []string{
 		"batch-size=16 eval-epsilon=0 explore=epsilon-z", "batch-size=16 eval-epsilon=0 munchausen=true ensemble=2 explore=ucb",
 		"agent=pqn rollout=5 minibatches=2", "agent=ppo rollout=5 minibatches=2 eval-greedy=true", "agent=sac warmup-steps=80 batch-size=16 train-every=8 sac-alpha=0.1",

@@ -34,6 +34,9 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 			return summary, setting.Errorf("--steps %d is not past step %d, where the run stands", s.Steps, checkpoint.Step)
 		}
 	}
+	if err := s.keepPrecisionOf(dir.Path); err != nil {
+		return summary, err
+	}
 	defer abortWhenSlow(ctx, &s.Env)()
 	r, err := assemble(host, s)
 	if err != nil {

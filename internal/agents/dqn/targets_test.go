@@ -21,7 +21,7 @@ import (
 
 func TestHLGaussSpreadsATargetOverItsBins(t *testing.T) {
 	head := newHead("hl-gauss", map[string]any{"hl-gauss-bins": 4, "hl-gauss-min": -1, "hl-gauss-max": 1})
-	pool := must(torch.Open(torch.Options{Device: "cpu", Threads: 1}))
+	pool := must(torch.Open(torch.Options{Device: "cpu"}))
 	defer pool.Close()
 	masses := make([]float32, 3*4)
 	check(pool.Do(func(w torch.Worker) {

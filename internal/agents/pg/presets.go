@@ -26,7 +26,7 @@ var (
 		"learning-rate-schedule": "linear", "eval-episodes": "10", "eval-every": "250k", "final-episodes": "30",
 	}
 	onVectors = map[string]string{
-		"steps": "300k", "net": "mlp", "mlp-width": "64", "activation": "tanh", "trunk-init": "relu-orthogonal", "shard-size": "512",
+		"steps": "300k", "net": "mlp", "mlp-width": "64", "activation": "tanh", "trunk-init": "relu-orthogonal",
 		"gamma": "0.99", "entropy-weight": "0", "learning-rate-schedule": "linear", "eval-episodes": "10", "final-episodes": "100",
 	}
 )
@@ -34,7 +34,7 @@ var (
 var ppoPresets = map[string]agent.Preset{
 	// paper is OpenAI's protocol for Procgen's easy mode (Cobbe et al. 2020), whose reward scaler has a γ of its own.
 	"paper": {Values: map[string]string{
-		"steps": "25M", "num-envs": "64", "rollout": "256", "gamma": "0.999", "reward-scale-gamma": "0.99", "shard-size": "32",
+		"steps": "25M", "num-envs": "64", "rollout": "256", "gamma": "0.999", "reward-scale-gamma": "0.99",
 		"net": "impala", "head-width": "256", "head-init": "xavier", "optimizer": "adam-tf",
 		"eval-episodes": "10", "eval-every": "250k", "final-episodes": "1000", "log-every": "16384",
 	}},

@@ -24,7 +24,7 @@ func Definition() agent.Definition {
 // defaults are the authors' settings for Atari, but for the length of the run, and for a net that sees all of
 // Procgen's frames.
 var defaults = map[string]string{
-	"num-envs": "128", "shard-size": "32", "net": "pooled", "layer-norm": "true", "dueling": "false", "trunk-init": "he", "head-init": "he",
+	"num-envs": "128", "net": "pooled", "layer-norm": "true", "dueling": "false", "trunk-init": "he", "head-init": "he",
 	"optimizer": "radam", "learning-rate": "2.5e-4", "adam-epsilon": "1e-8", "epsilon-end": "0.001", "eval-epsilon": "0",
 }
 
@@ -32,7 +32,7 @@ var presets = map[string]agent.Preset{
 	agent.AtariPreset: {Values: map[string]string{"steps": "50M", "net": "nature", "eval-episodes": "10", "eval-every": "1M", "final-episodes": "30"}},
 	// vector is the authors' for CartPole and Acrobot.
 	agent.VectorPreset: {Values: map[string]string{
-		"steps": "500k", "num-envs": "32", "rollout": "64", "epochs": "4", "minibatches": "16", "lambda": "0.95", "shard-size": "128",
+		"steps": "500k", "num-envs": "32", "rollout": "64", "epochs": "4", "minibatches": "16", "lambda": "0.95",
 		"net": "mlp", "mlp-width": "256", "trunk-init": "auto", "head-init": "uniform", "reward": "raw", "reward-factor": "0.1",
 		"learning-rate": "1e-4", "learning-rate-schedule": "linear", "epsilon-end": "0.2", "epsilon-steps": "20%",
 		"eval-episodes": "10", "final-episodes": "100",

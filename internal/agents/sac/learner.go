@@ -91,7 +91,7 @@ func (l *twinLearner) fill(i int, buffer agent.Replay, id replay.ID, weight floa
 	if l.vectors == nil {
 		l.actions.Row(i)[0] = int64(t.Action)
 	} else {
-		copy(l.vectors.Row(i), l.scale.FromGame(t.Vector))
+		l.scale.CopyFromGame(l.vectors.Row(i), t.Vector)
 		copy(l.actorNoise.Row(i), noise[copy(l.targetNoise.Row(i), noise):])
 	}
 	l.auxiliaries.Fill(i, buffer, id, kit.Transforms{})

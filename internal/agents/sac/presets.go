@@ -4,7 +4,7 @@ import "github.com/dqn/dqn/agent"
 
 // defaults are for images, and so for discrete SAC.
 var defaults = map[string]string{
-	"num-envs": "16", "net": "pooled", "head-init": "uniform", "shard-size": "32",
+	"num-envs": "16", "net": "pooled", "head-init": "uniform",
 	"multi-step": "1", "batch-size": "64", "train-every": "16", "target-every": "0", "target-tau": "0.005",
 	"learning-rate": "3e-4", "adam-epsilon": "1e-8", "max-grad-norm": "0",
 }
@@ -12,7 +12,7 @@ var defaults = map[string]string{
 // onVectors has the networks and the batches of CleanRL's SAC and TD3, with a shorter warm-up and a higher rate, which suit short runs.
 var onVectors = agent.Preset{Values: map[string]string{
 	"steps": "100k", "num-envs": "1", "net": "mlp", "mlp-width": "256", "trunk-init": "uniform", "reward": "raw",
-	"batch-size": "256", "shard-size": "256", "train-every": "1", "warmup-steps": "1000", "replay-capacity": "1M", "learning-rate": "1e-3",
+	"batch-size": "256", "train-every": "1", "warmup-steps": "1000", "replay-capacity": "1M", "learning-rate": "1e-3",
 	"eval-episodes": "10", "final-episodes": "100", "log-every": "2000",
 }}
 

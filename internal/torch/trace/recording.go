@@ -1,6 +1,6 @@
-// Package trace finds work that a GPU would get wrong, by following its operations in Go.
+// Package trace finds work that a replay or a GPU would get wrong, by following its operations in Go.
 //
-// A CUDA graph replays the operations that were recorded, with the numbers that they had then. A [Guard] refuses work
+// A graph replays the operations that were recorded, with the numbers that they had then. A [Guard] refuses work
 // that has changed since, in every run and on any device. A [Tracer] is for tests: it stands in for a GPU, and also
 // finds what would go wrong in that device's queue. Neither sees inside libtorch's kernels, cuDNN or the driver.
 package trace
@@ -139,7 +139,7 @@ func difference(now, before []any) string {
 
 func changed(format string, args ...any) tensor.Failure {
 	return tensor.Failure("a loss or a layer has changed from Go's side: " + fmt.Sprintf(format, args...) +
-		". A GPU replays what it has recorded, so it would miss that. Compute what changes from Scope.Progress, or give --cuda-graphs=false")
+		". The device replays what it has recorded, so it would miss that. Compute what changes from Scope.Progress, or give --cuda-graphs=false")
 }
 
 var thisPackage = reflect.TypeFor[pass]().PkgPath() + "."

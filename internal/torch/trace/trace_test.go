@@ -21,7 +21,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T, open func(torch.Options) (torch.Pool, error), graphs string) *bench {
-	pool, err := open(torch.Options{Device: "cpu", Threads: 1, Graphs: graphs})
+	pool, err := open(torch.Options{Device: "cpu", Graphs: graphs})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -172,7 +172,7 @@ func TestTheTracerFindsWorkThatIsNeverRecorded(t *testing.T) {
 		{"auto", "none of 30 runs was recorded", 0, func(_ *bench, w torch.Worker, run int) { w.RunAsGraph(run, func() {}) }},
 		{"auto", "trace_test.(*bench).repeat", 0, func(b *bench, w torch.Worker, _ int) {
 			leaf := w.Leaf(b.sum)
-			w.Gradients(w.Sum(leaf), []tensor.Tensor{leaf})
+			w.AddGradients(w.Sum(leaf), []tensor.Tensor{leaf}, []tensor.Tensor{w.Zeros(2)}, []bool{true})
 		}},
 		{"auto", "<nil>", 2, func(_ *bench, w torch.Worker, run int) { w.RunAsGraph(run%2, func() {}) }},
 		{"false", "<nil>", 0, func(_ *bench, w torch.Worker, run int) { w.RunAsGraph(run%2, func() {}) }},

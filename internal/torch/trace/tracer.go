@@ -36,7 +36,7 @@ const often = 20
 
 // Open is [torch.Open] for the stand-in, whatever device the options name.
 func (t *Tracer) Open(options torch.Options) (torch.Pool, error) {
-	pool, err := torch.Open(torch.Options{Device: "cpu", Threads: 1, LikeGPU: true})
+	pool, err := torch.Open(torch.Options{Device: "cpu", LikeGPU: true})
 	if err != nil {
 		return nil, err
 	}
@@ -97,14 +97,14 @@ func (g *gpu) SetStep(step int) {
 	g.Pool.SetStep(step)
 }
 
-func (g *gpu) Each(n int, job func(w torch.Worker, i int)) error {
+func (g *gpu) Each(n, threads int, job func(w torch.Worker, i int)) error {
 	var source stack
 	runtime.Callers(2, source[:])
-	return g.Pool.Each(n, func(w torch.Worker, i int) { job(g.newWorker(w, source), i) })
+	return g.Pool.Each(n, threads, func(w torch.Worker, i int) { job(g.newWorker(w, source), i) })
 }
 
 func (g *gpu) Do(job func(w torch.Worker)) error {
-	return g.Each(1, func(w torch.Worker, _ int) { job(w) })
+	return g.Each(1, 1, func(w torch.Worker, _ int) { job(w) })
 }
 
 func (g *gpu) Allocate(job func(w torch.Worker)) error {
@@ -181,12 +181,12 @@ func (w *gpuWorker) count(replayed bool) {
 	}
 }
 
-// Gradients marks an update, so one outside RunAsGraph is counted as work that was not recorded.
-func (w *gpuWorker) Gradients(loss tensor.Tensor, leaves []tensor.Tensor) []tensor.Tensor {
+// AddGradients marks an update, so one outside RunAsGraph is counted as work that was not recorded.
+func (w *gpuWorker) AddGradients(loss tensor.Tensor, leaves, sums []tensor.Tensor, replaces []bool) {
 	if !w.inWork {
 		w.count(false)
 	}
-	return w.worker.Gradients(loss, leaves)
+	w.worker.AddGradients(loss, leaves, sums, replaces)
 }
 
 // wait is for what a GPU does only once its queue is empty, which it cannot do in a recording.

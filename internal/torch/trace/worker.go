@@ -28,8 +28,8 @@ func (w *worker) none(name string, compute func(), operands ...any) {
 	})
 }
 
-func (w *worker) Gradients(loss tensor.Tensor, leaves []tensor.Tensor) []tensor.Tensor {
-	return w.intercept("Gradients", []any{loss, leaves}, func() []tensor.Tensor { return w.inner.Gradients(loss, leaves) })
+func (w *worker) AddGradients(loss tensor.Tensor, leaves, sums []tensor.Tensor, replaces []bool) {
+	w.none("AddGradients", func() { w.inner.AddGradients(loss, leaves, sums, replaces) }, loss, leaves, sums, replaces)
 }
 
 // KeepOnly counts as an operation on the tensor that is kept, after those that made it.
@@ -56,10 +56,6 @@ func (w *worker) Copy(dst, src tensor.Tensor) {
 
 func (w *worker) StartCopy(dst, src tensor.Tensor) {
 	w.none("StartCopy", func() { w.inner.StartCopy(dst, src) }, dst, src)
-}
-
-func (w *worker) Accumulate(sums, terms []tensor.Tensor, replaces []bool) {
-	w.none("Accumulate", func() { w.inner.Accumulate(sums, terms, replaces) }, sums, terms, replaces)
 }
 
 func (w *worker) Norms(dst tensor.Tensor, vectors []tensor.Tensor) {

@@ -1,0 +1,106 @@
+package learner
+
+import (
+	"math/bits"
+
+	"github.com/dqn/dqn/internal/torch"
+)
+
+// Shard is some neighbouring samples of one batch.
+type Shard struct {
+	Batch, Variant int
+
+	from, n int // among all the update's samples
+	number  int // among the update's shards
+	stage   int // where a queued update's inputs are; 0 if they have yet to be uploaded
+	worker  torch.Worker
+}
+
+// sharding is how the CPU cuts an update. It follows from the network and the batch alone, so the rounding does too.
+//
+// The shards are dealt to some lanes. A lane takes its shards one after another, and adds up their gradients in a vector of
+// its own. Lanes run side by side, and threads that have none share the lanes' kernels.
+type sharding struct {
+	size  int // the most samples in a shard
+	lanes int
+}
+
+const (
+	shardFloats = 4 << 20 // the activations of a shard, which should stay in the processor's cache
+	laneFloats  = 4 << 20 // the gradients of all lanes
+	mostLanes   = 8
+	// Each shard reads all the weights, which fewer samples than this would not repay.
+	leastShard = 16
+	// threadWork is the multiplications that repay a thread's joining in.
+	threadWork = 1 << 20
+)
+
+// activations returns about how many floats the network computes from one observation.
+func (l *Learner) activations() int {
+	net := l.Network()
+	floats := net.Input.ObservationBytes() + net.ConvolutionOutputs
+	for _, layer := range net.Layers {
+		floats += layer.Units
+	}
+	return floats
+}
+
+// threadsFor returns how many threads a pass over some samples can keep busy.
+func (l *Learner) threadsFor(samples int) int {
+	if l.config.ShardSize > 0 {
+		return samples
+	}
+	const perOutput = 100 // of a convolution, roughly
+	return max(samples*(l.Network().Size+perOutput*l.Network().ConvolutionOutputs)/threadWork, 1)
+}
+
+// mostSamples returns how many observations the CPU takes through the network at once.
+func (l *Learner) mostSamples() int {
+	if l.config.ShardSize > 0 {
+		return l.config.ShardSize
+	}
+	return 1 << (bits.Len(uint(max(shardFloats/l.activations(), leastShard))) - 1)
+}
+
+func (l *Learner) planSharding() sharding {
+	objective := l.config.Objective
+	if l.config.Unsharded {
+		return sharding{size: objective.BatchSize, lanes: 1}
+	}
+	size, lanes := l.mostSamples(), min(max(laneFloats/l.Network().Size, 1), mostLanes, l.threadsFor(objective.samples()))
+	if lanes == 1 && l.config.ShardSize == 0 { // one shard at a time may have the memory of two
+		size *= 2
+	}
+	if half := (objective.BatchSize + 1) / 2; lanes > 1 && objective.Batches == 1 && half >= leastShard && half*l.activations() >= l.Network().Size/2 {
+		size = min(size, half)
+	}
+	size, lanes = tuned("SIZE", size), tuned("LANES", lanes)
+	sequence := max(objective.Sequence, 1)
+	size = min(objective.BatchSize, max(size/sequence, 1)*sequence)
+	return sharding{size: size, lanes: min(lanes, objective.Batches*((objective.BatchSize+size-1)/size))}
+}
+
+// shards cuts the batches of an update.
+func (l *Learner) shards(variant, stage int) (shards []Shard) {
+	objective, size := l.config.Objective, l.sharding.size
+	for batch := range objective.Batches {
+		for from := 0; from < objective.BatchSize; from += size {
+			shards = append(shards, Shard{
+				Batch: batch, Variant: variant, number: len(shards), stage: stage,
+				from: batch*objective.BatchSize + from, n: min(size, objective.BatchSize-from),
+			})
+		}
+	}
+	return shards
+}
+
+// UpdateBytes estimates the memory that an update takes beside the weights, the moments and the inputs: a shard's
+// activations for each lane at work, and the further lanes' gradients. It is 0 on a GPU, whose memory is its own.
+func (l *Learner) UpdateBytes() int {
+	if l.pool.OnGPU() {
+		return 0
+	}
+	const floatBytes = 4
+	working := min(l.config.Crew.Size(), l.sharding.lanes)
+	return floatBytes * (working*l.sharding.size*l.activations() + (l.sharding.lanes-1)*l.Network().Size)
+}
