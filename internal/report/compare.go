@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/internal/stats"
@@ -116,7 +117,9 @@ func (r *Report) duelNotes(m match, duels ...duel) (group, baseline string) {
 func (r *Report) compare(m match) Comparison {
 	c := Comparison{Group: m.group.Name, Baseline: m.baseline.Name, Paired: m.paired}
 	c.GroupNote, c.BaselineNote = r.duelNotes(m, m.games...)
-	c.PerGame = collect(m.games, func(d duel) GameComparison { return r.compareGame(m, d) })
+	var perGame []GameComparison
+	var comparing sync.WaitGroup // most reports have one match, which would leave the other cores idle
+	comparing.Go(func() { perGame = collect(m.games, func(d duel) GameComparison { return r.compareGame(m, d) }) })
 	scored := filter(m.games, duel.isScored)
 	c.Games = len(scored)
 	ours := collect(scored, func(d duel) []float64 { return d.ours.scores() })
@@ -149,6 +152,8 @@ func (r *Report) compare(m match) Comparison {
 	case !math.IsNaN(e.Low):
 		c.MoreSeeds = logging.Num(max(stats.MoreRuns(growing, fixed), 1))
 	}
+	comparing.Wait()
+	c.PerGame = perGame
 	return c
 }
 

@@ -15,31 +15,6 @@ func IQM(games [][]float64) float64 {
 	return Mean(upper[:len(upper)-cut])
 }
 
-// splitAt moves the k lowest of xs to its front. It is quickselect, which takes linear time where sorting each
-// resample would take most of a report's.
-func splitAt(xs []float64, k int) {
-	const fewToSort = 12
-	for len(xs) > fewToSort {
-		pivot, below := xs[len(xs)/2], 0
-		for i, x := range xs {
-			xs[i], xs[below] = xs[below], x
-			if x < pivot {
-				below++
-			}
-		}
-		switch {
-		case below == 0: // the pivot is the lowest, as is common among ties
-			slices.Sort(xs)
-			return
-		case k <= below:
-			xs = xs[:below]
-		default:
-			xs, k = xs[below:], k-below
-		}
-	}
-	slices.Sort(xs)
-}
-
 // MeanOfGames returns the mean of the games' means.
 func MeanOfGames(games [][]float64) float64 { return Mean(gameMeans(games)) }
 

@@ -36,7 +36,10 @@ func Bootstrap(games [][]float64, resamples int, rng *rand.Rand, statistics ...S
 	}
 
 	values := make([][]float64, len(statistics)) // by statistic, then by resample
-	counts := make([]int, 2*(mostRuns+1))        // scratch for redraw
+	for i := range values {
+		values[i] = make([]float64, 0, resamples)
+	}
+	counts := make([]int, 2*(mostRuns+1)) // scratch for redraw
 	for range resamples {
 		for i, runs := range sorted {
 			resample[i] = redraw(resample[i][:0], runs, counts, rng)
@@ -47,7 +50,6 @@ func Bootstrap(games [][]float64, resamples int, rng *rand.Rand, statistics ...S
 	}
 
 	for i := range intervals {
-		slices.Sort(values[i])
 		if isDefined(intervals[i]) {
 			intervals[i].Low, intervals[i].High = Quantile(values[i], 0.025), Quantile(values[i], 0.975)
 		}

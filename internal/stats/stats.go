@@ -30,9 +30,15 @@ func Quantile(xs []float64, p float64) float64 {
 	if len(xs) == 0 {
 		return math.NaN()
 	}
-	sorted := inOrder(xs)
-	index, fraction := math.Modf(p * float64(len(xs)-1))
-	low, high := sorted[int(index)], sorted[min(int(index)+1, len(xs)-1)]
+	whole, fraction := math.Modf(p * float64(len(xs)-1))
+	index, xs := int(whole), slices.Clone(xs)
+	splitAt(xs, index)
+	upper := xs[index:]
+	splitAt(upper, 1)
+	low, high := upper[0], upper[0]
+	if len(upper) > 1 {
+		high = slices.Min(upper[1:])
+	}
 	return low + fraction*(high-low)
 }
 
