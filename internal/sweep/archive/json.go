@@ -17,7 +17,6 @@ const (
 	inFields    section = iota // of a manifest, a summary or a row
 	inSettings                 // keyed by flag
 	inArguments                // of an environment
-	inKeys                     // not a value at all, but a key of any of those
 )
 
 // place is where a value stands. The items of a list have the list's place.
@@ -80,7 +79,7 @@ func (r *redactor) appendObject(dst []byte, at place, object gjson.Result) []byt
 		if len(dst) > empty {
 			dst = append(dst, ',')
 		}
-		dst = append(appendString(dst, key, r.text(place{section: inKeys}, key.Str)), ':')
+		dst = append(appendString(dst, key, r.key(key.Str)), ':')
 		dst = r.appendJSON(dst, at.inside(key.Str), value)
 	}
 	return append(dst, '}')
@@ -96,11 +95,8 @@ func appendString(dst []byte, original gjson.Result, text string) []byte {
 	return append(dst, quoted...)
 }
 
-// placedText is a string in its place.
-type placedText struct {
-	place
-	text string
-}
+// placedText is a string with its field's name.
+type placedText struct{ key, text string }
 
 // text returns what becomes of a string in some place.
 func (r *redactor) text(at place, text string) string {
@@ -113,23 +109,29 @@ func (r *redactor) text(at place, text string) string {
 		}
 		return r.secret(text, at.key)
 	}
-	// A log has the same few keys and fields on every line.
-	const mostRemembered = 10_000
-	redacted, known := r.remembered[placedText{at, text}]
-	if !known {
-		redacted = r.field(at, text)
-		if len(r.remembered) < mostRemembered {
-			r.remembered[placedText{at, text}] = redacted
+	return remember(r.fields, placedText{at.key, text}, func() string { return r.field(at, text) })
+}
+
+// key returns what becomes of an object's key.
+func (r *redactor) key(text string) string {
+	return remember(r.keys, text, func() string { return r.word(text, "a key") })
+}
+
+// remember returns what a text became before, or else redacts it. A log has the same few keys and fields on every line.
+func remember[K comparable](known map[K]string, text K, redact func() string) string {
+	const most = 10_000
+	redacted, ok := known[text]
+	if !ok {
+		redacted = redact()
+		if len(known) < most {
+			known[text] = redacted
 		}
 	}
 	return redacted
 }
 
-// field returns what becomes of a key, or of a string outside the settings.
+// field returns what becomes of a string outside the settings.
 func (r *redactor) field(at place, text string) string {
-	if at.section == inKeys {
-		return r.word(text, "a key")
-	}
 	switch at.key {
 	case "name", "env":
 		return r.settingText(at.key, text)

@@ -29,14 +29,16 @@ type redactor struct {
 	stayed  map[string]bool // dqn's own terms that hold a hidden word
 	// withholdings counts the times that a secret has been replaced.
 	withholdings int
-	remembered   map[placedText]string
+	// What the keys and the fields so far have become.
+	keys   map[string]string
+	fields map[placedText]string
 }
 
 func newRedactor(options Options) *redactor {
 	r := &redactor{
 		Options: options, vocabulary: newVocabulary(options.Builtin),
 		kinds: map[kind]*placeholders{}, kept: map[string]bool{}, leftOut: map[string]bool{}, stayed: map[string]bool{},
-		remembered: map[placedText]string{},
+		keys: map[string]string{}, fields: map[placedText]string{},
 	}
 	for _, k := range []kind{runName, environment, runID, build, folder, word, withheld} {
 		r.kinds[k] = newPlaceholders(k)
@@ -60,7 +62,8 @@ func (r *redactor) renumber() {
 	for _, p := range r.kinds {
 		p.renumber()
 	}
-	clear(r.remembered)
+	clear(r.keys)
+	clear(r.fields)
 }
 
 // spaced returns a text's words and numbers in lower case, each between spaces.
