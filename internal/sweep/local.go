@@ -24,6 +24,13 @@ const (
 	gpuProcessBytes = 3e9
 )
 
+// A replay that cannot outgrow smallReplayBytes is not measured. Beside its frame and its action, a transition takes
+// up to transitionBytes.
+const (
+	smallReplayBytes = 0.2 * processBytes
+	transitionBytes  = 64
+)
+
 // Local runs a sweep on this machine.
 type Local struct {
 	Executable string // the path of the dqn binary
@@ -182,21 +189,26 @@ func (s *scheduler) startWhatFits(ctx context.Context) {
 	}
 }
 
-// measure returns what a run asks for. Estimating its memory takes a short rollout, which is skipped
-// where memory cannot limit the number of runs.
+// measure returns what a run asks for. Estimating its memory takes a game's start-up and a short rollout, which are skipped
+// where memory cannot limit the number of runs, or the run is too short to need much.
 func (s *scheduler) measure(c *config.Config) resources {
 	want := resources{threads: c.Learner.Threads, gpu: s.Machine.gpuFor(c.Learner.Device)}
 	if s.pool.jobs == 1 || s.Machine.Memory == 0 {
 		return want
 	}
-	replay, err := s.EstimateReplay(&c.Settings)
-	if err != nil { // the run will meet the same error, and report it as its own
-		replay = s.Machine.Memory
-	}
-	want.memory = math.Ceil(replayMargin*replay) + processBytes
+	want.memory = processBytes
 	if want.gpu != noGPU {
-		want.memory += gpuProcessBytes - processBytes
+		want.memory = gpuProcessBytes
 	}
+	spec := c.Env.Spec()
+	replay := float64(c.Clock().End) * float64(spec.FrameBytes()+4*spec.ActionDims+transitionBytes) // if all is kept, uncompressed
+	if replay > smallReplayBytes {
+		var err error
+		if replay, err = s.EstimateReplay(&c.Settings); err != nil { // the run will meet the same error, and report it as its own
+			replay = s.Machine.Memory
+		}
+	}
+	want.memory += math.Ceil(replayMargin * replay)
 	return want
 }
 

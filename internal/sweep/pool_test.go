@@ -114,6 +114,18 @@ func TestABrokenDriverStopsOnlyRunsThatWouldUseIt(t *testing.T) {
 	}
 }
 
+func TestAShortRunsReplayIsBoundedAndNotMeasured(t *testing.T) {
+	p := load(t, t.TempDir(), "base: {device: cpu, steps: 3200}")
+	s := &scheduler{plan: p, Local: Local{
+		Machine:        Machine{Cores: 8, Memory: 64e9},
+		EstimateReplay: func(*train.Settings) (float64, error) { return 4e9, nil },
+	}}
+	s.pool = newPool(s.Machine, 2, 1)
+	if got, want := s.measure(p.Runs[0].Config).memory, 1e9+1.25*3200*(64*64*3+64); got != want {
+		t.Errorf("it asks for %v bytes, want %v", got, want)
+	}
+}
+
 func TestChildIsToldItsShare(t *testing.T) {
 	p := load(t, t.TempDir(), "base: {device: 'cuda:1'}")
 	s := &scheduler{plan: p, waiting: p.Runs, Local: Local{
