@@ -50,7 +50,11 @@ func (a *Activity) add(layer int, activations []float32) {
 		for i, x := range row[:len(units)] {
 			u := &units[i]
 			u.magnitude += math.Abs(float64(x))
-			u.low, u.high = min(u.low, x), max(u.high, x)
+			if x < u.low { // rarely, and so this is faster than min and max
+				u.low = x
+			} else if x > u.high {
+				u.high = x
+			}
 		}
 	}
 	if slices.ContainsFunc(a.net.FeatureLayers(), func(l int) bool { return l == layer || slices.Contains(a.net.Layers[l].Twins, layer) }) {
@@ -158,16 +162,17 @@ func measureLayers(net *nn.Network, weights, start []float32, activity *Activity
 			own := activity.only(func(other nn.Layer) bool { return other.Name == layer.Name })
 			m.DormantRatio, m.DeadFraction = own.DormantRatio(), own.DeadFraction()
 		}
-		var magnitude stats.Running
-		squares := 0.0
+		var magnitude, squares, count float64
 		for _, t := range layer.Parameters {
-			for i, w := range net.Tensors[t].Of(weights) {
-				magnitude.Add(math.Abs(float64(w)))
-				moved := float64(w - net.Tensors[t].Of(start)[i])
+			now, first := net.Tensors[t].Of(weights), net.Tensors[t].Of(start)
+			for i, w := range now {
+				moved := float64(w - first[i])
+				magnitude += math.Abs(float64(w))
 				squares += moved * moved
 			}
+			count += float64(len(now))
 		}
-		m.WeightMagnitude, m.Distance = magnitude.Mean(), math.Sqrt(squares)
+		m.WeightMagnitude, m.Distance = stats.Ratio(magnitude, count), math.Sqrt(squares)
 		all = append(all, m)
 	}
 	return all
