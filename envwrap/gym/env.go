@@ -187,8 +187,8 @@ func (e *env) Close() error {
 	e.pool.mutex.Lock()
 	defer e.pool.mutex.Unlock()
 	e.host.users--
-	if e.host.users == 0 && e.host.worker != nil {
-		e.host.worker.stop()
+	if e.host.users == 0 {
+		e.host.stop()
 	}
 	return nil
 }

@@ -38,23 +38,36 @@ func (p *Pool) Open() (envwrap.Env, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	e := &env{pool: p, call: call{slot: uint32(p.opened + 1)}}
-	// Isolated environments after the first start their workers when they are first played, side by side.
-	e.host = &workerHost{config: p.config}
-	if !p.config.Isolated || p.opened == 0 {
-		turn := p.opened % len(p.hosts)
-		if h := p.hosts[turn]; h == nil || h.users == 0 { // never started, or stopped with its last environment
-			started, err := startWorker(p.config, "", &p.found)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", p.config.name(), err)
-			}
-			e.host.worker, p.hosts[turn], p.found.Spec.Stack = started, e.host, p.config.Stack
-		}
-		e.host = p.hosts[turn]
+	var err error
+	if e.host, err = p.nextHost(); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.config.name(), err)
 	}
 	e.host.users++
 	p.opened++
 	e.spec, e.low, e.high = p.found.Spec, slices.Clone(p.found.Low), slices.Clone(p.found.High)
 	return e, nil
+}
+
+// nextHost returns the host of the next environment. Only the pool's first worker is waited for, since it says what the
+// environment is like. The others start side by side, while the caller goes on. The caller holds the mutex.
+func (p *Pool) nextHost() (*workerHost, error) {
+	turn, fresh := p.opened%len(p.hosts), &workerHost{config: p.config}
+	switch {
+	case p.opened == 0:
+		started, err := startWorker(p.config, "", &p.found)
+		if err != nil {
+			return nil, err
+		}
+		fresh.worker, p.found.Spec.Stack = started, p.config.Stack
+	case p.config.Isolated: // many of these are never played, so each starts when it first is
+		return fresh, nil
+	case p.hosts[turn] != nil && p.hosts[turn].users > 0:
+		return p.hosts[turn], nil
+	default: // never started, or stopped with its last environment
+		fresh.startEarly()
+	}
+	p.hosts[turn] = fresh
+	return fresh, nil
 }
 
 // workerHost runs the worker that some environments share, and another in its place if it fails.
@@ -64,7 +77,25 @@ type workerHost struct {
 
 	// The mutex is also held while an environment recovers, so that no other's recovery can make it fail again.
 	mutex  sync.Mutex
-	worker *worker // nil until an isolated environment is played
+	worker *worker // nil until one has started
+}
+
+// startEarly starts the worker in the background. If that fails, the first episode tries again, and reports why.
+func (h *workerHost) startEarly() {
+	h.mutex.Lock()
+	go func() {
+		defer h.mutex.Unlock()
+		_, _ = h.running()
+	}()
+}
+
+// stop ends the worker, once any start is over.
+func (h *workerHost) stop() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.worker != nil {
+		h.worker.stop()
+	}
 }
 
 // running returns a worker that has not failed so far, and starts one if need be. The caller holds the mutex.

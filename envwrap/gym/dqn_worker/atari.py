@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 import ale_py
+import ale_py.roms
 import cv2
 import numpy
 

@@ -43,7 +43,7 @@ class Channel:
 
     def send(self, *replies: Reply) -> None:
         """Send replies in one write."""
-        pieces = []
+        pieces: list[bytes] = []
         for data, reward, flags in replies:
             pieces += REPLY.pack(b"dqn1", flags, len(data), reward), data
         self.replies.write(b"".join(pieces))

@@ -7,6 +7,8 @@ disturb them.
 from __future__ import annotations
 
 import ast
+import gc
+import importlib
 import json
 import os
 import signal
@@ -19,6 +21,16 @@ from .protocol import CLOSE, FAILED, START, Channel, Config, Reply, Request
 # A terminal or a scheduler may send these to every process of a job. dqn then writes a checkpoint,
 # and ends the workers itself.
 STOP_SIGNALS = "SIGINT SIGTERM SIGHUP SIGQUIT SIGUSR1 SIGUSR2 SIGXCPU".split()
+
+
+def import_packages(config: Config) -> None:
+    """Import what the games need, without the collector, whose searches add a fifth to that."""
+    gc.disable()
+    if config["Atari"]:
+        sys.modules["gymnasium"] = None  # type: ignore[assignment]  # or ale_py would import it
+    importlib.import_module(".atari" if config["Atari"] else ".game", __package__)
+    gc.freeze()
+    gc.enable()
 
 
 def new_game(config: Config) -> Any:
@@ -92,6 +104,7 @@ def answer_batch(games: Games, batch: list[Request], channel: Channel) -> None:
 
 
 def serve(config: Config, channel: Channel) -> None:
+    import_packages(config)
     if config.get("Check"):
         from .check import check
 
