@@ -39,7 +39,8 @@ func (m muonMatrix) step(w torch.Worker, divisor tensor.Tensor) {
 }
 
 // orthogonalize brings a matrix's singular values near 1, by five Newton–Schulz steps with Jordan's coefficients.
-func orthogonalize(s tensor.Scope, x tensor.Tensor) tensor.Tensor {
+// Those were chosen to bear bfloat16.
+func orthogonalize(s torch.Worker, x tensor.Tensor) tensor.Tensor {
 	if shape := x.Shape(); shape[0] > shape[1] { // the products are smaller for a wide matrix
 		return s.Permute(orthogonalize(s, s.Permute(x, 1, 0)), 1, 0)
 	}
@@ -47,9 +48,9 @@ func orthogonalize(s tensor.Scope, x tensor.Tensor) tensor.Tensor {
 	x = s.Div(x, s.ClampMin(s.Norm(x), 1e-7))
 	for range 5 {
 		x = s.KeepOnly(func() tensor.Tensor {
-			gram := s.MatMul(x, s.Permute(x, 1, 0))
-			polynomial := s.AddInPlace(s.MulScalar(gram, b), s.MulScalar(s.MatMul(gram, gram), c))
-			return s.AddInPlace(s.MatMul(polynomial, x), s.MulScalar(x, a))
+			gram := s.RoughMatMul(x, s.Permute(x, 1, 0))
+			polynomial := s.AddInPlace(s.MulScalar(gram, b), s.MulScalar(s.RoughMatMul(gram, gram), c))
+			return s.AddInPlace(s.RoughMatMul(polynomial, x), s.MulScalar(x, a))
 		})
 	}
 	return x

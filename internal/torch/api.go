@@ -95,6 +95,8 @@ type Worker interface {
 	// AddGradients adds to each sum the gradient of a scalar with respect to a leaf, or replaces the sum by that. The scalar
 	// must depend on every leaf. The leaves do not change, so several workers may share them.
 	AddGradients(loss tensor.Tensor, leaves, sums []tensor.Tensor, replaces []bool)
+	// RoughMatMul is MatMul, but may be in bfloat16 if the layers are.
+	RoughMatMul(a, b tensor.Tensor) tensor.Tensor
 	// Adam takes a step of torch.optim.Adam in place, in one fused pass.
 	Adam(step Step)
 	// RAdam takes a step of torch.optim.RAdam in place.

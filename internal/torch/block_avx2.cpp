@@ -29,7 +29,7 @@ INLINE void interleave(Vector a, Vector b, Vector &low, Vector &high) {
 }
 
 constexpr bool has_bf16 = false;  // so these are never called
-Vector pair_neighbours(Vector, Vector), pair(Vector, Vector), multiply_add_pairs(Vector, Vector, Vector);
+Vector pair_neighbours(Vector, Vector), pair(Vector, Vector), multiply_add_pairs(Vector, Vector, Vector), multiply_add_pairs(const float &, Vector, Vector);
 
 #include "block_kernels.h"
 

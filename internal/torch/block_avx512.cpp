@@ -38,6 +38,10 @@ INLINE Vector multiply_add_pairs(Vector a, Vector b, Vector c) {
   asm("vdpbf16ps %1, %2, %0" : "+v"(c) : "v"(a), "v"(b));
   return c;
 }
+INLINE Vector multiply_add_pairs(const float &a, Vector b, Vector c) {
+  asm("vdpbf16ps %1%{1to16%}, %2, %0" : "+v"(c) : "m"(a), "v"(b));
+  return c;
+}
 INLINE Vector pair(Vector a, Vector b) {
   const __m512i order = _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8, 23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
   return Vector(_mm512_permutexvar_epi16(order, __m512i(pair_neighbours(a, b))));

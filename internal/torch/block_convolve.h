@@ -5,6 +5,11 @@ Ahead::Range images(const Block &b, const float *all, long size, long first, lon
   return all ? Ahead::Range{all + std::max(first, 0L) * size, all + std::min<long>(first + n, b.in.n) * size} : Ahead::Range{};
 }
 
+// The same for a block's input, whose bytes count as a quarter as many floats.
+Ahead::Range inputs(const Block &b, const Input &x, long first, long n) {
+  return x.floats ? images(b, x.floats, b.in.size(), first, n) : images(b, reinterpret_cast<const float *>(x.bytes), b.in.size() / 4, first, n);
+}
+
 long multiplications(const Block &b) { return b.convolved().size() * b.taps(); }  // for one image, by the definition
 
 // Calls work with the first of every 16 filters.
@@ -35,7 +40,7 @@ void forward_by(const Block &b, const BlockForward &io) {
       const int n = convolved.n = std::min<long>(each, b.in.n - first);
       float *y = io.y + first * size;
       way.stage.fill(io.x, first, n);
-      way.ahead = {{images(b, io.added, io.added_step, first, n), images(b, io.x.floats, b.in.size(), next, each), images(b, io.y, size, next, each)}};
+      way.ahead = {{images(b, io.added, io.added_step, first, n), inputs(b, io.x, next, each), images(b, io.y, size, next, each)}};
       way.run(n, io.bias, b.pools() ? unpooled : y);
       if (b.pools()) max_pool_finite(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
       if (!io.added) continue;
@@ -67,7 +72,7 @@ void backward_images(Way &way, const BlockBackward &io, long from, long to, floa
     if constexpr (reads_winners) {
       way.run(dy, sources, sums, dx);
     } else {
-      way.ahead = {{images(b, io.dx, b.in.size(), first, n), images(b, io.x.floats, b.in.size(), first + n, n), images(b, io.dy, out.size(), first + n, n)}};
+      way.ahead = {{images(b, io.dx, b.in.size(), first, n), inputs(b, io.x, first + n, n), images(b, io.dy, out.size(), first + n, n)}};
       if (b.pools()) unpool(convolved, out, dy, sources, unpooled);
       way.run(n, b.pools() ? unpooled : dy, sums, dx);
     }
@@ -114,7 +119,11 @@ bool by_winograd(const Block &b, Pass pass) {
 
 void forward(const Block &b, const BlockForward &io) {
   const auto pass = [&](auto *method) { forward_by<WinogradForward<std::remove_pointer_t<decltype(method)>>>(b, io); };
-  if (!by_winograd<FourOfThree>(b, pass) && !by_winograd<ThreeOfTwo>(b, pass)) forward_by<DirectForward>(b, io);
+  if (by_winograd<FourOfThree>(b, pass) || by_winograd<ThreeOfTwo>(b, pass)) return;
+  const int step = b.stride * b.in.channels;
+  if (step == 3) return (b.bf16 ? forward_by<RowsForward<3, has_bf16>> : forward_by<RowsForward<3, false>>)(b, io);
+  if (step == 6) return (b.bf16 ? forward_by<RowsForward<6, has_bf16>> : forward_by<RowsForward<6, false>>)(b, io);
+  forward_by<DirectForward>(b, io);
 }
 
 void backward(const Block &b, const BlockBackward &io) {

@@ -20,8 +20,6 @@ void pack_across(const Operand &x, float *strip) {
       Vector square[lanes];
       if (lines == lanes && left >= each * lanes) {
         UNROLLED for (int i = 0; i < lanes; i++, from += x.line) {
-          __builtin_prefetch(from + 256, 0, 2);
-          if (BF16) __builtin_prefetch(from + 256 + lanes, 0, 2);
           square[i] = BF16 ? pair_neighbours(load(from), load(from + lanes)) : load(from);
         }
       } else {
@@ -50,8 +48,6 @@ void pack(const Operand &x, float *strips, long strip_stride) {
     const float *from = x.first + term * x.term;
     const int next_lines = term + 1 < x.terms ? x.lines : 0;
     for (int line = 0; line < room; line += lanes) {
-      __builtin_prefetch(from + 8 * x.term + line, 0, 2);
-      if (BF16) __builtin_prefetch(from + 9 * x.term + line, 0, 2);
       const Vector v = load_first(from + line, x.lines - line);
       store(strips + line / 16 * strip_stride + line % 16, BF16 ? pair(v, load_first(from + x.term + line, next_lines - line)) : v);
     }
@@ -70,7 +66,7 @@ class DenseProduct {
     });
 
     // A task is a block of c. Where b's rows are dense it is wide, so that memory is read in long runs.
-    const int width = p.b.column == 1 && p.columns >= 1024 ? 256 : p.columns > 64 || long(p.rows) * p.terms * 32 >= task_multiplications ? 32 : 64;
+    const int width = p.b.column == 1 && p.columns >= 4 * wide ? wide : p.columns > 64 || long(p.rows) * p.terms * 32 >= task_multiplications ? 32 : 64;
     const int across = ceil_div(p.columns, width), height = across >= 8 ? 512 : 128, down = ceil_div(p.rows, height);
     const long blocks_each = std::max(task_multiplications / (long(std::clamp(p.rows, 16, height)) * width * p.terms), 1L);
     share_ranges(across * down, blocks_each, [&](long from, long to) {
@@ -82,7 +78,10 @@ class DenseProduct {
   }
 
  private:
-  static constexpr int each = BF16 ? 2 : 1, most_terms = 128 * each;  // at a time, so that two strips stay in the first-level cache
+  static constexpr int each = BF16 ? 2 : 1, most_terms = 256;  // at a time
+
+  static constexpr int wide = 256;
+  static constexpr long cached_floats = 1 << 17;  // a larger matrix is fetched ahead
 
   const Dense &p;
   const long a_strip;
@@ -100,20 +99,33 @@ class DenseProduct {
     if (p.bias) copy_rows(p.bias + column, 0, 1, columns, bias, room);
     if (p.add && columns < room) copy_rows(result, p.columns, rows, columns, ragged, room);
 
-    Ahead nothing;
     for (int term = 0; term < p.terms; term += most_terms) {
-      const int terms = std::min(most_terms, p.terms - term);
-      pack<BF16>({p.b.first + term * p.b.row + column * p.b.column, p.b.column, p.b.row, columns, terms}, b, b_strip);
+      const int terms = std::min(most_terms, p.terms - term), slots = ceil_div(terms, each), run = slots % 16 == 0 ? 16 : slots;
+      const float *from = p.b.first + term * p.b.row + column * p.b.column;
+      pack<BF16>({from, p.b.column, p.b.row, columns, terms}, b, b_strip);
+      Ahead ahead;
+      if (run == 16 && long(p.terms) * p.columns > cached_floats) ahead.ranges[0] = next_of_b(from, term, columns);
       for (int i = 0; i < rows; i += 16) {
         const Strips<float> part{c.first + i * c.row, c.row};
         const Strips<const float> start = p.add || term > 0 ? Strips<const float>{part.first, c.row} : Strips<const float>{p.bias ? bias + 0 : nullptr, 0};
-        SmallProduct<1, 16, BF16>{a + (row + i) / 16 * a_strip + term / each * 16, std::min(16, rows - i), 1, ceil_div(terms, each), 0,
-                                  {b, 16, b_strip}, part, room, start, p.relu && term + terms == p.terms}.run(nothing);
+        if (run == 16 && columns == wide && long(p.rows) * p.columns > cached_floats) ahead.ranges[1] = rows_of(part.first + 16 * c.row, c.row, 16);
+        SmallProduct<1, 16, BF16>{a + (row + i) / 16 * a_strip + term / each * 16, std::min(16, rows - i), slots / run, run, 16 * run,
+                                  {b, 16, b_strip}, part, room, start, p.relu && term + terms == p.terms}.run(ahead);
       }
     }
     if (columns == room) return;
     for (int i = 0; i < rows; i++)
       for (int j = 0; j < columns; j += lanes) store_first(result + long(i) * p.columns + j, load(ragged + i * room + j), columns - j);
+  }
+
+  // A run of 16 terms fetches 256 floats, so these are as many of each of some rows.
+  static Ahead::Range rows_of(const float *first, long stride, int rows) { return {first, first + rows * stride, stride - 256}; }
+
+  // The part of b that is likely to be packed after the one at from.
+  Ahead::Range next_of_b(const float *from, int term, int columns) const {
+    const bool is_last = term + most_terms >= p.terms;
+    const float *next = is_last ? from - term * p.b.row + columns * p.b.column : from + most_terms * p.b.row;
+    return p.b.column == 1 ? (columns == wide ? rows_of(next, p.b.row, std::min(most_terms, p.terms)) : Ahead::Range{}) : rows_of(next, p.b.column, columns);
   }
 
   // Copies rows into wider ones, whose rest becomes zeros.

@@ -33,22 +33,47 @@ struct DirectForward : Direct {
   }
 
   void run(int n, const float *bias, float *y) {
-    // These are the first layers on colour images, whose few terms would not repay a Product's tables.
-    if (block.stride * stage.channels == 3) return by_rows<3>(n, bias, y);
-    if (block.stride * stage.channels == 6) return by_rows<6>(n, bias, y);
     lay_out(n);
     Product{stage.values, corners, within, weights, block.filters, y, results, block.filters, false, bias}.run();
   }
+};
 
- private:
-  template <int Step>  // from one patch to the next
-  void by_rows(int n, const float *bias, float *y) {
+// Where patches lie a small and known Step apart, a row of them is a SmallProduct as it stands. That is so in the first
+// layers on colour images, whose few terms would not repay a Product's tables.
+template <int Step, bool BF16>
+struct RowsForward {
+  static constexpr int each = BF16 ? 2 : 1;
+
+  const Block &block;
+  const Stage stage;
+  const float *weights;
+  Ahead ahead;
+
+  RowsForward(const Block &b, const float *weights) : block(b), stage(b, 1, images(b)), weights(weights) {}
+
+  static int images(const Block &b) { return Direct::images(b); }
+  static int slots(const Block &b) { return ceil_div(b.kernel * b.in.channels, each); }  // of a patch's row
+  static long weight_floats(const Block &b) { return b.kernel * slots(b) * b.filters; }
+
+  static void prepare(const Block &b, const float *strip, float *weights) {
+    const int span = b.kernel * b.in.channels;
+    for (int row = 0; row < b.kernel; row++)
+      for (int k = 0; k < span; k++)
+        for (int f = 0; f < 16; f += lanes)
+          (!BF16 ? store : k % 2 == 0 ? begin_pairs : end_pairs)(weights + (row * slots(b) + k / each) * b.filters + f, load(strip + (row * span + k) * 16 + f));
+  }
+
+  void run(int n, const float *bias, float *y) {
+    // In bfloat16 each value is paired with the next, since a patch may start anywhere.
+    const Buffer pairs(BF16 ? stage.image : 0);
     const Images &out = stage.out;
-    for (long image = 0; image < n; image++)
-      for (int row = 0; row < out.height; row++, y += out.width * block.filters) {
-        const float *patches = stage.values + image * stage.image + row * block.stride * stage.row;
-        SmallProduct<Step, 1>{patches, out.width, block.kernel, block.kernel * stage.channels, stage.row, {weights, block.filters}, {y, block.filters}, block.filters, {bias, 0}}.run(ahead);
-      }
+    for (const float *image = stage.values; image < stage.values + n * stage.image; image += stage.image) {
+      if (BF16)
+        for (long k = 0; k < stage.image; k += lanes) store(pairs + k, pair(load(image + k), load_first(image + k + 1, stage.image - k - 1)));
+      for (int row = 0; row < out.height; row++, y += out.width * block.filters)
+        SmallProduct<Step, each, BF16>{(BF16 ? pairs : image) + row * block.stride * stage.row, out.width, block.kernel, slots(block), stage.row,
+                                       {weights, block.filters}, {y, block.filters}, block.filters, {bias, 0}}.run(ahead);
+    }
   }
 };
 

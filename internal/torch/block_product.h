@@ -12,12 +12,13 @@ struct Strips {
 struct Ahead {
   struct Range {
     const float *next, *end;
+    long gap = 0;  // is skipped after each run of terms
   } ranges[3] = {};
 
-  // Returns the place that the fetching has reached, or null if all is fetched.
-  INLINE const float **place() {
+  // Returns the range that the fetching has reached, or null if all is fetched.
+  INLINE Range *place() {
     for (Range &range : ranges)
-      if (range.next < range.end) return &range.next;
+      if (range.next < range.end) return &range;
     return nullptr;
   }
 };
@@ -57,7 +58,7 @@ struct SmallProduct {
   }
 
   template <int Rows, int Vectors>
-  INLINE void tile(int i, int j, const float **fetched) const {
+  INLINE void tile(int i, int j, Ahead::Range *fetched) const {
     Vector sums[Rows][Vectors] = {};
     if (start.first) {
       const float *from = start.column(j) + i * start.row;
@@ -65,21 +66,26 @@ struct SmallProduct {
       UNROLLED for (int r = 0; r < Rows; r++, from += start.row)
         UNROLLED for (int v = 0; v < Vectors; v++) sums[r][v] = load(from + v * next);
     }
-    const float *run = a + i * ARow, *right = b.column(j), *fetch = fetched ? *fetched : a;
-    const long fetch_step = fetched ? 16 : 0;
+    const float *run = a + i * ARow, *right = b.column(j), *fetch = fetched ? fetched->next : a;
+    const long fetch_step = fetched ? 16 : 0, gap = fetched ? fetched->gap : 0;
     const long b_next = b.column(j + lanes) - right, b_row = b.row, c_row = c.row;
-    for (int left_over = runs; left_over > 0; left_over--, run += a_run) {
+    for (int left_over = runs; left_over > 0; left_over--, run += a_run, fetch += gap) {
       const float *left = run, *end = run + run_terms * ATerm;
       do {
         asm("" : "+r"(left));  // or GCC carries values of a from turn to turn, and runs out of registers
         __builtin_prefetch(fetch, 0, 2), fetch += fetch_step;
         UNROLLED for (int r = 0; r < Rows; r++)
-          UNROLLED for (int v = 0; v < Vectors; v++)
-            sums[r][v] = (BF16 ? multiply_add_pairs : multiply_add)(broadcast(left[r * ARow]), load(right + v * b_next), sums[r][v]);
+          UNROLLED for (int v = 0; v < Vectors; v++) {
+            const float &x = left[r * ARow];
+            const Vector y = load(right + v * b_next);
+            if constexpr (!BF16) sums[r][v] = multiply_add(broadcast(x), y, sums[r][v]);
+            if constexpr (BF16 && Vectors == 1) sums[r][v] = multiply_add_pairs(x, y, sums[r][v]);
+            if constexpr (BF16 && Vectors > 1) sums[r][v] = multiply_add_pairs(broadcast(x), y, sums[r][v]);
+          }
         right += b_row;
       } while ((left += ATerm) != end);
     }
-    if (fetched) *fetched = fetch;
+    if (fetched) fetched->next = fetch;
     if (relu)
       UNROLLED for (int r = 0; r < Rows; r++)
         UNROLLED for (int v = 0; v < Vectors; v++) sums[r][v] = maximum(Vector{}, sums[r][v]);

@@ -51,7 +51,7 @@ char *dqn_add_gradients(void *loss, void *const *leaves, void *const *sums, cons
 // which libtorch's own kernels are held to a lower instruction set.
 int dqn_cpu_vector_bits(void);
 char *dqn_cpu_linear(void **result, void *x, void *weight, void *bias, bool relu, bool bf16);
-char *dqn_cpu_matmul(void **result, void *a, void *b);
+char *dqn_cpu_matmul(void **result, void *a, void *b, bool bf16);
 char *dqn_cpu_max_pool(void **result, void *x, int kernel, int stride, int pad);
 char *dqn_cpu_shape_of_images(void **result, void *bytes);
 char *dqn_cpu_fill_images(void *images, void *bytes);

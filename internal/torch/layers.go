@@ -71,10 +71,16 @@ func (w *worker) canMultiply(in, matrix, bias []int) bool {
 	return fits && tensor.Size(in) > 0 && matrix[0] > 0 && w.kernelsApply()
 }
 
-// MatMul is always in float32. Our kernel takes matrices that need no gradient.
-func (w *worker) MatMul(a, b tensor.Tensor) tensor.Tensor {
+func (w *worker) MatMul(a, b tensor.Tensor) tensor.Tensor { return w.matMul(a, b, false) }
+
+func (w *worker) RoughMatMul(a, b tensor.Tensor) tensor.Tensor {
+	return w.matMul(a, b, w.Precision == "bf16" && fastBF16)
+}
+
+// matMul uses our kernel for matrices that need no gradient.
+func (w *worker) matMul(a, b tensor.Tensor, bf16 bool) tensor.Tensor {
 	if w.canMatMul(a, b) {
-		return w.takeOurs(C.dqn_cpu_matmul(w.out(), pointer(a), pointer(b)))
+		return w.takeOurs(C.dqn_cpu_matmul(w.out(), pointer(a), pointer(b), C.bool(bf16)))
 	}
 	return w.binary(libtch.AtgMatmul, a, b)
 }

@@ -65,10 +65,10 @@ char *dqn_cpu_linear(void **result, void *x, void *weight, void *bias, bool relu
   return guard([&] { *result = new Tensor(Linear::apply(tensor(x), tensor(weight), tensor(bias), relu, bf16)); });
 }
 
-char *dqn_cpu_matmul(void **result, void *left, void *right) {
+char *dqn_cpu_matmul(void **result, void *left, void *right, bool bf16) {
   return guard([&] {
     const Tensor a = dense(tensor(left)), b = dense(tensor(right)), c = at::empty({a.size(0), b.size(1)});
-    multiply({int(a.size(0)), int(b.size(1)), int(a.size(1)), matrix_of(a), matrix_of(b), floats(c), false});
+    multiply({int(a.size(0)), int(b.size(1)), int(a.size(1)), matrix_of(a), matrix_of(b), floats(c), bf16});
     *result = new Tensor(c);
   });
 }

@@ -68,6 +68,11 @@ bool shares_memory(const Tensor &result, const Stack &operands) {
   });
 }
 
+// libtorch sums channels-last images into channels-first ones, which the next layer would have to turn back.
+bool keeps_channels_last(const c10::FunctionSchema &schema, const Stack &operands, const Tensor &result) {
+  return result.dim() == 4 && is_short_sum(schema, operands, result) && operands[0].toTensor().suggest_memory_format() == channels_last;
+}
+
 // Has libtorch do an operation again at each replay, and copy its results to where they are now.
 void record_call(const c10::OperatorHandle &op, c10::DispatchKeySet keys, const Stack &operands, const std::vector<void *> &places) {
   Stack fixed;
@@ -102,7 +107,7 @@ void record(const c10::OperatorHandle &op, c10::DispatchKeySet keys, Stack *stac
     TORCH_CHECK(results[i].isTensor(), schema.name(), " cannot be recorded");
     const Tensor result = results[i].toTensor();
     if (!result.defined() || shares_memory(result, operands)) continue;
-    results[i] = in_arena(result);
+    results[i] = in_arena(keeps_channels_last(schema, operands, result) ? result.contiguous(channels_last) : result);
     places[i] = results[i].toTensor().data_ptr();
     if (is_empty || sweep(schema, operands, results[i])) return;
     std::memcpy(places[i], result.data_ptr(), bytes_of(result));

@@ -70,10 +70,9 @@ bool concatenate(const std::vector<Tensor> &parts, long dim, const Tensor &resul
   return true;
 }
 
-// Each sum runs in order, whatever the size of the batch. Long ones would lose digits that way, and are left to libtorch.
-bool sum(const Operands &operands, bool mean, const Tensor &result) {
+// Each sum runs in order, whatever the size of the batch.
+void sum(const Operands &operands, bool mean, const Tensor &result) {
   const Tensor &x = operands[0].toTensor();
-  if (x.scalar_type() != at::kFloat || x.numel() == 0 || x.dim() == 0 || x.numel() > 1024 * result.numel()) return false;
   std::vector<long> shape(x.dim(), 1);
   if (operands[1].isIntList() && !operands[1].toIntList().empty()) {
     shape = x.sizes().vec();
@@ -83,17 +82,26 @@ bool sum(const Operands &operands, bool mean, const Tensor &result) {
   perform_sweep("zero", result, {});
   perform_sweep(kernels().elementwise("add"), sums, {sums, x, 1}, true);
   if (mean) perform_sweep("div", result, {result, x.numel() / result.numel()});
-  return true;
 }
 
 }  // namespace
+
+// Long sums would lose digits in order, and are left to libtorch.
+bool is_short_sum(const c10::FunctionSchema &operation, const Operands &operands, const Tensor &result) {
+  if (operation.name() != "aten::sum" && operation.name() != "aten::mean" || operation.is_mutable()) return false;
+  const Tensor &x = operands[0].toTensor();
+  return x.scalar_type() == at::kFloat && result.scalar_type() == at::kFloat && x.dim() > 0 && x.numel() > 0 && x.numel() <= 1024 * result.numel();
+}
 
 bool sweep(const c10::FunctionSchema &operation, const Operands &operands, const c10::IValue &result) {
   std::string name = operation.name().substr(sizeof("aten::") - 1);
   if (name.back() == '_') name.pop_back();  // in place
   if (!result.isTensor() || !is_sweepable(result) || operation.arguments().back().is_out()) return false;
   if (name == "cat") return concatenate(operands[0].toTensorVector(), operands[1].toInt(), result.toTensor());
-  if (name == "sum" || name == "mean") return sum(operands, name == "mean", result.toTensor());
+  if (is_short_sum(operation, operands, result.toTensor())) {
+    sum(operands, name == "mean", result.toTensor());
+    return true;
+  }
 
   const Elementwise function = kernels().elementwise(name.c_str());
   const Operands inputs = name == "copy" ? Operands{0, operands[1]} : operands;

@@ -70,6 +70,10 @@ func (w *worker) Lerp(dst, src tensor.Tensor, fraction float64) {
 	w.none("Lerp", func() { w.inner.Lerp(dst, src, fraction) }, dst, src, fraction)
 }
 
+func (w *worker) RoughMatMul(a, b tensor.Tensor) tensor.Tensor {
+	return w.one("RoughMatMul", func() tensor.Tensor { return w.inner.RoughMatMul(a, b) }, a, b)
+}
+
 func (w *worker) Adam(step torch.Step) {
 	w.none("Adam", func() { w.inner.Adam(step) }, step)
 }
