@@ -10,6 +10,8 @@ from typing import Any
 import gymnasium
 import numpy
 
+from . import twister
+
 SPACES = "action_space", "observation_space"
 # NumPy 1.24 added this, which is 100 times as fast as copying the state.
 SWAPS_NUMPY = hasattr(numpy.random, "set_bit_generator")
@@ -23,13 +25,12 @@ class GlobalGenerators:
     """
 
     def __init__(self) -> None:
-        self.python: Any = random.getstate()
-        self.next_word: int | None = None  # that self.python gives
+        self.python = twister.save()
         self.numpy = numpy.random.MT19937()
         self.torch: Any = None
 
     def __enter__(self) -> None:
-        random.setstate(self.python)
+        twister.restore(self.python)
         if SWAPS_NUMPY:
             numpy.random.set_bit_generator(self.numpy)
         else:
@@ -38,19 +39,11 @@ class GlobalGenerators:
             sys.modules["torch"].set_rng_state(self.torch)
 
     def __exit__(self, *_: object) -> None:
-        self.save_python()
+        self.python = twister.save()
         if not SWAPS_NUMPY:
             self.numpy.state = numpy.random.get_state(legacy=False)
         if "torch" in sys.modules:
             self.torch = sys.modules["torch"].get_rng_state()
-
-    def save_python(self) -> None:
-        """Copying the state costs as much as a step of CartPole, and most calls draw nothing."""
-        word, held_gaussian = random.getrandbits(32), self.python[2]
-        if word != self.next_word or held_gaussian is not None:
-            version, (*key, position), held_gaussian = random.getstate()
-            self.python = version, (*key, position - 1), held_gaussian  # puts the word back
-            self.next_word = word
 
 
 def seed_globals(level: int) -> None:
