@@ -73,7 +73,9 @@ def our_trainers(args: argparse.Namespace, flags: str) -> dict[str, Callable[[],
         trainers["dqn, no overlap"] = partial(dqn.run, "--serial-updates")
         trainers["dqn, no graphs"] = partial(dqn.run, "--cuda-graphs=false")
     if args.baseline:
-        trainers["baseline"] = Dqn(args.baseline, flags, args.seconds).run
+        trainers["baseline"] = Dqn(
+            args.baseline, f"{flags} {args.baseline_flags}", args.seconds
+        ).run
     return trainers
 
 
@@ -128,6 +130,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--dqn", default="bin/dqn", metavar="BINARY")
     parser.add_argument("--flags", default="", help="more for that dqn: --flags='--precision bf16'")
     parser.add_argument("--baseline", metavar="BINARY", help="time another dqn in the same rounds")
+    parser.add_argument("--baseline-flags", default="", help="more for the baseline")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
