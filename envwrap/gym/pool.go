@@ -9,7 +9,8 @@ import (
 )
 
 // Pool shares workers among environments. A worker runs from the opening of its first environment to
-// the closing of its last. Steps that wait for one worker at the same time reach it as one batch.
+// the closing of its last. Steps that are announced together, or that wait for one worker at the same time, reach it as
+// one batch.
 type Pool struct {
 	config   Config
 	infoKeys []string

@@ -48,7 +48,7 @@ func playLevels(games *envwrap.Vector, first int, stepAll stepper) ([]string, []
 	transcripts := make([]string, games.Len())
 	frames, errs := games.Start(playing, levels)
 	for i, frame := range frames {
-		transcripts[i] = fmt.Sprintln(frame)
+		transcripts[i] = fmt.Sprintln(envwrap.Step{Frame: frame})
 	}
 	playing = slices.DeleteFunc(playing, func(i int) bool { return errs[i] != nil })
 	for step := 1; step < 25; step++ {

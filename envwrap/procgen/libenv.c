@@ -24,7 +24,7 @@ struct library {
   void (*act)(void *), (*observe)(void *), (*close)(void *);
 };
 
-library *library_load(const char *path, const char **reason) {
+load_result library_load(const char *path) {
   library found;
   void *file = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!file || !(found.version = dlsym(file, "libenv_version")) ||
@@ -32,15 +32,10 @@ library *library_load(const char *path, const char **reason) {
       !(found.set_buffers = dlsym(file, "libenv_set_buffers")) ||
       !(found.act = dlsym(file, "libenv_act")) ||
       !(found.observe = dlsym(file, "libenv_observe")) ||
-      !(found.close = dlsym(file, "libenv_close"))) {
-    *reason = strdup(dlerror());
-    return NULL;
-  }
-  if (found.version() != 1) {
-    *reason = "its libenv interface is not version 1";
-    return NULL;
-  }
-  return memcpy(malloc(sizeof found), &found, sizeof found);
+      !(found.close = dlsym(file, "libenv_close")))
+    return (load_result){.reason = strdup(dlerror())};
+  if (found.version() != 1) return (load_result){.reason = "its libenv interface is not version 1"};
+  return (load_result){.library = memcpy(malloc(sizeof found), &found, sizeof found)};
 }
 
 instance *instance_make(const library *library, libenv_option *options, int count) {

@@ -24,8 +24,13 @@ typedef struct {
   void *frames[1], *actions[1], *infos[3];
 } instance;
 
-// library_load returns null, and sets reason, if the library cannot be used.
-library *library_load(const char *path, const char **reason);
+// A library, or else the reason why it cannot be used.
+typedef struct {
+  library *library;
+  const char *reason;
+} load_result;
+
+load_result library_load(const char *path);
 instance *instance_make(const library *, libenv_option *options, int count);
 void instance_step(instance *game, int action);
 void instance_close(instance *game);

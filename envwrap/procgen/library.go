@@ -17,12 +17,11 @@ type library struct{ c *C.library }
 func openLibrary(path string) (*library, error) {
 	name := C.CString(path)
 	defer C.free(unsafe.Pointer(name))
-	var reason *C.char
-	loaded := C.library_load(name, &reason)
-	if loaded == nil {
-		return nil, fmt.Errorf("cannot load Procgen, which needs the system's GLib and zlib (Debian: libglib2.0-0): %s", C.GoString(reason))
+	result := C.library_load(name)
+	if result.library == nil {
+		return nil, fmt.Errorf("cannot load Procgen, which needs the system's GLib and zlib (Debian: libglib2.0-0): %s", C.GoString(result.reason))
 	}
-	return &library{loaded}, nil
+	return &library{result.library}, nil
 }
 
 // option is one setting of a game, as the library's C interface takes it.
