@@ -24,11 +24,13 @@ import (
 // Config describes a [Learner].
 type Config struct {
 	Options
-	Network   *nn.Network
-	Target    bool // keep a target network
-	Optimizer Optimizer
-	Forward   Forward   // what acting computes
-	Objective Objective // what an update minimises
+	Network *nn.Network
+	Target  bool // keep a target network
+	// TargetFollows promises that every update is followed by a MoveTarget of 1, which then need not copy anything.
+	TargetFollows bool
+	Optimizer     Optimizer
+	Forward       Forward   // what acting computes
+	Objective     Objective // what an update minimises
 	// Prediction, if it has a Compute, is a second thing to compute from observations. Predict runs it.
 	Prediction Forward
 	// Groups is empty unless parts of the network take their steps apart, as an actor and its critics may.
@@ -185,6 +187,9 @@ func (l *Learner) MoveTarget(tau float64) error {
 	// Each network has its own noise, an update first refines only the online one's spectral norms, and a GPU's
 	// recording of an update must suit every update.
 	l.nets.Alike = tau == 1 && l.Network().NoiseSize == 0 && !l.Network().SpectralNorm && !l.config.Unsharded
+	if l.nets.Alike && l.config.TargetFollows && !l.config.Forward.ByTarget {
+		return nil
+	}
 	type targetMove struct{ tau float64 }
 	move := func(w torch.Worker) {
 		if tau == 1 {
@@ -207,7 +212,11 @@ func (l *Learner) State() (State, error) {
 	if l.target == nil {
 		state.Target = nil
 	}
-	return state, l.pool.Do(func(w torch.Worker) { l.transfer(state, w.Read) })
+	err := l.pool.Do(func(w torch.Worker) { l.transfer(state, w.Read) })
+	if l.nets.Alike {
+		copy(state.Target, state.Online)
+	}
+	return state, err
 }
 
 // Restore implements [Model].

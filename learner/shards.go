@@ -26,9 +26,10 @@ type sharding struct {
 }
 
 const (
-	shardFloats = 4 << 20 // the activations of a shard, which should stay in the processor's cache
-	laneFloats  = 4 << 20 // the gradients of all lanes
-	mostLanes   = 8
+	shardFloats  = 8 << 20 // the most activations of a shard
+	laneFloats   = 5 << 20 // the most gradients of all lanes
+	cachedFloats = 1 << 18
+	mostLanes    = 8
 	// Each shard reads all the weights, which fewer samples than this would not repay.
 	leastShard = 16
 	// threadWork is the multiplications that repay a thread's joining in.
@@ -59,19 +60,22 @@ func (l *Learner) mostSamples() int {
 	if l.config.ShardSize > 0 {
 		return l.config.ShardSize
 	}
-	return 1 << (bits.Len(uint(max(shardFloats/l.activations(), leastShard))) - 1)
+	return powerOfTwo(max(shardFloats/l.activations(), leastShard))
 }
 
+// powerOfTwo returns the largest one that is at most n, or 1.
+func powerOfTwo(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }
+
 func (l *Learner) planSharding() sharding {
-	objective := l.config.Objective
+	objective, weights := l.config.Objective, l.Network().Size
 	if l.config.Unsharded {
 		return sharding{size: objective.BatchSize, lanes: 1}
 	}
-	size, lanes := l.mostSamples(), min(max(laneFloats/l.Network().Size, 1), mostLanes, l.threadsFor(objective.samples()))
-	if lanes == 1 && l.config.ShardSize == 0 { // one shard at a time may have the memory of two
-		size *= 2
-	}
-	if half := (objective.BatchSize + 1) / 2; lanes > 1 && objective.Batches == 1 && half >= leastShard && half*l.activations() >= l.Network().Size/2 {
+	size, lanes := l.mostSamples(), powerOfTwo(min(laneFloats/weights, mostLanes, l.threadsFor(objective.samples())))
+	// Two lanes wait for each other less than two threads in one do. That repays reading the weights twice if they stay in
+	// the cache, or are fewer than the activations.
+	half := (objective.BatchSize + 1) / 2
+	if lanes > 1 && objective.Batches == 1 && half >= leastShard && weights <= max(cachedFloats, half*l.activations()) {
 		size = min(size, half)
 	}
 	size, lanes = tuned("SIZE", size), tuned("LANES", lanes)

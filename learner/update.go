@@ -195,6 +195,9 @@ func (l *Learner) differentiateLane(w torch.Worker, lane int, samples Samples, s
 func (l *Learner) shareOfLoss(w torch.Worker, shard Shard) tensor.Tensor {
 	shard.worker = w
 	nets := l.nets
+	if nets.Alike { // the target's own weights may be out of date
+		nets.Target = nets.Online
+	}
 	nets.Trained.Probe = l.watchUnits(w, shard)
 	losses, reports := l.config.Objective.Loss(w, nets, shard)
 	l.results.record(w, shard, losses, reports)

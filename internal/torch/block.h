@@ -100,7 +100,7 @@ struct UnitGradients {
 };
 
 // Computes n results from three arrays of n, of which it may read fewer.
-using Elementwise = void (*)(long n, float *result, const float *const *inputs);
+using Elementwise = void (*)(long n, float *result, const float *a, const float *b, const float *c);
 
 // An elementwise function over arrays of one shape and any strides.
 struct Sweep {

@@ -41,13 +41,13 @@ void forward_by(const Block &b, const BlockForward &io) {
       float *y = io.y + first * size;
       way.stage.fill(io.x, first, n);
       way.ahead = {{images(b, io.added, io.added_step, first, n), inputs(b, io.x, next, each), images(b, io.y, size, next, each)}};
-      way.run(n, io.bias, b.pools() ? unpooled : y);
+      const float *added = io.added ? io.added + first * io.added_step : nullptr;
+      if constexpr (Way::adds)
+        way.run(n, io.bias, b.pools() ? unpooled : y, io.added_step ? std::exchange(added, nullptr) : nullptr);
+      else
+        way.run(n, io.bias, b.pools() ? unpooled : y);
       if (b.pools()) max_pool_finite(convolved, b.pool, unpooled, y, io.sources ? io.sources + first * size : nullptr);
-      if (!io.added) continue;
-      for (long i = 0; i < n; i++) {
-        const float *added = io.added + (first + i) * io.added_step;
-        for (long k = 0; k < size; k += lanes) add_to(y + i * size + k, load(added + k));
-      }
+      for (long i = 0; added && i < n; i++) add_array(added + i * io.added_step, size, y + i * size);
     }
   });
 }
@@ -99,8 +99,7 @@ void backward_by(const Block &b, const BlockBackward &io) {
     }
   });
   share_ranges(size, task_floats, [&](long from, long to) {
-    for (int part = 1; part < parts; part++)
-      for (long i = from; i < to; i += lanes) add_to(sums + i, load(sums + part * size + i));
+    for (int part = 1; part < parts; part++) add_array(sums + part * size + from, to - from, sums + from);
   });
   std::copy_n(sums + size - b.filters, b.filters, io.dbias);
   each_filter_strip(b, [&](int filter) { Way::finish(b, sums, filter, io.dweight + filter * b.taps()); });

@@ -24,6 +24,7 @@ struct Direct {
 };
 
 struct DirectForward : Direct {
+  static constexpr bool adds = false;
   const float *weights;  // taps × filters
 
   DirectForward(const Block &b, const float *weights) : Direct(b), weights(weights) {}
@@ -33,6 +34,8 @@ struct DirectForward : Direct {
   }
 
   void run(int n, const float *bias, float *y) {
+    if (block.kernel == 1 && block.stride == 1)  // the patches are the rows of a matrix
+      return dense({int(n * stage.out.positions()), block.filters, block.taps(), {stage.values, block.taps(), 1}, {weights, block.filters, 1}, y, block.bf16, false, bias});
     lay_out(n);
     Product{stage.values, corners, within, weights, block.filters, y, results, block.filters, false, bias}.run();
   }
@@ -43,6 +46,7 @@ struct DirectForward : Direct {
 template <int Step, bool BF16>
 struct RowsForward {
   static constexpr int each = BF16 ? 2 : 1;
+  static constexpr bool adds = false;
 
   const Block &block;
   const Stage stage;

@@ -40,7 +40,7 @@ struct SmallProduct {
   Strips<const float> start = {};  // null for zeros. It may be c, or one row with a stride of 0
   bool relu = false;
 
-  void run(Ahead &ahead) const {
+  NOINLINE void run(Ahead &ahead) const {
     int j = 0;
     for (; j + 2 * lanes <= columns; j += 2 * lanes) down<tile_rows, 2>(0, j, ahead);
     if constexpr (lanes == 16)

@@ -1,13 +1,16 @@
 // The Sweep of block.h.
 
-// Declares a function of up to three vectors, as one of as many arrays.
-#define OF_VECTORS(expression)                                                            \
-  [](long n, float *result, const float *const *inputs) {                                 \
-    const auto f = [](Vector a, Vector b, Vector c) -> Vector { return expression; };     \
-    const float *a = inputs[0], *b = inputs[1], *c = inputs[2];                           \
-    long i = 0;                                                                           \
-    for (; i + lanes <= n; i += lanes) store(result + i, f(load(a + i), load(b + i), load(c + i))); \
-    if (i < n) store_first(result + i, f(load_first(a + i, n - i), load_first(b + i, n - i), load_first(c + i, n - i)), n - i); \
+template <typename Function>
+INLINE void map_vectors(long n, float *result, const float *a, const float *b, const float *c, Function f) {
+  long i = 0;
+  for (; i + lanes <= n; i += lanes) store(result + i, f(load(a + i), load(b + i), load(c + i)));
+  if (i < n) store_first(result + i, f(load_first(a + i, n - i), load_first(b + i, n - i), load_first(c + i, n - i)), n - i);
+}
+
+// Makes an Elementwise of an expression in the vectors a, b and c.
+#define OF_VECTORS(expression)                                                                        \
+  [](long n, float *result, const float *x, const float *y, const float *z) {                         \
+    map_vectors(n, result, x, y, z, [](Vector a, Vector b, Vector c) -> Vector { return expression; }); \
   }
 
 // The operands are in the order of libtorch's operation of that name. A condition is 1 or 0. As there, NaN passes through.
@@ -54,8 +57,10 @@ class Sweeper {
  public:
   explicit Sweeper(const Sweep &s) : s(s), arrays(s.arrays.size()) {
     for (int k = 0; k < most_arrays; k++) floats[k] = rooms[k];
-    for (int k = 0; k < arrays; k++)
+    for (int k = 0; k < arrays; k++) {
       if (!s.arrays[k].first) spread(s.arrays[k].number, std::min(s.sizes[0], piece), rooms[k]);
+      all_dense &= !s.arrays[k].first || is_dense(k);
+    }
   }
 
   void run(long from, long to) {
@@ -69,6 +74,11 @@ class Sweeper {
     }
     while (from < to) {
       const long n = std::min({piece, s.sizes[0] - index[0], to - from});
+      if (all_dense && n == s.sizes[0] && dimensions > 1) {  // all but the last of the rows that lie evenly apart
+        const long rows = std::min(s.sizes[1] - index[1], (to - from) / n) - 1;
+        apply_to_rows(places, n, rows);
+        from += rows * n, index[1] += rows, move(places, 1, rows);
+      }
       apply(places, n);
       from += n, index[0] += n, move(places, 0, n);
       for (int d = 0; d + 1 < dimensions && index[d] == s.sizes[d]; d++) {
@@ -84,6 +94,7 @@ class Sweeper {
 
   const Sweep &s;
   const int arrays;
+  bool all_dense = true;
   float *floats[most_arrays];
   alignas(64) float rooms[most_arrays][piece];
 
@@ -93,6 +104,21 @@ class Sweeper {
 
   static INLINE void spread(float x, long n, float *room) {
     for (long i = 0; i < n; i += lanes) store(room + i, broadcast(x));
+  }
+
+  INLINE bool is_dense(int k) const { return s.arrays[k].strides[0] == sizeof(float) && !s.arrays[k].boolean; }
+
+  INLINE void apply_to_rows(char *const *places, long n, long rows) const {
+    float *row[most_arrays];
+    long steps[most_arrays];
+    UNROLLED for (int k = 0; k < most_arrays; k++) {
+      const bool moves = k < arrays && places[k];
+      row[k] = moves ? reinterpret_cast<float *>(places[k]) : floats[k], steps[k] = moves ? s.arrays[k].strides[1] / long(sizeof(float)) : 0;
+    }
+    for (; rows > 0; rows--) {
+      s.function(n, row[0], row[1], row[2], row[3]);
+      UNROLLED for (int k = 0; k < most_arrays; k++) row[k] += steps[k];
+    }
   }
 
   INLINE void apply(char *const *places, long n) {
@@ -106,7 +132,7 @@ class Sweeper {
     for (int k = 0; k < arrays; k++) {
       const long stride = s.arrays[k].strides[0];
       if (!s.arrays[k].first) continue;
-      const bool dense = stride == sizeof(float) && !s.arrays[k].boolean;
+      const bool dense = is_dense(k);
       floats[k] = dense ? reinterpret_cast<float *>(places[k]) : rooms[k];
       if (dense || k == 0) continue;
       if (s.arrays[k].boolean)
@@ -116,7 +142,7 @@ class Sweeper {
       else
         for (long i = 0; i < n; i++) rooms[k][i] = *reinterpret_cast<float *>(places[k] + i * stride);
     }
-    s.function(n, floats[0], floats + 1);
+    s.function(n, floats[0], floats[1], floats[2], floats[3]);
     if (floats[0] != rooms[0]) return;
     char *const to = places[0];
     const long stride = result.strides[0];

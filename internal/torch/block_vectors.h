@@ -42,6 +42,11 @@ void transpose(const float *from, int rows, int columns, float *to) {
     }
 }
 
+// The length is whole vectors.
+void add_array(const float *from, long n, float *to) {
+  for (long i = 0; i < n; i += lanes) add_to(to + i, load(from + i));
+}
+
 // Adds each row of a matrix to sums. The columns are whole vectors.
 void add_rows(const float *matrix, long rows, int columns, float *sums) {
   for (int j = 0; j < columns; j += lanes) {

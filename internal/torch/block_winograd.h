@@ -104,6 +104,7 @@ template <typename W>
 struct WinogradForward : W {
   using F = typename W::F;
   using W::each, W::filters;
+  static constexpr bool adds = true;  // as it writes
   const float *weights;
   const typename W::template Matrices<16 / each> inputs;
   const typename W::template Matrices<16> results;
@@ -117,14 +118,14 @@ struct WinogradForward : W {
     });
   }
 
-  void run(int n, const float *bias, float *y) {
+  void run(int n, const float *bias, float *y, const float *added) {
     W::in_groups(n, [&](const typename W::Tile *tiles, int count) {
       for (int t = 0; t < count; t++) read(tiles[t], t);
       const long weight_point = W::weight_point(W::block);
       for (int p = 0; p < W::points; p++)
         SmallProduct<16 / each, 1, W::bf16>{inputs + p * inputs.point, count, W::strips, W::strip_width / each, inputs.strip,
                                             {weights + p * weight_point, filters}, {results + p * results.point, 16, results.strip}, filters}.run(W::ahead);
-      for (int t = 0; t < count; t++) write(tiles[t], t, bias, y + tiles[t].result);
+      for (int t = 0; t < count; t++) write(tiles[t], t, bias, y + tiles[t].result, added ? added + tiles[t].result : nullptr);
     });
   }
 
@@ -135,12 +136,19 @@ struct WinogradForward : W {
     });
   }
 
-  NOINLINE void write(const typename W::Tile &tile, int t, const float *bias, float *y) const {
+  NOINLINE void write(const typename W::Tile &tile, int t, const float *bias, float *y, const float *added) const {
     const long row = W::stage.out.width * filters, edge_row = F::tile * filters;
-    for (int f = 0; f < filters; f += lanes)
-      transform_square<F::points, F::tile, F::output>(results.of(t, f), tile.whole() ? Square{y + f, row, filters} : Square{edge + f, edge_row, filters},
-                                                      [offset = load(bias + f)](float *to, Vector v) { store(to, v + offset); });
-    if (!tile.whole()) W::copy_inside(tile, edge, edge_row, y, row);
+    for (int f = 0; f < filters; f += lanes) {
+      const Square to = tile.whole() ? Square{y + f, row, filters} : Square{edge + f, edge_row, filters};
+      const Vector offset = load(bias + f);
+      if (added && tile.whole())
+        transform_square<F::points, F::tile, F::output>(results.of(t, f), to, [=](float *at, Vector v) { store(at, v + offset + load(added + (at - y))); });
+      else
+        transform_square<F::points, F::tile, F::output>(results.of(t, f), to, [=](float *at, Vector v) { store(at, v + offset); });
+    }
+    if (tile.whole()) return;
+    W::copy_inside(tile, edge, edge_row, y, row);
+    for (int i = 0; added && i < tile.rows; i++) add_array(added + i * row, tile.columns * filters, y + i * row);
   }
 };
 

@@ -15,11 +15,12 @@ type Config struct {
 	Optimizer       learner.Optimizer
 	Actors, Players int // see [learner.Forward]
 
-	Head        agent.Head
-	Double      bool
-	Munchausen  Munchausen
-	Auxiliaries *kit.Auxiliaries // may be nil
-	ActByTarget bool
+	Head          agent.Head
+	Double        bool
+	Munchausen    Munchausen
+	Auxiliaries   *kit.Auxiliaries // may be nil
+	ActByTarget   bool
+	TargetFollows bool // see [learner.Config]
 
 	BatchSize   int  // of each member of the ensemble
 	Views       int  // of each image
@@ -96,7 +97,7 @@ func OpenLearner(config Config) (_ Learner, err error) {
 		reports = append(reports, ReportErrors)
 	}
 	whole := learner.Config{
-		Options: config.Options, Network: net, Target: true, Optimizer: config.Optimizer, Forward: forward,
+		Options: config.Options, Network: net, Target: true, TargetFollows: config.TargetFollows, Optimizer: config.Optimizer, Forward: forward,
 		Objective: learner.Objective{Batches: net.Members, BatchSize: config.BatchSize, Inputs: inputs, Loss: l.loss, Reports: reports, Trains: trains},
 	}
 	config.Auxiliaries.Attach(&whole)

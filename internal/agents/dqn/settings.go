@@ -139,5 +139,6 @@ func (s *settings) learnerConfig(run agent.Run, plan *agent.Plan) (Config, error
 		Options: run.Learner, Network: plan.Network, Optimizer: s.optimizer, Actors: run.Actors, Players: run.Players,
 		Head: head, Double: s.double, Munchausen: s.munchausen, ActByTarget: s.actByTarget, Auxiliaries: auxiliaries,
 		BatchSize: s.BatchSize, Views: s.augmentation.Views(), Prioritized: s.Prioritized,
+		TargetFollows: s.TargetTau == 1 && (s.TargetEvery == 0 || s.UpdatesEach == 1 && s.TrainEvery%s.TargetEvery == 0),
 	}, err
 }
