@@ -40,7 +40,7 @@ void forward_by(const Block &b, const BlockForward &io) {
       const int n = convolved.n = std::min<long>(each, b.in.n - first);
       float *y = io.y + first * size;
       way.stage.fill(io.x, first, n);
-      way.ahead = {{images(b, io.added, io.added_step, first, n), inputs(b, io.x, next, each), images(b, io.y, size, next, each)}};
+      way.ahead = {{inputs(b, io.x, next, each), images(b, io.y, size, next, each)}};
       const float *added = io.added ? io.added + first * io.added_step : nullptr;
       if constexpr (Way::adds)
         way.run(n, io.bias, b.pools() ? unpooled : y, io.added_step ? std::exchange(added, nullptr) : nullptr);
@@ -72,7 +72,7 @@ void backward_images(Way &way, const BlockBackward &io, long from, long to, floa
     if constexpr (reads_winners) {
       way.run(dy, sources, sums, dx);
     } else {
-      way.ahead = {{images(b, io.dx, b.in.size(), first, n), inputs(b, io.x, first + n, n), images(b, io.dy, out.size(), first + n, n)}};
+      way.ahead = {{images(b, io.dy, out.size(), first + n, n), inputs(b, io.x, first + n, n), images(b, io.dx, b.in.size(), first + n, n)}};
       if (b.pools()) unpool(convolved, out, dy, sources, unpooled);
       way.run(n, b.pools() ? unpooled : dy, sums, dx);
     }

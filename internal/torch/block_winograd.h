@@ -94,6 +94,13 @@ struct Winograd {
       for (int k = 0; k < cell; k += lanes) visit(Square{strip + y * row + k, b.stride * row, cell}, y * span + k / 16, k % 16);
   }
 
+  // Starts to bring a tile's part of some results into the second-level cache.
+  INLINE void fetch(const Tile &tile, const float *results) const {
+    const float *row = results + tile.result;
+    for (int y = 0; y < tile.rows; y++, row += stage.out.width * filters)
+      for (int k = 0; k < tile.columns * filters; k += 16) __builtin_prefetch(row + k, 0, 2);
+  }
+
   // Copies the part of a tile's results that lies inside the image.
   void copy_inside(const Tile &tile, const float *from, long from_row, float *to, long to_row) const {
     for (int y = 0; y < tile.rows; y++) std::copy_n(from + y * from_row, tile.columns * filters, to + y * to_row);
@@ -120,7 +127,11 @@ struct WinogradForward : W {
 
   void run(int n, const float *bias, float *y, const float *added) {
     W::in_groups(n, [&](const typename W::Tile *tiles, int count) {
-      for (int t = 0; t < count; t++) read(tiles[t], t);
+      for (int t = 0; t < count; t++) {
+        read(tiles[t], t);
+        W::fetch(tiles[t], y);
+        if (added) W::fetch(tiles[t], added);
+      }
       const long weight_point = W::weight_point(W::block);
       for (int p = 0; p < W::points; p++)
         SmallProduct<16 / each, 1, W::bf16>{inputs + p * inputs.point, count, W::strips, W::strip_width / each, inputs.strip,
