@@ -11,7 +11,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # S2 has a successor, but still ships, and its bytes never leave memory.
-      - {path: replay/frames.go, text: 'SA1019: .*s2\.Encode'}
+      - {path: replay/codec.go, text: 'SA1019: .*s2\.Encode'}
       # cgo turns the address of a pointer into a comparison of its own.
       - {path: internal/torch/graph.go, text: dupSubExpr}
 issues:

@@ -45,6 +45,7 @@ build: runtime ## build bin/dqn
 test: build ## run every test but the slow ones
 	@$(call venv,pandas,pandas==2.3.3)
 	@grep -qw avx512f /proc/cpuinfo || echo "dqn: this processor lacks AVX-512, so the tests of those kernels are skipped" >&2
+	@grep -qw avx512_bf16 /proc/cpuinfo && grep -q AuthenticAMD /proc/cpuinfo || echo "dqn: our kernels use no bfloat16 on this processor, so the test of those is skipped" >&2
 	@grep -qw avx2 /proc/cpuinfo || echo "dqn: this processor lacks AVX2, so the tests of all our kernels are skipped" >&2
 	@$(NATIVE) go test -tags libtorch -vet=off -timeout 20m ./...
 

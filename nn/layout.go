@@ -34,8 +34,14 @@ func (l layout) walk(first int, dims []int, visit func(place int)) {
 		visit(first)
 		return
 	}
-	stride := tensor.Size(l.stored[dims[0]+1:])
-	for i := range l.stored[dims[0]] {
+	count, stride := l.stored[dims[0]], tensor.Size(l.stored[dims[0]+1:])
+	if len(dims) == 1 { // without a further call of walk for each value
+		for i := range count {
+			visit(first + i*stride)
+		}
+		return
+	}
+	for i := range count {
 		l.walk(first+i*stride, dims[1:], visit)
 	}
 }

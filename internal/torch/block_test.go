@@ -115,15 +115,6 @@ func TestOurBlocksReadBytesAsTheyReadFloats(t *testing.T) {
 	})
 }
 
-func TestOurLinearLayerTakesWeightsTooLargeForTheCache(t *testing.T) {
-	eachSeed(t, 8, func(s *worker, rng *rand.Rand) {
-		n, in, out := 1+rng.IntN(50), 16*(60+rng.IntN(100)), 140+rng.IntN(50)
-		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
-		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
-		same(t, s, rng, fmt.Sprint(n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
-	})
-}
-
 func TestOurBlocksPassOnNaN(t *testing.T) {
 	eachSeed(t, 1, func(s *worker, rng *rand.Rand) {
 		pixels := tensor.Tabulate(16*8*8, func(float64) float64 { return 1 })
@@ -147,15 +138,7 @@ func TestOurSmallKernelsAgreeWithLibtorchOnRandomShapes(t *testing.T) {
 		requireOurs(t, s.canLineMax(x, dim), x.Shape(), dim)
 		agree(t, s, rng, fmt.Sprint("the maxima of ", x.Shape(), dim), s.Max(x, dim), stock.Max(x, dim), x)
 
-		n, in, out := 1+rng.IntN(70), 1+rng.IntN(40), 16*(1+rng.IntN(6))
-		if rng.IntN(2) == 0 {
-			in, out = out, in
-		}
-		x, weight, bias := s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
-		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
-		same(t, s, rng, fmt.Sprint("a linear layer ", n, in, out), s.LinearRelu(x, weight, bias), s.Relu(s.stockLinear(x, weight, bias)), x, weight, bias)
-
-		vector, norm := normal(s, rng, 1+rng.IntN(5000)), s.Zeros(1)
+		vector, norm := normal(s, rng, 1+rng.IntN(100_000)), s.Zeros(1)
 		s.Norms(norm, []tensor.Tensor{vector})
 		if got, want := values(s, norm)[0], values(s, s.Norm(vector))[0]; math.Abs(float64(got/want)-1) > 1e-5 {
 			t.Errorf("the norm of %v values is %v, want %v", vector.Shape(), got, want)

@@ -10,6 +10,7 @@ INLINE Vector load(const float *from) { return *reinterpret_cast<const Unaligned
 INLINE void store(float *to, Vector v) { *reinterpret_cast<UnalignedVector *>(to) = v; }
 INLINE void add_to(float *to, Vector v) { store(to, load(to) + v); }
 INLINE Vector broadcast(float x) { return x - Vector{}; }
+INLINE Vector absolute(Vector x) { return Vector(IntVector(x) & 0x7fffffff); }
 
 // A product in bfloat16 takes its terms two at a time, and a pair has the room of one float. These make a vector of pairs
 // in two steps, and half a vector from neighbours.

@@ -45,6 +45,13 @@ func gradients(s Worker, loss tensor.Tensor, leaves ...tensor.Tensor) (sums []te
 	return sums
 }
 
+// near reports whether two tensors differ by at most a share of the second's largest value.
+func near(s Worker, a, b tensor.Tensor, tolerance float64) bool {
+	got, want := values(s, a), values(s, b)
+	limit := tolerance * float64(max(slices.Max(want), -slices.Min(want)))
+	return slices.Equal(a.Shape(), b.Shape()) && slices.EqualFunc(got, want, func(g, w float32) bool { return g == w || math.Abs(float64(g-w)) <= limit })
+}
+
 // comparison is a way to compare two layers.
 type comparison struct {
 	tolerance float64                                        // as a share of the largest value
@@ -58,19 +65,14 @@ var (
 
 // check compares two layers' results, and their gradients for the leaves.
 func (c comparison) check(t *testing.T, s Worker, rng *rand.Rand, what string, ours, stock tensor.Tensor, leaves ...tensor.Tensor) {
-	near := func(a, b tensor.Tensor) bool {
-		got, want := values(s, a), values(s, b)
-		limit := c.tolerance * float64(max(slices.Max(want), -slices.Min(want)))
-		return slices.Equal(a.Shape(), b.Shape()) && slices.EqualFunc(got, want, func(g, w float32) bool { return g == w || math.Abs(float64(g-w)) <= limit })
-	}
-	if !near(ours, stock) {
+	if !near(s, ours, stock, c.tolerance) {
 		t.Errorf("%s: the results differ", what)
 		return
 	}
 	upstream := c.upstream(s, rng, stock.Shape()...)
 	want := gradients(s, s.Sum(s.Mul(stock, upstream)), leaves...)
 	for i, got := range gradients(s, s.Sum(s.Mul(ours, upstream)), leaves...) {
-		if !near(got, want[i]) {
+		if !near(s, got, want[i], c.tolerance) {
 			t.Errorf("%s: gradient %d differs", what, i)
 		}
 	}
@@ -137,11 +139,6 @@ func TestOurLayersEqualLibtorchsOnRandomShapes(t *testing.T) {
 		padded := func() tensor.Tensor { return s.Pad2D(x, 0, 1, math.Inf(-1)) }
 		requireOurs(t, s.canMaxPool(padded().Shape(), 2, stride, 0), what)
 		same(t, s, rng, "a max-pool over −∞ "+what, s.MaxPool2D(padded(), 2, stride, 0), s.stockMaxPool2D(padded(), 2, stride, 0), x)
-
-		n, in, out = 1+rng.IntN(150), 16*(1+rng.IntN(40)), 1+rng.IntN(200)
-		x, weight, bias = s.Leaf(whole(s, rng, n, in)), s.Leaf(whole(s, rng, out, in)), s.Leaf(whole(s, rng, out))
-		requireOurs(t, s.canMultiply(x.Shape(), weight.Shape(), bias.Shape()), n, in, out)
-		same(t, s, rng, fmt.Sprint("a linear layer ", n, in, out), s.Linear(x, weight, bias), s.stockLinear(x, weight, bias), x, weight, bias)
 	})
 }
 

@@ -68,11 +68,6 @@ bool shares_memory(const Tensor &result, const Stack &operands) {
   });
 }
 
-// libtorch sums channels-last images into channels-first ones, which the next layer would have to turn back.
-bool keeps_channels_last(const c10::FunctionSchema &schema, const Stack &operands, const Tensor &result) {
-  return result.dim() == 4 && is_short_sum(schema, operands, result) && operands[0].toTensor().suggest_memory_format() == channels_last;
-}
-
 // Has libtorch do an operation again at each replay, and copy its results to where they are now.
 void record_call(const c10::OperatorHandle &op, c10::DispatchKeySet keys, const Stack &operands, const std::vector<void *> &places) {
   Stack fixed;
@@ -96,9 +91,12 @@ void record(const c10::OperatorHandle &op, c10::DispatchKeySet keys, Stack *stac
   for (const c10::IValue &operand : operands)  // the arena's tensors cannot be resized, and libtorch's own can
     if (operand.isTensor() && operand.toTensor().defined() && operand.toTensor().storage().resizable()) current->kept.push_back(operand.toTensor().storage());
 
-  if (schema.is_mutable() && sweep(schema, operands, operands[0])) return stack->resize(stack->size() - operands.size() + 1);
+  if (const Tensor result = sweep(schema, operands, in_arena); result.defined()) {
+    torch::jit::drop(*stack, operands.size());
+    return torch::jit::push(*stack, result);
+  }
 
-  op.redispatchBoxed(keys, stack);  // which checks the operands, and lays out the results
+  op.redispatchBoxed(keys, stack);
   const auto results = stack->end() - schema.returns().size();
   std::vector<void *> places(schema.returns().size());
   const bool is_empty = schema.name() == "aten::empty" || schema.name() == "aten::empty_strided";
@@ -107,9 +105,9 @@ void record(const c10::OperatorHandle &op, c10::DispatchKeySet keys, Stack *stac
     TORCH_CHECK(results[i].isTensor(), schema.name(), " cannot be recorded");
     const Tensor result = results[i].toTensor();
     if (!result.defined() || shares_memory(result, operands)) continue;
-    results[i] = in_arena(keeps_channels_last(schema, operands, result) ? result.contiguous(channels_last) : result);
+    results[i] = in_arena(result);
     places[i] = results[i].toTensor().data_ptr();
-    if (is_empty || sweep(schema, operands, results[i])) return;
+    if (is_empty) return;
     std::memcpy(places[i], result.data_ptr(), bytes_of(result));
     computes = true;
   }

@@ -1,4 +1,4 @@
-// The CPU's counterpart of a CUDA graph. While work is recorded, libtorch still checks its shapes and works out its
+// The CPU's counterpart of a CUDA graph. While work is recorded, libtorch still works out its
 // gradients, and each operation that results becomes a step on fixed addresses. A replay runs only those steps.
 #pragma once
 

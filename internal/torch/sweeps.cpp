@@ -1,12 +1,13 @@
 //go:build libtorch
 
-// libtorch takes about a microsecond to plan an operation, which for a loss's small tensors is thirty times the
-// arithmetic. These are the commonest, planned once.
-
 #include "sweeps.h"
 
 #include <ATen/TensorIterator.h>
 #include <ATen/WrapDimUtils.h>
+#include <ATen/core/Reduction.h>
+#include <ATen/ops/empty.h>
+
+#include <set>
 
 #include "block.h"
 #include "guard.h"
@@ -17,11 +18,9 @@ namespace {
 using at::Tensor;
 using Operands = std::vector<c10::IValue>;
 
-bool is_number(const c10::IValue &x) { return x.isScalar() || x.toTensor().unsafeGetTensorImpl()->is_wrapped_number(); }
+bool is_number(const c10::IValue &x) { return x.isScalar() || x.isTensor() && x.toTensor().unsafeGetTensorImpl()->is_wrapped_number(); }
 
-bool is_sweepable(const c10::IValue &x) {
-  return is_number(x) || x.toTensor().scalar_type() == at::kFloat || x.toTensor().scalar_type() == at::kBool;
-}
+bool holds(const c10::IValue &x, at::ScalarType type) { return x.isTensor() && x.toTensor().defined() && x.toTensor().scalar_type() == type; }
 
 // Performs result = function(inputs), which broadcast. With sums, the result may be smaller than they are.
 void perform_sweep(Elementwise function, const Tensor &result, const Operands &inputs, bool sums = false) {
@@ -59,54 +58,92 @@ void perform_sweep(Elementwise function, const Tensor &result, const Operands &i
 
 void perform_sweep(const char *function, const Tensor &result, const Operands &inputs) { perform_sweep(kernels().elementwise(function), result, inputs); }
 
-bool concatenate(const std::vector<Tensor> &parts, long dim, const Tensor &result) {
-  for (const Tensor &part : parts)
-    if (!is_sweepable(part) || part.dim() != result.dim()) return false;
+// Rows of features are joined here. Images are left to libtorch, which knows how to lay them out.
+Tensor concatenate(const std::vector<Tensor> &parts, long dim, MakeResult make_result) {
+  const auto fits = [&](const Tensor &part) { return holds(part, at::kFloat) && part.dim() == 2 && part.size(0) == parts[0].size(0); };
+  if (parts.empty() || dim != 1 && dim != -1 || !std::all_of(parts.begin(), parts.end(), fits)) return {};
+  long columns = 0;
+  for (const Tensor &part : parts) columns += part.size(1);
+  const Tensor result = make_result(at::empty({parts[0].size(0), columns}));
   long from = 0;
   for (const Tensor &part : parts) {
-    perform_sweep("copy", result.narrow(dim, from, part.size(dim)), {0, part});
-    from += part.size(dim);
+    perform_sweep("copy", result.narrow(1, from, part.size(1)), {0, part});
+    from += part.size(1);
   }
-  return true;
+  return result;
 }
 
-// Each sum runs in order, whatever the size of the batch.
-void sum(const Operands &operands, bool mean, const Tensor &result) {
+// Each sum runs in order, whatever the size of the batch. Long ones would lose digits that way, and are left to libtorch.
+// The operands are x, perhaps its dimensions and whether to keep them, and a type.
+Tensor sum(const Operands &operands, bool mean, MakeResult make_result) {
   const Tensor &x = operands[0].toTensor();
-  std::vector<long> shape(x.dim(), 1);
-  if (operands[1].isIntList() && !operands[1].toIntList().empty()) {
-    shape = x.sizes().vec();
-    for (long dim : operands[1].toIntVector()) shape[at::maybe_wrap_dim(dim, x.dim())] = 1;
+  const bool over_some = operands[1].isIntList() && !operands[1].toIntList().empty(), keeps = operands.size() == 4 && operands[2].toBool();
+  const bool in_floats = holds(x, at::kFloat) && (operands.back().isNone() || operands.back().toScalarType() == at::kFloat);
+  if (!in_floats || x.dim() == 0 || x.numel() == 0) return {};
+
+  std::vector<bool> summed(x.dim(), !over_some);
+  if (over_some)
+    for (long dim : operands[1].toIntVector()) summed[at::maybe_wrap_dim(dim, x.dim())] = true;
+  std::vector<long> kept, remaining;
+  long terms = 1;
+  for (long dim = 0; dim < x.dim(); dim++) {
+    kept.push_back(summed[dim] ? 1 : x.size(dim));
+    if (summed[dim]) terms *= x.size(dim);
+    if (!summed[dim] || keeps) remaining.push_back(kept.back());
   }
-  const Tensor sums = result.view(shape);
+  if (terms > 1024) return {};
+
+  // Sums of channels-last images stay so, since the next layer would only turn them back.
+  const Tensor result = make_result(at::empty(remaining, at::kFloat, keeps ? x.suggest_memory_format() : at::MemoryFormat::Contiguous)), sums = result.view(kept);
   perform_sweep("zero", result, {});
   perform_sweep(kernels().elementwise("add"), sums, {sums, x, 1}, true);
-  if (mean) perform_sweep("div", result, {result, x.numel() / result.numel()});
+  if (mean) perform_sweep("div", result, {result, terms});
+  return result;
+}
+
+// Returns those of an operation's operands that its function takes.
+Operands inputs_of(const std::string &name, const Operands &operands) {
+  if (name == "copy") return {0, operands[1]};
+  if (name == "huber_loss" || name == "huber_loss_backward") {
+    TORCH_CHECK(operands.end()[-2].toInt() == at::Reduction::None && operands.back().toDouble() == 1, "only Scope.Huber's form is recorded");
+    return {operands.begin(), operands.end() - 2};
+  }
+  return operands;
+}
+
+// Returns a tensor that is laid out as libtorch would lay out the result of some inputs.
+Tensor broadcast_of(const Operands &inputs, at::ScalarType type) {
+  at::TensorIteratorConfig config;
+  config.check_all_same_dtype(false).declare_static_dtype_and_device(type, at::kCPU).add_owned_output(Tensor());
+  for (const c10::IValue &input : inputs)
+    if (input.isTensor()) config.add_owned_const_input(input.toTensor());
+  return config.build().output();
+}
+
+Tensor elementwise(const std::string &name, bool in_place, const Operands &operands, MakeResult make_result) {
+  static const std::set<std::string> comparisons = {"lt", "le", "eq", "ge", "gt"};
+  const Elementwise function = kernels().elementwise(name.c_str());
+  if (!function) return {};
+  const Operands inputs = inputs_of(name, operands);
+  const auto is_float = [](const c10::IValue &x) { return holds(x, at::kFloat); };
+  const auto suits = [&](const c10::IValue &x) { return is_number(x) || is_float(x) || holds(x, at::kBool); };
+  const bool gives_floats = in_place ? is_float(operands[0]) : std::any_of(inputs.begin(), inputs.end(), is_float);
+  if (!gives_floats || !std::all_of(inputs.begin(), inputs.end(), suits)) return {};
+  if (name == "where" && !holds(inputs[0], at::kBool)) return {};  // which libtorch refuses
+
+  const Tensor result = in_place ? operands[0].toTensor() : make_result(broadcast_of(inputs, comparisons.count(name) ? at::kBool : at::kFloat));
+  perform_sweep(function, result, inputs);
+  return result;
 }
 
 }  // namespace
 
-// Long sums would lose digits in order, and are left to libtorch.
-bool is_short_sum(const c10::FunctionSchema &operation, const Operands &operands, const Tensor &result) {
-  if (operation.name() != "aten::sum" && operation.name() != "aten::mean" || operation.is_mutable()) return false;
-  const Tensor &x = operands[0].toTensor();
-  return x.scalar_type() == at::kFloat && result.scalar_type() == at::kFloat && x.dim() > 0 && x.numel() > 0 && x.numel() <= 1024 * result.numel();
-}
-
-bool sweep(const c10::FunctionSchema &operation, const Operands &operands, const c10::IValue &result) {
+Tensor sweep(const c10::FunctionSchema &operation, const Operands &operands, MakeResult make_result) {
+  if (operands.empty() || operation.arguments().back().is_out()) return {};
   std::string name = operation.name().substr(sizeof("aten::") - 1);
-  if (name.back() == '_') name.pop_back();  // in place
-  if (!result.isTensor() || !is_sweepable(result) || operation.arguments().back().is_out()) return false;
-  if (name == "cat") return concatenate(operands[0].toTensorVector(), operands[1].toInt(), result.toTensor());
-  if (is_short_sum(operation, operands, result.toTensor())) {
-    sum(operands, name == "mean", result.toTensor());
-    return true;
-  }
-
-  const Elementwise function = kernels().elementwise(name.c_str());
-  const Operands inputs = name == "copy" ? Operands{0, operands[1]} : operands;
-  const auto suits = [](const c10::IValue &x) { return (x.isTensor() || x.isScalar()) && is_sweepable(x); };
-  if (!function || !std::all_of(inputs.begin(), inputs.end(), suits)) return false;
-  perform_sweep(function, result.toTensor(), inputs);
-  return true;
+  if (name == "cat") return concatenate(operands[0].toTensorVector(), operands[1].toInt(), make_result);
+  if (name == "sum" || name == "mean") return sum(operands, name == "mean", make_result);
+  const bool in_place = name.back() == '_';
+  if (in_place) name.pop_back();
+  return elementwise(name, in_place, operands, make_result);
 }
