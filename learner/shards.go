@@ -27,8 +27,8 @@ type sharding struct {
 
 const (
 	shardFloats  = 8 << 20 // the most activations of a shard
-	laneFloats   = 5 << 20 // the most gradients of all lanes
-	cachedFloats = 1 << 18
+	laneFloats   = 5 << 20 // the most gradients of all lanes, if there are more than two
+	cachedFloats = 1 << 18 // what a core's cache holds
 	mostLanes    = 8
 	// Each shard reads all the weights, which fewer samples than this would not repay.
 	leastShard = 16
@@ -71,14 +71,14 @@ func (l *Learner) planSharding() sharding {
 	if l.config.Unsharded {
 		return sharding{size: objective.BatchSize, lanes: 1}
 	}
-	size, lanes := l.mostSamples(), powerOfTwo(min(laneFloats/weights, mostLanes, l.threadsFor(objective.samples())))
-	// Two lanes wait for each other less than two threads in one do. That repays reading the weights twice if they stay in
-	// the cache, or are fewer than the activations.
+	size := l.mostSamples()
+	lanes := powerOfTwo(min(max(laneFloats/weights, 2), mostLanes, l.threadsFor(objective.samples())))
+	// Two lanes wait for each other less than two threads in one do. So a batch is halved, although each half reads all the
+	// weights, if those stay in the cache or are fewer than its activations.
 	half := (objective.BatchSize + 1) / 2
 	if lanes > 1 && objective.Batches == 1 && half >= leastShard && weights <= max(cachedFloats, half*l.activations()) {
 		size = min(size, half)
 	}
-	size, lanes = tuned("SIZE", size), tuned("LANES", lanes)
 	sequence := max(objective.Sequence, 1)
 	size = min(objective.BatchSize, max(size/sequence, 1)*sequence)
 	return sharding{size: size, lanes: min(lanes, objective.Batches*((objective.BatchSize+size-1)/size))}

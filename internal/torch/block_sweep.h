@@ -13,6 +13,16 @@ INLINE void map_vectors(long n, float *result, const float *a, const float *b, c
     map_vectors(n, result, x, y, z, [](Vector a, Vector b, Vector c) -> Vector { return expression; }); \
   }
 
+INLINE Vector sigmoid(Vector x) { return 1 / (1 + exponential(-x)); }
+
+// GELU is x·½(1 + tanh u), which is x·sigmoid(2u), with u = √(2/π)·(x + 0.044715x³).
+constexpr float gelu_linear = 2 * 0.7978845608f, gelu_cubic = gelu_linear * 0.044715f;
+INLINE Vector gelu_gate(Vector x) { return sigmoid(x * (gelu_linear + gelu_cubic * x * x)); }
+INLINE Vector gelu_slope(Vector x) {
+  const Vector gate = gelu_gate(x);
+  return gate + x * gate * (1 - gate) * (gelu_linear + 3 * gelu_cubic * x * x);
+}
+
 // The operands are in the order of libtorch's operation of that name. A condition is 1 or 0. As there, NaN passes through.
 Elementwise elementwise(const char *name) {
   static constexpr Vector zero = {}, one = zero + 1;
@@ -33,8 +43,10 @@ Elementwise elementwise(const char *name) {
       {"log", OF_VECTORS(logarithm(a))},
       {"tanh", OF_VECTORS(hyperbolic_tangent(a))},
       {"tanh_backward", OF_VECTORS(a * (1 - b * b))},
-      {"sigmoid", OF_VECTORS(1 / (1 + exponential(-a)))},
+      {"sigmoid", OF_VECTORS(sigmoid(a))},
       {"sigmoid_backward", OF_VECTORS(a * (1 - b) * b)},
+      {"gelu", OF_VECTORS(a * gelu_gate(a))},
+      {"gelu_backward", OF_VECTORS(a * gelu_slope(b))},
       {"relu", OF_VECTORS(maximum(zero, a))},
       {"threshold_backward", OF_VECTORS(b <= c ? zero : a)},
       {"huber_loss", OF_VECTORS(absolute(a - b) < 1 ? 0.5f * (a - b) * (a - b) : absolute(a - b) - 0.5f)},
@@ -109,6 +121,19 @@ class Sweeper {
     for (long i = 0; i < n; i += lanes) store(room + i, broadcast(x));
   }
 
+  static INLINE void read_conditions(const char *from, long stride, long n, float *room) {
+    long i = 0;
+    for (; stride == 1 && i + lanes <= n; i += lanes) store(room + i, load_bytes(reinterpret_cast<const uint8_t *>(from + i)));
+    for (; i < n; i++) room[i] = from[i * stride];
+  }
+
+  static INLINE void write_conditions(const float *room, long n, char *to, long stride) {
+    typedef char Bytes __attribute__((vector_size(lanes), aligned(1)));
+    long i = 0;
+    for (; stride == 1 && i + lanes <= n; i += lanes) *reinterpret_cast<Bytes *>(to + i) = __builtin_convertvector(__builtin_convertvector(load(room + i), IntVector), Bytes);
+    for (; i < n; i++) to[i * stride] = room[i];
+  }
+
   INLINE bool is_dense(int k) const { return s.arrays[k].strides[0] == sizeof(float) && !s.arrays[k].boolean; }
 
   INLINE void apply_to_rows(char *const *places, long n, long rows) const {
@@ -139,7 +164,7 @@ class Sweeper {
       floats[k] = dense ? reinterpret_cast<float *>(places[k]) : rooms[k];
       if (dense || k == 0) continue;
       if (s.arrays[k].boolean)
-        for (long i = 0; i < n; i++) rooms[k][i] = places[k][i * stride];
+        read_conditions(places[k], stride, n, rooms[k]);
       else if (stride == 0)
         spread(*reinterpret_cast<float *>(places[k]), n, rooms[k]);
       else
@@ -150,7 +175,7 @@ class Sweeper {
     char *const to = places[0];
     const long stride = result.strides[0];
     if (result.boolean)
-      for (long i = 0; i < n; i++) to[i * stride] = rooms[0][i] != 0;
+      write_conditions(rooms[0], n, to, stride);
     else
       for (long i = 0; i < n; i++) *reinterpret_cast<float *>(to + i * stride) = rooms[0][i];
   }

@@ -27,7 +27,7 @@ func randomBlock(s Worker, rng *rand.Rand) (x tensor.Tensor, b tensor.ConvBlock,
 	if rng.IntN(4) == 0 {
 		b.Scale, b.Shift = 4, -1.4
 	}
-	if in%16 == 0 && rng.IntN(4) > 0 {
+	if in >= 16 && rng.IntN(4) > 0 {
 		x = s.Leaf(x)
 		leaves = append(leaves, x)
 	}
@@ -79,7 +79,7 @@ func TestOurBlocksAgreeWithLibtorchOnRandomShapes(t *testing.T) {
 			b.Shift, b.Scale = 9, 1 // or patches of zeros would tie, and rounding would choose the winner
 		}
 		what := fmt.Sprintf("%v %v %+v", x.Shape(), b.Weight.Shape(), b)
-		requireOurs(t, s.canConvolve(x, b.Weight, b.Bias, b.Stride, b.Pad), what)
+		requireOurs(t, s.canConvolve(s.Detach(x), b.Weight, b.Bias, b.Stride, b.Pad), what)
 		agree(t, s, rng, what, s.Convolve(x, b), stockBlock(s, x, b), leaves...)
 	})
 }

@@ -96,10 +96,20 @@ func (w *worker) stockLinear(x, weight, bias tensor.Tensor) tensor.Tensor {
 }
 
 func (w *worker) Conv2D(x, weight, bias tensor.Tensor, stride, pad int) tensor.Tensor {
+	if channels := sizeOf(x, 1); channels > lanes && channels%lanes != 0 && len(x.Shape()) == 4 && w.kernelsApply() && requiresGradient(x) {
+		x, weight = w.padChannels(x, lanes-channels%lanes), w.padChannels(weight, lanes-channels%lanes)
+	}
 	if !w.canConvolve(x, weight, bias, stride, pad) {
 		return w.stockConv2D(x, weight, bias, stride, pad)
 	}
 	return w.fusedBlock(x, tensor.ConvBlock{Weight: weight, Bias: bias, Stride: stride, Pad: pad})
+}
+
+// padChannels adds channels of zeros. Our kernels give images a gradient only if their channels fill whole vectors.
+func (w *worker) padChannels(x tensor.Tensor, channels int) tensor.Tensor {
+	const ends = 6 // of the width, the height and the channels
+	libtch.AtgConstantPadNd(w.result, raw(x), longs(0, 0, 0, 0, 0, channels), ends)
+	return w.take()
 }
 
 // canConvolve reports whether our kernels can take a convolution.

@@ -104,6 +104,10 @@ Tensor sum(const Operands &operands, bool mean, MakeResult make_result) {
 // Returns those of an operation's operands that its function takes.
 Operands inputs_of(const std::string &name, const Operands &operands) {
   if (name == "copy") return {0, operands[1]};
+  if (name == "gelu" || name == "gelu_backward") {
+    TORCH_CHECK(operands.back().toStringView() == "tanh", "only Scope.Gelu's form is recorded");
+    return {operands.begin(), operands.end() - 1};
+  }
   if (name == "huber_loss" || name == "huber_loss_backward") {
     TORCH_CHECK(operands.end()[-2].toInt() == at::Reduction::None && operands.back().toDouble() == 1, "only Scope.Huber's form is recorded");
     return {operands.begin(), operands.end() - 2};

@@ -17,10 +17,10 @@ import (
 	"github.com/dqn/dqn/replay"
 )
 
-func benchmarkLearner(b *testing.B, name string, batch, shard int) (dqn.Learner, []byte) {
+func benchmarkLearner(b *testing.B, name string, batch int) (dqn.Learner, []byte) {
 	net := must(nn.New(nn.Config{Name: name, Trunk: nn.Trunks()[name], Input: procgen.Spec(), Dueling: name == "small", HeadInit: nn.Uniform, Atoms: 1, Members: 1}))
 	l := must(dqn.OpenLearner(dqn.Config{
-		Options: learner.Options{Device: "cpu", ShardSize: shard}, Network: net, Optimizer: adam(1e-4, 1e-4),
+		Options: learner.Options{Device: "cpu"}, Network: net, Optimizer: adam(1e-4, 1e-4),
 		Actors: 32, Head: agent.ScalarHead{}, Views: 1, BatchSize: batch, Double: true,
 	}))
 	b.Cleanup(l.Close)
@@ -32,11 +32,11 @@ func benchmarkLearner(b *testing.B, name string, batch, shard int) (dqn.Learner,
 
 func BenchmarkUpdate(b *testing.B) {
 	for _, c := range []struct {
-		net          string
-		batch, shard int
-	}{{"small", 128, 32}, {"small", 128, 64}, {"nature", 128, 32}, {"nature", 128, 64}, {"impala", 512, 16}, {"impala", 512, 32}} {
-		b.Run(fmt.Sprintf("%s/batch=%d/shard=%d", c.net, c.batch, c.shard), func(b *testing.B) {
-			l, frame := benchmarkLearner(b, c.net, c.batch, c.shard)
+		net   string
+		batch int
+	}{{"small", 128}, {"nature", 128}, {"impala", 512}} {
+		b.Run(fmt.Sprintf("%s/batch=%d", c.net, c.batch), func(b *testing.B) {
+			l, frame := benchmarkLearner(b, c.net, c.batch)
 			for i := range c.batch {
 				put(l, i, frame, frame, replay.Transition{Action: i % 15, Return: float32(i % 2), Discount: 0.9})
 			}
@@ -53,7 +53,7 @@ func BenchmarkUpdate(b *testing.B) {
 func BenchmarkValues(b *testing.B) {
 	for _, n := range []int{1, 4, 32} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			l, frame := benchmarkLearner(b, "small", 1, 1)
+			l, frame := benchmarkLearner(b, "small", 1)
 			observations := slices.Repeat([][]byte{frame}, n)
 			for b.Loop() {
 				if _, err := l.Values(observations, nil, nil); err != nil {
