@@ -35,6 +35,22 @@ var operations = map[string]func(s Worker, a, b tensor.Tensor) tensor.Tensor{
 	"max": func(s Worker, a, b tensor.Tensor) tensor.Tensor {
 		return s.Add(a, s.Gather(b, -1, s.Argmax(s.Detach(b), -1)))
 	},
+	"norm": func(s Worker, a, b tensor.Tensor) tensor.Tensor {
+		return s.Mul(s.Sub(a, s.Max(a, 0)), s.Tanh(s.MulScalar(s.Norm(b), 0.01)))
+	},
+	"matmul": func(s Worker, a, b tensor.Tensor) tensor.Tensor {
+		rows := s.Reshape(b, -1, sizeOf(b, -1))
+		return s.MatMul(a, s.DivScalar(s.MatMul(s.Permute(rows, 1, 0), rows), float64(tensor.Size(b.Shape()))))
+	},
+	"layerNorm": func(s Worker, a, b tensor.Tensor) tensor.Tensor {
+		row := s.Reshape(s.Narrow(s.Reshape(b, -1, sizeOf(b, -1)), 0, 0, 1), -1)
+		return s.Add(b, s.MulScalar(s.LayerNorm(a, row, row), 0.01))
+	},
+	"pad": func(s Worker, a, _ tensor.Tensor) tensor.Tensor {
+		n := sizeOf(a, -1)
+		padded := s.Pad2D(s.Reshape(a, 1, 1, -1, n), 1, 0, 0.5)
+		return s.Reshape(s.Narrow(s.Narrow(padded, 3, 0, n), 2, 1, sizeOf(padded, 2)-1), a.Shape()...)
+	},
 	"stack": func(s Worker, a, b tensor.Tensor) tensor.Tensor {
 		return s.Reshape(s.SumOver(s.Stack([]tensor.Tensor{a, b, a}), 0), a.Shape()...)
 	},
