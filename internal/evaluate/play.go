@@ -1,10 +1,10 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
@@ -64,16 +64,14 @@ func (e *Evaluator) play(ctx context.Context, trials []*trial, decide decider) e
 
 // startTrials starts the game of each seated trial that has not begun.
 func (e *Evaluator) startTrials(seats []*trial) error {
-	isNew := func(t *trial) bool { return t != nil && t.decisions() == 0 }
-	if !slices.ContainsFunc(seats, isNew) {
-		return nil
-	}
-	return e.Games.Each(func(i int, game *envwrap.Wrapped) (err error) {
-		if isNew(seats[i]) {
-			_, err = game.Start(seats[i].Level)
+	var games, levels []int
+	for i, t := range seats {
+		if t != nil && t.decisions() == 0 {
+			games, levels = append(games, i), append(levels, t.Level)
 		}
-		return err
-	})
+	}
+	_, errs := e.Games.Start(games, levels)
+	return cmp.Or(errs...)
 }
 
 // playStep moves each seated trial one step, having started those that are new.
@@ -82,10 +80,11 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 		return err
 	}
 	var actors []agent.Actor
-	row, episodes := make([]int, len(seats)), make([]*Episode, len(seats))
+	var games []int // by actor
+	episodes := make([]*Episode, len(seats))
 	for i, t := range seats {
 		if t != nil {
-			row[i], episodes[i] = len(actors), &t.Episode
+			games, episodes[i] = append(games, i), &t.Episode
 			actors = append(actors, agent.Actor{Observation: e.Games.At(i).Observation(), Rand: t.rng, Memory: t.Memory})
 		}
 	}
@@ -103,26 +102,21 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 			return err
 		}
 	}
-	err = e.Games.Each(func(i int, game *envwrap.Wrapped) error {
+	steps, errs := e.Games.Step(games, actions)
+	for k, i := range games {
 		t := seats[i]
-		if t == nil {
-			return nil
-		}
-		action := actions[row[i]]
-		step, err := game.Step(action)
-		if errors.Is(err, envwrap.ErrEpisodeLost) { // a part of an episode is no score, so it starts again
+		if errors.Is(errs[k], envwrap.ErrEpisodeLost) { // a part of an episode is no score, so it starts again
 			*t = e.newTrial(t.Level, t.step, t.repeat)
-			return nil
+			continue
 		}
-		t.Add(decisions[row[i]], e.LearnerReward(step.Reward), step, e.Run.Gamma)
-		t.actions, t.rewards = append(t.actions, action), append(t.rewards, step.Reward)
+		if errs[k] != nil {
+			return errs[k]
+		}
+		t.Add(decisions[k], e.LearnerReward(steps[k].Reward), steps[k], e.Run.Gamma)
+		t.actions, t.rewards = append(t.actions, actions[k]), append(t.rewards, steps[k].Reward)
 		if ends != nil {
-			t.predictedEnds = append(t.predictedEnds, ends[row[i]])
+			t.predictedEnds = append(t.predictedEnds, ends[k])
 		}
-		return err
-	})
-	if err != nil {
-		return err
 	}
 	return e.valueTimeouts(e.Games, episodes, decide)
 }
