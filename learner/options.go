@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"regexp"
-	"runtime"
 	"strconv"
 
 	"github.com/dqn/dqn/internal/crew"
@@ -78,6 +77,5 @@ func parseDevice(text string) (string, error) {
 	return setting.Fold(text), nil
 }
 
-// Workers returns the number of CPU threads to use. Go's own default honours the process's affinity
-// and its cgroup's limit.
-func (o Options) Workers() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }
+// Workers returns the number of CPU threads to use.
+func (o Options) Workers() int { return cmp.Or(o.Threads, crew.Cores()) }

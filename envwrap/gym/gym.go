@@ -42,13 +42,13 @@ type Config struct {
 	// FreshEpisodes makes the environment anew for each episode, so that it can keep nothing across a reset.
 	FreshEpisodes bool
 	// Isolated gives each environment a process of its own, whatever Workers says.
-	Isolated bool `json:"-"`
+	Isolated bool
 	// Film returns the environment's rendered colour images as frames, in place of its observations.
 	// It is for making videos.
 	Film bool
 
 	Python  string        `json:"-"` // the interpreter; by default the one in dqn's runtime
-	Workers int           `json:"-"` // the most processes; 0 means 1
+	Workers int           // the most processes; 0 means 1
 	Timeout time.Duration `json:"-"` // after which a silent worker counts as hung; 0 means 2 minutes
 	Output  io.Writer     `json:"-"` // takes what workers print, possibly at once; nil discards it
 	// Context, if it ends, kills the workers. Calls in flight, and all later ones, fail with [ErrAborted].

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// patience is how long a thread without work looks for some before it sleeps. A run's loops follow each other within
-// microseconds, and waking a thread can take fifty.
-const patience = 100 * time.Microsecond
+// patience is how long a thread without work looks for some before it sleeps. A run's loops follow each other closely,
+// and waking a thread can take 50 µs.
+const patience = 500 * time.Microsecond
 
 // Crew runs the jobs of loops on a limited number of threads, one of which is the caller's. Loops may be nested. It
 // needs no closing, since its helpers end when they find no work.
@@ -28,6 +28,7 @@ type loop struct {
 	n          int64
 	job        func(i int)
 	claimed    atomic.Int64
+	fromBack   atomic.Int64 // how many of those the helpers have taken
 	unfinished atomic.Int64
 	finished   sync.WaitGroup
 }
@@ -38,8 +39,8 @@ func New(threads int) *Crew { return &Crew{size: max(threads, 1), spare: max(thr
 // Size returns the number of threads.
 func (c *Crew) Size() int { return c.size }
 
-// Each runs job for 0 … n − 1, and waits. The caller does job 0, and the others start in order as threads come free. So
-// no job may wait for another.
+// Each runs job for 0 … n − 1, and waits. No job may wait for another. The caller works upwards from job 0 and its helpers
+// downwards from the last, so that from loop to loop each core tends to get the data that it already has.
 func (c *Crew) Each(n int, job func(i int)) {
 	if n <= 1 || c.size == 1 {
 		for i := range n {
@@ -52,8 +53,10 @@ func (c *Crew) Each(n int, job func(i int)) {
 	l.unfinished.Store(l.n)
 	l.finished.Add(1)
 	c.post(l)
-	l.do(0)
-	c.work(l)
+	for i := 0; i == 0 || l.claim(); i++ {
+		l.do(i)
+	}
+	c.close(l)
 	c.helpUntil(func() bool { return l.unfinished.Load() == 0 })
 	if l.unfinished.Load() > 0 {
 		c.lend(1)
@@ -88,7 +91,10 @@ func (c *Crew) lend(threads int) {
 func (c *Crew) helpUntil(done func() bool) {
 	for idleSince := time.Now(); !done() && time.Since(idleSince) < patience; {
 		if l := c.oldest(); l != nil {
-			c.work(l)
+			for l.claim() {
+				l.do(int(l.n - l.fromBack.Add(1)))
+			}
+			c.close(l)
 			idleSince = time.Now()
 		} else {
 			yield()
@@ -109,16 +115,16 @@ func (c *Crew) oldest() *loop {
 	return c.open[0]
 }
 
-// work does a loop's jobs until all are claimed, and closes it.
-func (c *Crew) work(l *loop) {
-	for i := l.claimed.Add(1) - 1; i < l.n; i = l.claimed.Add(1) - 1 {
-		l.do(int(i))
-	}
+// close takes a loop whose jobs are all claimed off the list.
+func (c *Crew) close(l *loop) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.open = slices.DeleteFunc(c.open, func(other *loop) bool { return other == l })
 	c.count.Store(int64(len(c.open)))
 }
+
+// claim reports whether a job was left, which is then the caller's.
+func (l *loop) claim() bool { return l.claimed.Add(1) <= l.n }
 
 func (l *loop) do(i int) {
 	l.job(i)

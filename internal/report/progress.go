@@ -2,11 +2,12 @@ package report
 
 import (
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dqn/dqn/internal/crew"
 )
 
 // slowDraws is the number of runs times resamples from which a report takes several seconds.
@@ -16,7 +17,7 @@ const slowDraws = 5e7
 // changes no result. If the report is large, it says now and then how far it has come.
 func (r *Report) inParallel(what string, n int, work func(i int)) {
 	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	workers.SetLimit(crew.Cores())
 	var mutex sync.Mutex
 	done, noted := 0, time.Now()
 	for i := range n {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime"
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/setting"
 )
@@ -25,7 +25,7 @@ type Machine struct {
 
 // ThisMachine returns what this process may use.
 func ThisMachine(note func(string)) Machine {
-	m := Machine{Cores: runtime.GOMAXPROCS(0), Memory: float64(host.AvailableMemory())}
+	m := Machine{Cores: crew.Cores(), Memory: float64(host.AvailableMemory())}
 	m.GPUs, m.gpuErr = host.UsableGPUs()
 	if host.SlurmWithholdsGPUs() {
 		note("Slurm has granted this job no GPU, so the sweep uses the CPU; ask for one with --gres=gpu:1")

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"errors"
-	"runtime"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
@@ -35,7 +34,7 @@ type policy struct {
 
 func openPolicy(host Host, s *Settings) (_ *policy, err error) {
 	p := &policy{host: host, settings: s, seed: seed.Seed(s.Seed), scaler: normalize.NewRewardScaler(s.Env.Actors, cmp.Or(s.ScaleGamma, s.Gamma))}
-	p.threads = crew.New(min(s.Learner.Workers(), runtime.GOMAXPROCS(0))) // more threads than cores would only wait for each other
+	p.threads = crew.OnCores(s.Learner.Workers())
 	if p.players, err = p.openVector(s.players()); err != nil {
 		return nil, err
 	}

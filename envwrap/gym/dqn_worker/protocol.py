@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import select
 import struct
 import time
 from typing import Any, BinaryIO, NamedTuple
@@ -11,6 +13,7 @@ START, STEP, CLOSE, STEP_VECTOR = range(4)
 TERMINAL, TIMEOUT, LIFE_LOST, FAILED, REPORTS, BUSY = 1, 2, 4, 8, 16, 32
 
 BUSY_SECONDS = 0.2  # between signs of life
+POLL_SECONDS = 300e-6  # for which a worker that polls looks for requests before it sleeps
 
 Config = dict[str, Any]  # a gym.Config
 # An operation, a slot, and then a level, an action or the bytes of a vector.
@@ -26,13 +29,25 @@ class Reply(NamedTuple):
 class Channel:
     """Both ends of the conversation."""
 
-    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+    def __init__(self, requests: BinaryIO, replies: BinaryIO, may_poll: bool) -> None:
         self.requests, self.replies = requests, replies
         self.last_sent = time.monotonic()
+        self.may_poll, self.polls = may_poll, False
+        self.waiting = select.poll()
+        self.waiting.register(requests)
+
+    def read_head(self) -> bytes:
+        """Waking a core takes as long as several steps of a simple game, so poll while that pays."""
+        until = time.monotonic() + POLL_SECONDS
+        while self.polls and time.monotonic() < until and not self.waiting.poll(0):
+            os.sched_yield()
+        head = self.requests.read(COUNT.size)
+        self.polls = self.may_poll and time.monotonic() < until
+        return head
 
     def read_batch(self) -> list[Request]:
         """Return the next requests, or none once dqn has hung up."""
-        head = self.requests.read(COUNT.size)
+        head = self.read_head()
         batch = []
         for _ in range(COUNT.unpack(head)[0] if head else 0):
             operation, slot, argument = REQUEST.unpack(self.requests.read(REQUEST.size))

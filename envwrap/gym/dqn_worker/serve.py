@@ -130,9 +130,11 @@ def main() -> None:
         os.set_inheritable(descriptor, False)
     settings = os.fsencode(sys.argv.pop())  # an environment may parse the command line
     with open(3, "rb") as requests, open(4, "wb") as replies:
-        channel = Channel(requests, replies)
+        plain = json.loads(settings)
+        # A worker has a core to itself only if it is one of several, and those are one for each core.
+        channel = Channel(requests, replies, may_poll=plain["Workers"] > 1 and not plain["Isolated"])
         try:
             serve(json.loads(settings, object_hook=restore), channel)
         except Exception as error:
-            message = " ".join(explain(error, json.loads(settings)).split())
+            message = " ".join(explain(error, plain).split())
             channel.send(Reply(message.encode(errors="replace"), flags=FAILED))
