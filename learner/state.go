@@ -3,7 +3,6 @@ package learner
 import (
 	"errors"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -62,5 +61,10 @@ var ErrDiverged = errors.New("training has diverged; try a lower --learning-rate
 
 // Finite reports whether no value is NaN or infinite.
 func Finite[T float32 | float64](values ...T) bool {
-	return !slices.ContainsFunc(values, func(x T) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) })
+	for _, x := range values {
+		if x*0 != 0 { // which is NaN for both
+			return false
+		}
+	}
+	return true
 }

@@ -4,12 +4,12 @@ package cli
 
 import (
 	"fmt"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/stats"
 )
 
@@ -22,7 +22,7 @@ func TestLearnsALevelOfBigfish(t *testing.T) {
 		seeds.Go(func() {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				start := time.Now()
-				dir := trainRun(t, fmt.Sprintf("%s --steps %d --seed %d --threads %d", flags, steps, seed, max(runtime.GOMAXPROCS(0)/3, 1)))
+				dir := trainRun(t, fmt.Sprintf("%s --steps %d --seed %d --threads %d", flags, steps, seed, max(crew.Cores()/3, 1)))
 				var fifths [5][]float64
 				for _, row := range readLog(t, dir, "episode") {
 					fifth := (int(row.number("step")) - 1) * 5 / steps

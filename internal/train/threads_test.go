@@ -1,12 +1,12 @@
 package train_test
 
 import (
-	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/dqn/dqn/internal/agents/dqn"
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/learner"
 )
 
@@ -22,8 +22,7 @@ func (b busyLearner) Update(samples learner.Samples) (learner.Update, error) {
 }
 
 func TestARunWithFewerThreadsThanCoresKeepsToThem(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	for threads, want := range map[string]bool{"1": false, "2": true} {
+	for threads, want := range map[string]bool{"1": false, "2": crew.Cores() > 1} {
 		var playing, overlapped atomic.Bool
 		l := newLab(t)
 		open := l.learner
