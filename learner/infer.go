@@ -45,8 +45,13 @@ type inference struct {
 func (l *Learner) newInference(w torch.Worker, forward Forward) inference {
 	most := max(forward.Actors, forward.Players)
 	a := inference{Forward: forward, shardSize: most}
-	if !l.config.Unsharded && l.threadsFor(most) > 1 {
-		a.shardSize = min(most, l.mostSamples(), max((forward.Actors+1)/2, leastShard))
+	if !l.config.Unsharded {
+		// libtorch's layers round by the size of their batch, so how the actors are cut must not depend on the players.
+		actors := forward.Actors
+		if l.threadsFor(actors) > 1 {
+			actors = (actors + 1) / 2
+		}
+		a.shardSize = min(most, l.mostSamples(), max(actors, leastShard))
 	}
 	a.slots = (most + a.shardSize - 1) / a.shardSize
 	var inputs Inputs

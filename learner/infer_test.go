@@ -77,3 +77,23 @@ func TestAGPUActsOnAnyNumberOfObservationsWithFewGraphs(t *testing.T) {
 		t.Errorf("%d graphs, want those of 1, 2, 4, 5, 8 and 12 rows", got)
 	}
 }
+
+func TestHowTheActorsAreCutDoesNotDependOnThePlayers(t *testing.T) {
+	for _, players := range []int{18, 40, 5000} {
+		var sizes []int
+		pixel := func(_ tensor.Scope, _ nn.Model, observations, _ tensor.Tensor) tensor.Tensor {
+			sizes = append(sizes, observations.Shape()[0])
+			return observations
+		}
+		l := must(learner.Open(learner.Config{
+			Options: learner.Options{Device: "cpu", Threads: 1},
+			Network: must(nn.New(nn.Config{Trunk: nn.MLP(64), Input: envwrap.Spec{Height: 1, Width: 1, Channels: 1, Stack: 1, Actions: 1}, Atoms: 1, Members: 1})),
+			Forward: learner.Forward{Actors: 18, Players: players, Compute: pixel, Results: 1}, Objective: learner.Objective{Batches: 1, BatchSize: 1},
+		}))
+		must(l.Infer(slices.Repeat([][]byte{{1}}, 18), nil, nil))
+		l.Close()
+		if !slices.Equal(sizes, []int{18}) {
+			t.Errorf("with %d players, the shards have %v actors", players, sizes)
+		}
+	}
+}

@@ -187,7 +187,7 @@ func (l *Learner) MoveTarget(tau float64) error {
 	// Each network has its own noise, an update first refines only the online one's spectral norms, and a GPU's
 	// recording of an update must suit every update.
 	l.nets.Alike = tau == 1 && l.Network().NoiseSize == 0 && !l.Network().SpectralNorm && !l.config.Unsharded
-	if l.nets.Alike && l.config.TargetFollows && !l.config.Forward.ByTarget {
+	if l.nets.Alike && l.config.TargetFollows && !l.config.Forward.ByTarget && !l.config.Prediction.ByTarget {
 		return nil
 	}
 	type targetMove struct{ tau float64 }

@@ -20,14 +20,14 @@ type Options struct {
 	Device    string // auto, cpu, cuda or cuda:N
 	Threads   int    // 0 for all
 	Precision string
-	Graphs    string // auto, true or false: whether a GPU replays its work as CUDA graphs
+	Graphs    string // auto, true or false: whether work is replayed, on a GPU as CUDA graphs
 	Serial    bool   // wait for each update, also in [Learner.Queue]
 	Check     bool   // examine every update
 	Remedies  Remedies
 	// Rand is the run's source of random streams. Only continual backprop draws from it.
 	Rand func(name string, at ...int) *rand.Rand
 
-	// KeepsFloat32 has "auto" mean float32 on any CPU, for a run that began so.
+	// KeepsFloat32 has "auto" mean float32 on any CPU, for a run that has not had bf16.
 	KeepsFloat32 bool
 	// Crew is the threads, if they are shared with other work, as a run's are with its games. It then replaces Threads.
 	Crew *crew.Crew

@@ -65,7 +65,7 @@ func (l *Learner) update(samples Samples) (Update, error) {
 		run = l.updateInOneJob
 	}
 	err := run(samples)
-	l.nets.Alike = false
+	l.nets.Alike = l.nets.Alike && samples.Partial
 	if err != nil {
 		return Update{}, err
 	}

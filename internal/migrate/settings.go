@@ -130,7 +130,7 @@ func Added() map[string]string {
 }
 
 // IsOld reports whether stored settings are from a release that left out those at their first values. Such a run
-// would have had to change all four of these to pass for a newer one.
+// would have had to change all of these to pass for a newer one.
 func IsOld(stored map[string]any) bool {
 	lacks := func(name string) bool { return stored[name] == nil }
 	return !lacks("shard-size") && lacks("acting-shard-size") || slices.ContainsFunc([]string{"reward-factor", "dormant-threshold", "continual-backprop"}, lacks)

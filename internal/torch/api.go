@@ -20,8 +20,7 @@ type Options struct {
 	// processor where that is faster. Weights, activations, losses and the optimiser are always float32.
 	Precision  string
 	AllowsBF16 bool
-	// Graphs says whether [Worker.RunAsGraph] records CUDA graphs: "true", which needs a GPU, or "false".
-	// Anything else means true on a GPU and false on the CPU.
+	// Graphs is --cuda-graphs: "true" needs a GPU, and "false" asks that no work be replayed, on any device.
 	Graphs string
 	Warn   func(string) // is told when a graph cannot be recorded, or a GPU lacks the precision
 
@@ -30,10 +29,10 @@ type Options struct {
 	LikeGPU bool
 }
 
-// AllowsGraphs reports whether a GPU records CUDA graphs under these options.
+// AllowsGraphs reports whether work may be replayed.
 func (o Options) AllowsGraphs() bool { return o.Graphs != "false" }
 
-// EagerRuns is how often work is simply done before it is recorded, so that cuDNN and cuBLAS have made their plans.
+// EagerRuns is how often work is simply done before a GPU records it, so that cuDNN and cuBLAS have made their plans.
 const EagerRuns = 3
 
 // Pool is a set of libtorch workers on one device. Only our kernels use several threads, and they cut their work by its

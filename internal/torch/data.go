@@ -91,7 +91,7 @@ type constant struct {
 	values []float32
 }
 
-// Constant is first called in the runs that precede a graph's recording, which could not copy from Go.
+// Constant copies from Go, which no recording can hold. A GPU first calls it in the runs that precede its recording.
 func (w *worker) Constant(c *tensor.Constant) tensor.Tensor {
 	if _, ok := w.constants[c]; !ok {
 		w.recorder.unrecorded(func() {

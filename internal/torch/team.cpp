@@ -22,6 +22,7 @@ struct Seat {
   std::atomic<int> helpers{0};
   void (*work)(const void *, Tasks &);
   const void *context;
+  std::atomic<bool> helper_failed{false};  // for want of memory, which is all that a task can lack
 
   struct Scratch {
     std::unique_ptr<float, decltype(&free)> data{nullptr, free};
@@ -52,7 +53,11 @@ void help(Seat &owner) {
   owner.helpers++;
   if (any(owner.unclaimed)) {  // still, now that the owner cannot go on without us
     Tasks tasks{owner.unclaimed, true};
-    owner.work(owner.context, tasks);
+    try {
+      owner.work(owner.context, tasks);
+    } catch (const std::bad_alloc &) {
+      owner.helper_failed = true;
+    }
   }
   owner.helpers--;
 }
@@ -105,19 +110,19 @@ void share_tasks(int count, void (*work)(const void *, Tasks &), const void *con
     Tasks tasks{unclaimed, false};
     return work(context, tasks);
   }
-  // Even if work throws, the helpers must be gone before its context is.
-  struct Offer {
-    Seat &own;
-    ~Offer() {
-      own.unclaimed = 0;
-      wait_until([&] { return own.helpers == 0; });
-      own.in_task = false;
-    }
-  } offer{own};
   own.work = work, own.context = context, own.in_task = true;
   own.unclaimed = uint64_t(count) << 32;
-  Tasks tasks{own.unclaimed, false};
-  work(context, tasks);
+  bool failed = false;
+  try {
+    Tasks tasks{own.unclaimed, false};
+    work(context, tasks);
+  } catch (const std::bad_alloc &) {
+    failed = true;
+  }
+  own.unclaimed = 0;
+  wait_until([&] { return own.helpers == 0; });  // they must be gone before the context is
+  own.in_task = false;
+  if (own.helper_failed.exchange(false) || failed) throw std::bad_alloc();
 }
 
 Buffer::Buffer(long floats) : size((floats + 31) / 16 * 16) {

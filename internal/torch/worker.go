@@ -129,7 +129,7 @@ func raise(message *C.char) {
 // explain adds the way out to libtorch's message that it has run out of memory.
 func explain(message string) string {
 	switch {
-	case strings.Contains(message, "can't allocate memory"):
+	case strings.Contains(message, "can't allocate memory"), strings.Contains(message, "bad_alloc"):
 		return "the network has run out of memory; lower --threads or a recurrent agent's --rollout: " + message
 	case strings.Contains(message, "CUDA out of memory"):
 		return "the GPU has run out of memory; lower --batch-size, or raise --minibatches: " + message

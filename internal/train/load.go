@@ -146,10 +146,10 @@ func (r *run) loadComponents(files agent.Files, branching bool) error {
 	return nil
 }
 
-// keepPrecisionOf holds --precision auto to float32 if a run has had that on a CPU, so that its weights still give the
-// values that they gave there.
+// keepPrecisionOf holds --precision auto on a CPU to float32, unless a run has had bf16. Its weights then still give
+// the values that they gave.
 func (s *Settings) keepPrecisionOf(folder string) error {
 	manifest, err := rundir.ReadManifest(folder)
-	s.Learner.KeepsFloat32 = manifest.LatestPlatform().Device == "cpu"
+	s.Learner.KeepsFloat32 = !strings.Contains(manifest.LatestPlatform().Device, "bf16")
 	return err
 }

@@ -51,7 +51,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 	actions := r.evaluator.Actions(decisions)
 	var steps []envwrap.Step
 	var simulateErr error
-	r.threads.Each(2, func(job int) {
+	r.stepping.Each(2, func(job int) {
 		if job == 1 {
 			steps, simulateErr = r.simulate(actions)
 		} else if fresh {

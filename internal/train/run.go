@@ -4,10 +4,12 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/learner"
@@ -68,6 +70,9 @@ type run struct {
 	dir     *rundir.Dir
 	sinks   []sink
 
+	// stepping has the games step while the agent learns. It is the run's threads, unless that would leave a GPU waiting.
+	stepping *crew.Crew
+
 	elapsed               float64 // seconds that earlier processes spent on the run
 	started, checkpointed time.Time
 	perf                  stopwatch
@@ -80,6 +85,10 @@ func assemble(host Host, s *Settings) (_ *run, err error) {
 		return nil, err
 	}
 	r.plan = Plan{Settings: s, Device: r.agent.Model().Device(), Threads: s.Learner.Workers()}
+	r.stepping = r.threads
+	if r.threads.Size() == 1 && !strings.HasPrefix(r.plan.Device, "cpu") {
+		r.stepping = crew.New(2)
+	}
 	if r.sampler, r.score, err = s.LevelChoice.open(&s.Env, r.describe()); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
