@@ -37,7 +37,7 @@ class Channel:
         self.waiting.register(requests)
 
     def read_head(self) -> bytes:
-        """Waking a core takes as long as several steps of a simple game, so poll while that pays."""
+        """Waking a core takes as long as several simple steps, so poll while that pays."""
         until = time.monotonic() + POLL_SECONDS
         while self.polls and time.monotonic() < until and not self.waiting.poll(0):
             os.sched_yield()

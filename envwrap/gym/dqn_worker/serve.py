@@ -131,8 +131,9 @@ def main() -> None:
     settings = os.fsencode(sys.argv.pop())  # an environment may parse the command line
     with open(3, "rb") as requests, open(4, "wb") as replies:
         plain = json.loads(settings)
-        # A worker has a core to itself only if it is one of several, and those are one for each core.
-        channel = Channel(requests, replies, may_poll=plain["Workers"] > 1 and not plain["Isolated"])
+        # A lone worker shares its run's one core, and isolated ones may outnumber the cores.
+        may_poll = plain["Workers"] > 1 and not plain["Isolated"]
+        channel = Channel(requests, replies, may_poll)
         try:
             serve(json.loads(settings, object_hook=restore), channel)
         except Exception as error:
