@@ -1,4 +1,4 @@
-# make run    train the default agent on bigfish, in about 10 min; ARGS="..." replaces the flags
+# make run    train the default agent on bigfish, in about 5 min; ARGS="..." replaces the flags
 # make test   run every test but the slow ones
 # make help   list the rest
 
@@ -35,7 +35,7 @@ venv = dir="$(CACHE)/tools/$(1)"; [ "$$(cat "$$dir/packages" 2>/dev/null)" = "$(
 
 .PHONY: run build runtime test test-race test-kills test-learning test-control test-envs test-pytorch test-papers test-slurm test-gpu bench bench-atari prebuilt pack-gpu peers install dist lint env help
 
-run: build ## train the default agent on bigfish (about 10 min)
+run: build ## train the default agent on bigfish (about 5 min)
 	DQN_RUNTIME="$(DQN_RUNTIME)" bin/dqn $(ARGS)
 
 # The binary looks for libtorch where an installation has it, and then in the runtime. go-nvml needs lazy binding.
