@@ -116,7 +116,7 @@ func Open(config Config) (*Learner, error) {
 	config.Unsharded = config.Unsharded || pool.OnGPU()
 	l := &Learner{config: config, pool: pool, records: Records{}.clone()}
 	l.sharding = l.planSharding()
-	l.guard = trace.Guard{OnGPU: pool.OnGPU(), Off: !options.AllowsGraphs()}
+	l.guard = trace.Guard{Samples: !pool.OnGPU() && trace.IsOwnProgram(), Off: !options.AllowsGraphs()}
 	if config.Check {
 		l.checker = &checker{net: config.Network, warn: config.Warn, warned: map[string]bool{}}
 	}

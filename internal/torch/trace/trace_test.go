@@ -193,9 +193,9 @@ func TestAGuardRefusesWorkThatChanges(t *testing.T) {
 			guard            *trace.Guard
 			from, to, latest int // the runs that differ, and the last in which that may be found
 		}{
-			{guard: &trace.Guard{}, from: 1, to: 2, latest: 1},
-			{guard: &trace.Guard{}, from: 130, to: 131, latest: 130}, // as this work is not built in
-			{guard: &trace.Guard{OnGPU: true}, from: 130, to: 131, latest: 130},
+			{guard: &trace.Guard{Samples: true}, from: 1, to: 2, latest: 1},
+			{guard: &trace.Guard{Samples: true}, from: 130, to: 200, latest: 130 + 61},
+			{guard: &trace.Guard{}, from: 130, to: 131, latest: 130},
 		} {
 			b := newBench(t, torch.Open, "auto")
 			failed, err := b.repeat(200, func(w torch.Worker, run int) {
@@ -213,7 +213,7 @@ func TestAGuardRefusesWorkThatChanges(t *testing.T) {
 
 func TestAGuardDoesSteadyWorkExactlyOnce(t *testing.T) {
 	ones := &tensor.Constant{Values: []float32{1, 1}}
-	for _, guard := range []*trace.Guard{{}, {OnGPU: true}, {Off: true}} {
+	for _, guard := range []*trace.Guard{{}, {Samples: true}, {Off: true}} {
 		b := newBench(t, torch.Open, "auto")
 		var sum float32
 		_, err := b.repeat(200, func(w torch.Worker, _ int) {
