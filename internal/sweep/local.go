@@ -24,12 +24,8 @@ const (
 	gpuProcessBytes = 3e9
 )
 
-// A replay that cannot outgrow smallReplayBytes is not measured. Beside its frame and its action, a transition takes
-// up to transitionBytes.
-const (
-	smallReplayBytes = 0.2 * processBytes
-	transitionBytes  = 64
-)
+// A replay that cannot outgrow smallReplayBytes is not measured.
+const smallReplayBytes = 0.2 * processBytes
 
 // Local runs a sweep on this machine.
 type Local struct {
@@ -200,8 +196,7 @@ func (s *scheduler) measure(c *config.Config) resources {
 	if want.gpu != noGPU {
 		want.memory = gpuProcessBytes
 	}
-	spec := c.Env.Spec()
-	replay := float64(c.Clock().End) * float64(spec.FrameBytes()+4*spec.ActionDims+transitionBytes) // if all is kept, uncompressed
+	replay := float64(c.Clock().End) * train.UncompressedBytes(c.Env.Spec()) // if all is kept
 	if replay > smallReplayBytes {
 		var err error
 		if replay, err = s.EstimateReplay(&c.Settings); err != nil { // the run will meet the same error, and report it as its own

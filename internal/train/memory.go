@@ -24,6 +24,11 @@ const (
 	rolloutTime = time.Second
 )
 
+// UncompressedBytes returns what a transition takes in the replay if its frame does not compress.
+func UncompressedBytes(spec envwrap.Spec) float64 {
+	return float64(spec.FrameBytes() + metadataBytes + 4*spec.ActionDims)
+}
+
 // EstimateReplay returns the bytes that a run's replay will likely need, as the run itself measures
 // them. It plays the environment briefly, and opens no agent.
 func EstimateReplay(s *Settings) (_ float64, err error) {
@@ -47,7 +52,7 @@ func (p *policy) checkMemory() (likely, worst float64, err error) {
 		return 0, 0, err
 	}
 	held := float64(min(p.needs.Capacity, p.settings.Clock().End/p.settings.Env.ActionRepeat))
-	worstEach := max(each, float64(p.net.Input.FrameBytes()+metadataBytes+4*p.net.Input.ActionDims))
+	worstEach := max(each, UncompressedBytes(p.net.Input))
 	likely, worst = held*each, held*worstEach
 
 	limit := float64(p.host.MemoryLimit)
