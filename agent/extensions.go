@@ -12,23 +12,25 @@ import (
 
 // Extensions are the choices that a program offers on its command line.
 type Extensions struct {
-	Agents      []Definition               // --agent
-	Trunks      []Component[nn.Trunk]      // --net
-	Heads       []Component[Head]          // --head
-	Losses      []Component[AuxiliaryLoss] // --auxiliary
-	LevelScores []Component[LevelScore]    // --plr-score
-	Hooks       []Component[Hook]          // --hooks
+	Agents        []Definition               // --agent
+	Trunks        []Component[nn.Trunk]      // --net
+	Heads         []Component[Head]          // --head
+	Losses        []Component[AuxiliaryLoss] // --auxiliary
+	LevelScores   []Component[LevelScore]    // --plr-score
+	LevelSamplers []Component[LevelSampler]  // --level-sampler
+	Hooks         []Component[Hook]          // --hooks
 }
 
 // With returns these choices followed by some more.
 func (e Extensions) With(more Extensions) Extensions {
 	return Extensions{
-		Agents:      slices.Concat(e.Agents, more.Agents),
-		Trunks:      slices.Concat(e.Trunks, more.Trunks),
-		Heads:       slices.Concat(e.Heads, more.Heads),
-		Losses:      slices.Concat(e.Losses, more.Losses),
-		LevelScores: slices.Concat(e.LevelScores, more.LevelScores),
-		Hooks:       slices.Concat(e.Hooks, more.Hooks),
+		Agents:        slices.Concat(e.Agents, more.Agents),
+		Trunks:        slices.Concat(e.Trunks, more.Trunks),
+		Heads:         slices.Concat(e.Heads, more.Heads),
+		Losses:        slices.Concat(e.Losses, more.Losses),
+		LevelScores:   slices.Concat(e.LevelScores, more.LevelScores),
+		LevelSamplers: slices.Concat(e.LevelSamplers, more.LevelSamplers),
+		Hooks:         slices.Concat(e.Hooks, more.Hooks),
 	}
 }
 
@@ -41,6 +43,7 @@ func (e Extensions) Check() error {
 	for kind, names := range map[string][]string{
 		"agent": agents, "trunk": Names(e.Trunks), "head": Names(e.Heads), "auxiliary loss": Names(e.Losses),
 		"level score": Names(e.LevelScores), "hook": Names(e.Hooks),
+		"level sampler": append(Names(e.LevelSamplers), string(levelsampler.Uniform), string(levelsampler.Sequential), string(levelsampler.Prioritized)),
 	} {
 		for i, name := range names {
 			if slices.Index(names, name) != i {

@@ -34,6 +34,12 @@ func (v *Vector) Len() int { return len(v.envs) }
 // At returns the i-th environment.
 func (v *Vector) At(i int) *Wrapped { return v.envs[i] }
 
+// Replace puts another environment in the i-th place, and returns the one that was there, still open.
+func (v *Vector) Replace(i int, env *Wrapped) (old *Wrapped) {
+	old, v.envs[i] = v.envs[i], env
+	return old
+}
+
 // Each calls do for every environment, in parallel, and waits. Of several errors it returns the
 // one with the lowest index, so that the outcome does not depend on timing.
 func (v *Vector) Each(do func(i int, env *Wrapped) error) error {

@@ -37,6 +37,7 @@ type Setting struct {
 	Key string
 	// Values holds one value as it was written, or a list's items, or a mapping's pairs as KEY=VALUE.
 	// There a list or a mapping is JSON, and quoted text that could pass for another type, such as "7", keeps its quotes.
+	// A list of tasks, as under stages, is one value in YAML.
 	Values []string
 	// Line is where the value was written, from 1.
 	Line int
@@ -121,6 +122,11 @@ func settings(section entry) ([]Setting, error) {
 // setting reads a value, a list or a mapping into [Setting.Values].
 func setting(e entry) (s Setting, err error) {
 	s = Setting{Key: e.Key, Line: e.Line}
+	if slices.Contains([]string{"stages", "mix", "eval-on"}, e.Key) && e.Value.Kind != yaml.ScalarNode {
+		text, err := yamlfile.Text(e)
+		s.Values = []string{text}
+		return s, err
+	}
 	if e.Value.Kind != yaml.MappingNode {
 		s.Values, err = yamlfile.Scalars(e)
 		return s, err

@@ -26,7 +26,7 @@ type Distribution struct {
 //	P = (1 − Staleness)·P_S + Staleness·P_C
 //
 // where P_S is the transformed score and P_C the number of draws since the level's last, each
-// normalised. A part without mass is dropped, and with neither P is uniform.
+// normalised. Among several tasks, each score is first divided by its task's mean absolute score. A part without mass is dropped, and with neither P is uniform.
 func (s *Sampler) Probabilities() Distribution {
 	size, seen := s.config.Levels.Len(), s.seen()
 	d := Distribution{Other: 1 / float64(size), Seen: float64(len(seen)) / float64(size)}
@@ -34,7 +34,14 @@ func (s *Sampler) Probabilities() Distribution {
 	if s.config.Strategy == Prioritized {
 		d.Other = (1 - replayChance) / float64(max(size-len(seen), 1))
 	}
-	d.Tracked = slices.Repeat([]float64{d.Other}, len(s.state.Levels))
+	d.Tracked = make([]float64, len(s.state.Levels))
+	untracked := size
+	for i, l := range s.state.Levels {
+		if s.config.Levels.Has(l.ID) {
+			d.Tracked[i] = d.Other
+			untracked--
+		}
+	}
 	if s.config.Strategy == Prioritized && len(seen) > 0 {
 		for i, p := range s.replayDistribution(seen) {
 			d.Tracked[seen[i]] = replayChance * p
@@ -42,7 +49,7 @@ func (s *Sampler) Probabilities() Distribution {
 	}
 	d.Entropy = stat.Entropy(d.Tracked)
 	if d.Other > 0 {
-		d.Entropy -= float64(size-len(d.Tracked)) * d.Other * math.Log(d.Other)
+		d.Entropy -= float64(untracked) * d.Other * math.Log(d.Other)
 	}
 	return d
 }
@@ -73,11 +80,11 @@ func (s *Sampler) drawPrioritized(rng *rand.Rand) int {
 	return s.config.Levels.At(k)
 }
 
-// seen returns the positions in state.Levels of the levels that have a score.
+// seen returns the positions in state.Levels of the set's levels that have a score.
 func (s *Sampler) seen() []int {
 	var seen []int
 	for i, l := range s.state.Levels {
-		if l.Seen() {
+		if l.Seen() && s.config.Levels.Has(l.ID) {
 			seen = append(seen, i)
 		}
 	}
@@ -99,6 +106,7 @@ func (s *Sampler) replayDistribution(seen []int) []float64 {
 		scores[i] = s.state.Levels[at].Score
 		staleness[i] = float64(s.state.Draws - s.state.Levels[at].LastDraw)
 	}
+	s.evenOutTasks(seen, scores)
 	p := make([]float64, len(seen))
 	mix := func(share float64, weights []float64) {
 		if mass := floats.Sum(weights); mass > 0 {
@@ -112,4 +120,24 @@ func (s *Sampler) replayDistribution(seen []int) []float64 {
 	}
 	floats.Scale(1/floats.Sum(p), p)
 	return p
+}
+
+// evenOutTasks divides the seen levels' scores by their own task's mean absolute score. A score is in the units of a
+// game's rewards, so the game with the densest would otherwise take every draw.
+func (s *Sampler) evenOutTasks(seen []int, scores []float64) {
+	if len(s.config.Levels.parts) < 2 {
+		return
+	}
+	taskOf := func(i int) int {
+		task, _ := SplitKey(s.state.Levels[seen[i]].ID)
+		return task
+	}
+	for first, end := 0, 0; first < len(seen); first = end { // keys are in order, so each task's are together
+		for end < len(seen) && taskOf(end) == taskOf(first) {
+			end++
+		}
+		if own := scores[first:end]; floats.Norm(own, 1) > 0 {
+			floats.Scale(float64(len(own))/floats.Norm(own, 1), own)
+		}
+	}
 }

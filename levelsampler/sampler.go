@@ -111,17 +111,27 @@ func (s *Sampler) Draw(rng *rand.Rand) int {
 	case Prioritized:
 		level = s.drawPrioritized(rng)
 	}
+	s.Count(level)
+	return level
+}
+
+// Count records a level that was chosen in some other way as a draw.
+func (s *Sampler) Count(level int) {
 	s.state.Draws++
 	if !s.config.Untracked {
 		s.track(level).LastDraw = s.state.Draws
 	}
-	return level
+}
+
+// SetLevels replaces Config.Levels and Config.Untracked. The records of other levels are kept for when they come back.
+func (s *Sampler) SetLevels(levels Set, untracked bool) {
+	s.config.Levels, s.config.Untracked = levels, untracked
 }
 
 // Finish takes in an episode that has ended, of at least one step, with its undiscounted return in
 // the game's own units and its score, such as [Trace.Score] gives. It panics if the level is not in the set.
 func (s *Sampler) Finish(level int, rawReturn float64, trace *Trace, score float64) {
-	if _, ok := s.config.Levels.index(level); !ok {
+	if !s.config.Levels.Has(level) {
 		panic(fmt.Sprintf("levelsampler: level %d is not in the set", level))
 	}
 	if s.config.Untracked {

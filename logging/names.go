@@ -15,3 +15,8 @@ func Names() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// IsAboutTask reports whether rows of a type are each about one task, and so name it in a run that has several.
+func IsAboutTask(rowType string) bool {
+	return slices.Contains([]string{"episode", "lost", "eval", "confusion", "baseline", "constant", "level"}, rowType)
+}

@@ -14,9 +14,12 @@ type Row interface {
 
 // Header begins every row. Only Run and Time differ between two runs of one command.
 type Header struct {
-	Type string  `json:"type"`
-	Run  string  `json:"run"`
-	Env  string  `json:"env"`
+	Type string `json:"type"`
+	Run  string `json:"run"`
+	// Env is the game of a row that is about one task. Otherwise it lists the games that the run trains on.
+	Env string `json:"env"`
+	// Task names the task that the row is about, in a run that has several.
+	Task string  `json:"task,omitempty"`
 	Seed int     `json:"seed"`
 	Step int     `json:"step"` // environment steps
 	Time float64 `json:"time"` // seconds that the run has been running
@@ -45,6 +48,8 @@ const (
 	TriggerFinal       = "final"
 	TriggerBeforeReset = "before-reset"
 	TriggerAfterReset  = "after-reset"
+	TriggerStage       = "stage" // the end of a stage that another follows
+	TriggerSaved       = "saved" // a later command, which played saved weights
 )
 
 // Config is the first row. Another follows when a run is extended or loses its replay, and the
@@ -62,6 +67,40 @@ type Config struct {
 	Name string `json:"name,omitempty"`
 	// Parents lists the runs that this one came from, the earliest first.
 	Parents []Parent `json:"parents,omitempty"`
+	// Tasks and Stages are there if the run has more than one of either. Only the stages that it reaches are listed.
+	Tasks  []Task  `json:"tasks,omitempty"`
+	Stages []Stage `json:"stages,omitempty"`
+}
+
+// Task is a game with its settings and its training levels.
+type Task struct {
+	Name string `json:"name"` // the same in every run that has this task
+	Env  string `json:"env"`
+	// Settings are those in which a run's tasks may differ. They replace the run's own, which are its first task's.
+	Settings   map[string]any `json:"settings"`
+	Repetition string         `json:"repetition,omitempty"`
+}
+
+// Stage is a stretch of a run, which lasts until the next begins.
+type Stage struct {
+	Start        int       `json:"start"`
+	Tasks        []string  `json:"tasks"` // that it trains on
+	Weights      []float64 `json:"weights"`
+	Reset        bool      `json:"reset,omitempty"`
+	ClearsReplay bool      `json:"clears_replay,omitempty"`
+}
+
+// What ends a run early. Each is the name of a setting.
+const (
+	EndedAtReturn   = "end-at-return"
+	EndedByPatience = "end-patience"
+)
+
+// EarlyEnd says that the run ends at this step, before its --steps. The final evaluation follows.
+type EarlyEnd struct {
+	Header
+	Cause string `json:"cause"`
+	Score Number `json:"score"` // on validation
 }
 
 // What a run took from its parent.
@@ -228,6 +267,7 @@ type Hook struct {
 type Level struct {
 	Header
 	Level             int    `json:"level"`
+	Split             string `json:"split,omitempty"` // only where saved weights played it
 	Episodes          int    `json:"episodes"`
 	ReturnMean        Number `json:"return_mean"`
 	ReturnLast        Number `json:"return_last"`
@@ -314,6 +354,7 @@ type Perf struct {
 }
 
 func (*Config) rowType() string     { return "config" }
+func (*EarlyEnd) rowType() string   { return "early-end" }
 func (*Episode) rowType() string    { return "episode" }
 func (*Eval) rowType() string       { return "eval" }
 func (*Lost) rowType() string       { return "lost" }
@@ -330,5 +371,5 @@ func (*Reset) rowType() string      { return "reset" }
 func (*Perf) rowType() string       { return "perf" }
 
 func blankRows() []Row {
-	return []Row{&Config{}, &Episode{}, &Lost{}, &Eval{}, &Confusion{}, &Baseline{}, &Constant{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
+	return []Row{&Config{}, &EarlyEnd{}, &Episode{}, &Lost{}, &Eval{}, &Confusion{}, &Baseline{}, &Constant{}, &Train{}, &Hook{}, &Level{}, &Sampler{}, &Plasticity{}, &Layer{}, &Reset{}, &Perf{}}
 }

@@ -15,6 +15,8 @@ import (
 //	episode/return                  a training episode
 //	episode-periodic/test/return    an evaluation's episode
 //	hook/NAME/FIELD, layer/NET/LAYER/FIELD, level/LEVEL/FIELD
+//
+// If the row names a task, that comes first, as in "bigfish mode=hard/eval/test/return_mean".
 func EachScalar(row Row, visit func(tag string, value float64)) error {
 	data, err := marshal(row)
 	if err != nil {
@@ -56,6 +58,9 @@ func tagPrefix(row Row) string {
 	}
 	if split != "" {
 		prefix += "/" + split
+	}
+	if task := row.Head().Task; task != "" {
+		return task + "/" + prefix
 	}
 	return prefix
 }

@@ -139,7 +139,8 @@ func (b *Buffer) resimulate(actor int, saved Episode, simulator Simulator) error
 			return err
 		}
 		step.Score, step.Frame = played.Score, played.Frame
-		if lacksFrame := step.Frame == nil && !step.Terminal; played.End != step.End || lacksFrame {
+		// An episode that was cut short goes on when it is played again. The checksum tells that from any other end.
+		if lacksFrame := step.Frame == nil && !step.Terminal; played.End && !step.End || lacksFrame {
 			return fmt.Errorf("%w: it ends differently, at step %d", ErrDiverged, t+1)
 		}
 		if err := b.Add(actor, step); err != nil {

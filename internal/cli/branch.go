@@ -24,8 +24,8 @@ func (c *call) branchCommand() *cobra.Command {
 		Use:   "branch RUN",
 		Short: "go on from one of a run's checkpoints, as a new run with other settings",
 		Long: fmt.Sprintf(`A branch has RUN's settings, but for those that you give as training's flags (%[1]s help all).
-It may change the remedies, the losses, exploration, level choice, the replay, n, γ and what is
-measured. It must keep the agent, the layers' shapes, the games, the levels, the number of actors,
+It may change the task, the remedies, the losses, exploration, level choice, the replay, n, γ and
+what is measured. It must keep the agent, the layers' shapes, the number of actors,
 what the learner sees of rewards, the warm-up, and a rollout's length.
   %[1]s branch runs/plain --at 1M --reset-at 1M --out runs/reset`, c.program),
 		Args: c.operands,
@@ -54,13 +54,12 @@ func (c *call) branch(ctx context.Context, path string, o branchOptions) error {
 		return err
 	}
 	both, err := unlessStopped(ctx, func() (config.Branching, error) {
-		return c.catalog.ForBranch(origin.Folder, manifest, *o.given, c.console.Warn)
+		return c.catalog.ForBranch(origin.Folder, manifest, o.at, *o.given, c.console.Warn)
 	})
 	if err != nil {
 		return err
 	}
-	// --keep-checkpoints rounds a step up to a boundary too.
-	origin.Settings, origin.Step = &both.Parent.Settings, both.Parent.Clock().Boundary(o.at)
+	origin.Settings, origin.Step = &both.Parent.Settings, both.Step
 	summary, err := train.Branch(ctx, c.host(), origin, &both.Branch.Settings, c.line)
 	if err != nil {
 		return err

@@ -46,6 +46,9 @@ func (c *call) checkEnv(id string, given []config.Assignment) error {
 	if err != nil {
 		return cannotTrain(err)
 	}
+	if len(settings.Course.Tasks) > 1 {
+		return cannotTrain(errors.New("one environment is checked at a time"))
+	}
 	env := &settings.Env
 	if env.Family() != environment.Gymnasium {
 		if err := envwrap.Conform(env.OpenGame, []int{0, 1}, 200); err != nil {

@@ -121,7 +121,7 @@ func TestLimitsOptionsAndLiteralsReachTheEnvironmentAndAreStored(t *testing.T) {
 		20:  {"env=gym:habits:Literals", "env-arg=shape=(4,5)", "env-arg=goals={(0,1): [True], 2: {3}}", "gym-args={'names': ['a', dict(b=None)]}"},
 	} {
 		stored := resolved(t, catalog, flags...).Stored()
-		env := must(must(catalog.ForEvaluation("", rundir.Manifest{Config: stored}, nil, nil)).Env.Open())
+		env := must(must(catalog.ForEvaluation("", rundir.Manifest{Config: stored}, nil, nil))[0].Env.Open())
 		for level := range 2 { // the first reset takes its options apart
 			must(env.Start(level))
 			steps := 1
@@ -166,7 +166,7 @@ func TestOlderRunsAndSweepsKeepTheirLayoutAndTheirUnscaledFeatures(t *testing.T)
 	useTestEnvironments(t)
 	catalog := must(config.NewCatalog(agents.Builtin()))
 	stored := migrate.Upgrade(map[string]any{"env": "gym:habits:Spaces-v0", "gym-args": `{"observation":"planes"}`})
-	if spec := must(catalog.ForEvaluation("", rundir.Manifest{Config: stored}, nil, nil)).Env.Spec(); spec.Channels != 28 {
+	if spec := must(catalog.ForEvaluation("", rundir.Manifest{Config: stored}, nil, nil))[0].Env.Spec(); spec.Channels != 28 {
 		t.Errorf("the run now has %+v", spec)
 	}
 	var first struct{ Agents config.Defaults }
@@ -192,7 +192,7 @@ func TestStoredSettingsWithoutAReadingKeepThePlainOne(t *testing.T) {
 	catalog := must(config.NewCatalog(agents.Builtin()))
 	for kind, want := range map[string]int{"stack": 1536, "grid": 400} {
 		stored := map[string]any{"env": "gym:habits:Spaces-v0", "gym-args": `{"observation":"` + kind + `"}`, "net": "mlp"}
-		settings := must(catalog.ForEvaluation("", rundir.Manifest{Config: migrate.Upgrade(stored)}, nil, func(string) {}))
+		settings := must(catalog.ForEvaluation("", rundir.Manifest{Config: migrate.Upgrade(stored)}, nil, func(string) {}))[0]
 		if spec := settings.Env.Spec(); spec.Channels != want || !spec.Float || settings.Env.Gymnasium.Observations != gym.Plain {
 			t.Errorf("%s: got %+v and %v", kind, spec, settings.Stored())
 		}

@@ -2,16 +2,19 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/evaluate"
-	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/logging"
@@ -30,12 +33,13 @@ func (c *call) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:         "eval RUN",
 		Short:       "evaluate saved weights, with videos and trajectories",
-		Annotations: map[string]string{forSeveral: "; `" + c.program + " report` compares several"},
+		Long:        "RUN may also be a folder of runs, such as a sweep's. Each result is kept in its run's folder, where a report finds it.",
+		Annotations: map[string]string{forSeveral: "; give the folder that holds them"},
 		Args:        c.operands,
 		RunE:        func(cmd *cobra.Command, args []string) error { return c.eval(cmd, args[0], o) },
 	}
 	set := flagsOf(cmd)
-	choiceVar(set, &o.checkpoint, "checkpoint", "the last weights, or the best on validation", rundir.Latest, rundir.Best)
+	checkpointVar(set, &o.checkpoint, "the last weights, the best on validation, every kept checkpoint and the last, or those of one step")
 	choiceVar(set, &o.split, "split", "the list of levels", append([]string{"all"}, environment.Splits()...)...)
 	countVar(set, &o.episodes, "episodes", "episodes of each split (default: the run's --final-episodes, or else 100; one for each of --levels)", 1, 1_000_000)
 	set.StringVar(&o.video, "video", "", "write the first episode of the last split to a `FILE.gif`")
@@ -46,58 +50,61 @@ func (c *call) evalCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) (err error) {
+func (c *call) eval(cmd *cobra.Command, path string, o evalOptions) error {
 	ctx, set := cmd.Context(), cmd.Flags()
-	if err := cmp.Or(checkVideo(o.video), checkOutputs(o.trajectories)); err != nil {
+	if err := cmp.Or(checkVideo(o.video), checkOutputs(o.trajectories), chooseListed(set, &o.split)); err != nil {
 		return err
 	}
-	splits := []string{o.split}
-	if o.split == "all" {
-		splits = environment.Splits()
+	agents, listErr := c.savedAgents(path, o.checkpoint, *o.given)
+	if len(agents) > 1 && (o.video != "" || o.trajectories != "") {
+		return setting.Errorf("--video and --trajectories take one run, checkpoint and task, and these are %d; --env and the game's settings choose a task", len(agents))
 	}
-
-	frozen, err := c.openFrozen(path, o.checkpoint, *o.given)
-	if err != nil {
-		return err
+	scores, err := c.askEach(ctx, agents, func(agent savedAgent, frozen *train.Frozen) (*table.Table, error) {
+		return c.evaluate(ctx, agent, frozen, o)
+	})
+	if scores == nil {
+		return errors.Join(listErr, err)
 	}
-	defer func() { err = errors.Join(err, frozen.Close()) }()
-	count := cmp.Or(o.episodes, frozen.Settings.Watching.FinalEpisodes, 100)
-	if set.Changed("levels") || set.Changed("levels-file") {
-		if set.Changed("split") {
-			return setting.Errorf("--split and a list of levels each say which levels to play; give one")
-		}
-		splits, count = []string{evaluate.Listed}, cmp.Or(o.episodes, len(frozen.Settings.Env.Levels))
-	}
-	result, err := frozen.Evaluate(ctx, evaluate.Request{Splits: splits, Episodes: count, Step: frozen.Step})
-	if err != nil {
-		return err
-	}
-	rows, trajectories := result.Splits, frozen.Trajectories(result)
-	scores := scoresTable(rows, frozen.Step)
 	if o.format == table.Text {
 		scores.DropUndefined()
 	}
-	if err := scores.Write(c.stdout, o.format); err != nil {
-		return err
-	}
-	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
-	return errors.Join(
-		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
-		c.film(&frozen.Settings.Env, filmed.Level, actionsOf(filmed), o.video),
-	)
+	return errors.Join(listErr, err, scores.Write(c.stdout, o.format))
 }
 
-// openFrozen loads a run's saved weights, with changes to its settings.
-func (c *call) openFrozen(path, which string, changes []config.Assignment) (*train.Frozen, error) {
-	manifest, err := rundir.ReadManifest(path)
+// chooseListed makes a list of levels the split, if one is given.
+func chooseListed(set *pflag.FlagSet, split *string) error {
+	if !set.Changed("levels") && !set.Changed("levels-file") {
+		return nil
+	}
+	if set.Changed("split") {
+		return setting.Errorf("--split and a list of levels each say which levels to play; give one")
+	}
+	*split = evaluate.Listed
+	return nil
+}
+
+// evaluate plays one agent, and stores and returns its scores.
+func (c *call) evaluate(ctx context.Context, agent savedAgent, frozen *train.Frozen, o evalOptions) (*table.Table, error) {
+	request := evaluate.Request{Splits: []string{o.split}, Episodes: cmp.Or(o.episodes, agent.Watching.FinalEpisodes, 100), Step: frozen.Step, Trigger: logging.TriggerSaved}
+	switch o.split {
+	case "all":
+		request.Splits = environment.Splits()
+	case evaluate.Listed:
+		request.Episodes = cmp.Or(o.episodes, len(agent.Env.Levels))
+	}
+	result, err := frozen.Evaluate(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := c.catalog.ForEvaluation(path, manifest, changes, c.console.Warn)
-	if err != nil {
-		return nil, err
+	for _, row := range result.Splits {
+		c.store(agent, frozen.Step, fmt.Sprint("eval ", row.Split, " ", row.Episodes), []logging.Row{row})
 	}
-	return train.OpenFrozen(c.host(), path, which, &settings.Settings)
+	rows, trajectories := result.Splits, frozen.Trajectories(result)
+	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
+	return scoresTable(rows, frozen.Step), errors.Join(
+		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
+		c.film(&agent.Env, filmed.Level, actionsOf(filmed), o.video),
+	)
 }
 
 func scoresTable(rows []*logging.Eval, step int) *table.Table {

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,19 +10,18 @@ import (
 
 	"github.com/dqn/dqn/internal/cli/levels"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/evaluate"
+	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
-	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/setting"
 )
 
 type levelsOptions struct {
-	order, format, sheet, checkpoint string
-	reverse, ages                    bool
-	top, measure                     int
-	given                            *[]config.Assignment
+	order, format, sheet, checkpoint, split string
+	reverse, ages                           bool
+	top, measure, count                     int
+	given                                   *[]config.Assignment
 }
 
 func (c *call) levelsCommand() *cobra.Command {
@@ -43,27 +41,34 @@ func (c *call) levelsCommand() *cobra.Command {
 	choiceVar(set, &o.format, "format", "how the table is printed", table.Formats()...)
 	set.BoolVar(&o.ages, "ages", false, "add columns that say how old each gap is (default: on, except in CSV)")
 	countVar(set, &o.measure, "measure", "instead of reading the log, play every level this often with frozen weights", 1, 1_000_000)
-	choiceVar(set, &o.checkpoint, "checkpoint", "the weights for --measure", rundir.Latest, rundir.Best)
-	o.given = c.catalog.Flags(set, config.For(setting.Evaluate))
+	checkpointVar(set, &o.checkpoint, "the weights for --measure, which also takes a folder of runs")
+	choiceVar(set, &o.split, "split", "the levels for --measure", environment.Splits()...)
+	countVar(set, &o.count, "count", "--measure plays only the first so many levels (default: all training levels, and of another split as many as the run's --final-episodes, or else 100)", 1, 1_000_000)
+	o.given = c.catalog.Flags(set, config.ForEvaluations)
+	set.Lookup("levels").Usage = "--measure plays these levels in place of a split"
 	return cmd
 }
 
 // check refuses flags that would have no effect.
 func (o levelsOptions) check(set *pflag.FlagSet) error {
-	switch {
-	case o.measure > 0 && set.Changed("ages"):
+	if o.measure > 0 && set.Changed("ages") {
 		return setting.Errorf("--ages has no effect with --measure, whose gaps are all new")
-	case o.measure == 0 && set.Changed("checkpoint"):
-		return setting.Errorf("--checkpoint has no effect without --measure K, since the table is then the log's")
-	case o.measure == 0 && o.sheet == "" && len(*o.given) > 0:
-		return setting.Errorf("--%s has no effect without --measure K, since the table is then the log's", (*o.given)[0].Key)
+	}
+	forMeasure := []string{"checkpoint", "split", "count"}
+	for _, a := range *o.given {
+		if o.sheet == "" || a.Key != "python" && a.Key != "env-timeout" { // with which a sheet is drawn
+			forMeasure = append(forMeasure, a.Key)
+		}
+	}
+	if i := slices.IndexFunc(forMeasure, set.Changed); i >= 0 && o.measure == 0 {
+		return setting.Errorf("--%s has no effect without --measure K, since the table is then the log's", forMeasure[i])
 	}
 	return checkSheet(o.sheet)
 }
 
-func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) (err error) {
-	ctx, set := cmd.Context(), cmd.Flags()
-	if err := o.check(set); err != nil {
+func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) error {
+	set := cmd.Flags()
+	if err := cmp.Or(o.check(set), chooseListed(set, &o.split)); err != nil {
 		return err
 	}
 	if o.top > 0 && !set.Changed("sort") {
@@ -74,23 +79,25 @@ func (c *call) levels(cmd *cobra.Command, path string, o levelsOptions) (err err
 	}
 
 	var t *table.Table
+	var err error
 	if o.measure > 0 {
-		if t, err = measureLevels(ctx, c, path, o.checkpoint, o.measure, *o.given); err == nil {
-			levels.Sort(t, o.order, o.reverse)
-		}
-	} else {
-		t, err = loggedLevels(c, path, o.order, o.reverse, o.ages)
+		t, err = c.measureLevels(cmd.Context(), path, o)
+	} else if t, err = loggedLevels(c, path, o.order, o.reverse, o.ages); err == nil {
+		o.keepTop(t)
 	}
-	if err != nil {
+	if t == nil {
 		return err
-	}
-	if o.top > 0 {
-		t.Rows = t.Rows[:min(o.top, len(t.Rows))]
 	}
 	if err := c.writeSheet(o.sheet, path, t, *o.given); err != nil {
 		return err
 	}
-	return t.Write(c.stdout, o.format)
+	return errors.Join(err, t.Write(c.stdout, o.format))
+}
+
+func (o levelsOptions) keepTop(t *table.Table) {
+	if o.top > 0 {
+		t.Rows = t.Rows[:min(o.top, len(t.Rows))]
+	}
 }
 
 // loggedLevels returns the sorted table of a log's levels. A gap from the warm-up says nothing of the network
@@ -110,18 +117,4 @@ func loggedLevels(c *call, path, order string, reverse, ages bool) (*table.Table
 		slices.SortStableFunc(t.Rows, func(a, b []any) int { return stale[a[0]] - stale[b[0]] })
 	}
 	return t, nil
-}
-
-func measureLevels(ctx context.Context, c *call, path, which string, times int, given []config.Assignment) (*table.Table, error) {
-	frozen, err := c.openFrozen(path, which, given)
-	if err != nil {
-		return nil, err
-	}
-	measured, err := frozen.MeasureLevels(ctx, frozen.Step, times)
-	repeated := slices.DeleteFunc(slices.Clone(measured), func(l evaluate.Measured) bool { return l.Distinct > 1 })
-	if times > 1 && len(repeated) > 0 {
-		c.console.Warn(fmt.Sprintf("on %d of the %d levels all %d episodes were the same, so those have no standard error; a larger --measure or more exploration varies them",
-			len(repeated), len(measured), times))
-	}
-	return levels.Measured(measured), errors.Join(err, frozen.Close())
 }

@@ -48,26 +48,48 @@ func (c *call) writeSheet(path, run string, t *table.Table, given []config.Assig
 	if err != nil {
 		return fmt.Errorf("--sheet: %w", err)
 	}
-	settings, err := c.catalog.ForEvaluation(run, manifest, given, c.console.Warn)
+	tasks, err := c.catalog.ForEvaluation(run, manifest, given, func(string) {})
 	if err != nil {
 		return err
 	}
 	pictures := make([]figure.Picture, len(t.Rows))
-	var levels []int
-	for i, row := range t.Rows {
-		levels = append(levels, row[0].(int))
-		pictures[i].Title = fmt.Sprintf("level %d: return %s", row[0], table.Rounded(row[slices.Index(t.Columns, "return_mean")]))
+	cell := func(row int, column string) any { return t.Rows[row][slices.Index(t.Columns, column)] }
+	if !slices.Contains(t.Columns, "task") { // the others are only evaluated
+		tasks = tasks[:1]
 	}
+	for _, task := range tasks {
+		var levels []int
+		var own []*figure.Picture
+		for i := range t.Rows {
+			title := fmt.Sprintf("level %d: return %s", cell(i, "level"), table.Rounded(cell(i, "return_mean")))
+			if slices.Contains(t.Columns, "task") {
+				if cell(i, "task") != task.Task.Name {
+					continue
+				}
+				title = task.Task.Name + ", " + title
+			}
+			pictures[i].Title = title
+			levels, own = append(levels, cell(i, "level").(int)), append(own, &pictures[i])
+		}
+		if err := addViews(own, task.Env, levels); err != nil {
+			return fmt.Errorf("--sheet: %w", err)
+		}
+	}
+	return writeFile(path, func(w io.Writer) error { return figure.Sheet(pictures).Write(w, sheetFormat(path)) })
+}
+
+// addViews gives each level's picture its first frame.
+func addViews(pictures []*figure.Picture, env environment.Settings, levels []int) error {
 	// The games that scroll show the agent only its surroundings. Without centring they show the whole level.
-	views := []environment.Settings{settings.Env}
-	if whole := settings.Env; whole.Family() == environment.Procgen && whole.CenterAgent {
-		whole.CenterAgent = false
-		views = append(views, whole)
+	views := []environment.Settings{env}
+	if env.Family() == environment.Procgen && env.CenterAgent {
+		env.CenterAgent = false
+		views = append(views, env)
 	}
 	for _, view := range views {
 		frames, err := firstFrames(&view, levels)
 		if err != nil {
-			return fmt.Errorf("--sheet: %w", err)
+			return err
 		}
 		for i, frame := range frames {
 			if len(pictures[i].Views) == 0 || !slices.Equal(frame.Pix, pictures[i].Views[0].(*image.RGBA).Pix) {
@@ -75,7 +97,7 @@ func (c *call) writeSheet(path, run string, t *table.Table, given []config.Assig
 			}
 		}
 	}
-	return writeFile(path, func(w io.Writer) error { return figure.Sheet(pictures).Write(w, sheetFormat(path)) })
+	return nil
 }
 
 // firstFrames returns the picture with which each level begins.

@@ -48,6 +48,9 @@ func (c *call) play(o playOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	if len(settings.Course.Tasks) > 1 {
+		return setting.Errorf("play takes one task, and these settings have %d; give one --env with its own flags", len(settings.Course.Tasks))
+	}
 	env, err := settings.Env.Open()
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (c *call) resume(ctx context.Context, path string, o resumeOptions) (err er
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	settings, err := unlessStopped(ctx, func() (*config.Config, error) { return c.catalog.ForResume(dir, *o.given, c.console.Warn) })
 	if errors.Is(err, config.ErrFinished) {
-		_, err = fmt.Fprintf(c.stdout, "%v; a larger --steps extends it\n", err)
+		_, err = fmt.Fprintln(c.stdout, err)
 		return err
 	} else if err != nil {
 		return err

@@ -90,6 +90,9 @@ func parseFile(path string, data []byte, flags []Assignment) (file settingsFile,
 // valuesOf returns a key's value, or the items of its list, or an environment's arguments as KEY=VALUE.
 func valuesOf(e yamlfile.Entry) ([]string, error) {
 	switch isMapping := e.Value.Kind == yaml.MappingNode; {
+	case slices.Contains(listSettings, e.Key) && e.Value.Kind != yaml.ScalarNode:
+		text, err := yamlfile.Text(e)
+		return []string{text}, err
 	case isMapping && slices.Contains([]string{"env-arg", "gym-args", "env-reset-options"}, e.Key):
 		return yamlfile.Arguments(e)
 	case isMapping && slices.Contains([]string{"base", "grid", "variants", "random"}, e.Key):

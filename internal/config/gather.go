@@ -33,22 +33,18 @@ func (r *resolver) gather(assignments []Assignment) error {
 	r.ede = foreign.ReadEDE(slices.Concat(file, flags))
 	fromFile, fromFlags := renamed(file), renamed(flags)
 	r.flags = fromFlags
-	family := environment.FamilyOf(setting.Fold(slices.Concat(fromFile, fromFlags).Get("env").Text))
-
-	if err := r.give(fromFile, family); err != nil {
+	// The file's env-arg goes by the game that the flags choose.
+	if env := fromFlags.Get("env"); env.Key != "" {
+		fromFile.Delete("env")
+		r.given.Set(env)
+	}
+	if err := r.giveOver(fromFile); err != nil {
 		return err
-	}
-	// A range of levels in the flags replaces a list in the file, and the other way round.
-	if fromFlags.Has("num-levels") || fromFlags.Has("start-level") {
-		r.given.Delete("levels")
-	}
-	if fromFlags.Has("levels") || fromFlags.Has("levels-file") {
-		r.given.Delete("num-levels", "start-level")
 	}
 	if fromFlags.Has("init-from") { // the file's digest is of the weights that its own init-from gave
 		r.given.Delete("init-digest")
 	}
-	if err := r.give(fromFlags, family); err != nil {
+	if err := r.giveOver(fromFlags); err != nil {
 		return err
 	}
 	r.given, err = r.ede.Imply(r.given)

@@ -46,6 +46,9 @@ type resolver struct {
 	withPictures    string      // that file's [foreign.Translation.WithPictures]
 	usersFile       string      // the path of that file, unless a spec named it or dqn wrote it
 
+	// acting says which assignments have an effect on some task of the run.
+	acting map[Assignment]bool
+
 	notes    []string
 	warnings []assign.Warning
 }
@@ -55,6 +58,11 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	if err := r.gather(assignments); err != nil {
 		return nil, err
 	}
+	course, err := r.readCourse()
+	if err != nil {
+		return nil, err
+	}
+	shared := r.takeFirstTask(course)
 	named, err := r.catalog.agentFor(r.given)
 	if err != nil {
 		return nil, err
@@ -76,13 +84,10 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	if err := r.fill(c); err != nil {
 		return nil, err
 	}
-	if err := r.review(c); err != nil {
+	if err := r.settleCourse(course, named, c, shared); err != nil {
 		return nil, err
 	}
 	if err := c.Prepare(r.warn); err != nil {
-		return nil, err
-	}
-	if err := r.avoidPitfalls(c); err != nil {
 		return nil, err
 	}
 	c.Notes = slices.Concat(r.notes, c.Env.Notes(), c.Notes)

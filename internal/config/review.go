@@ -51,25 +51,28 @@ func (r *resolver) review(c *Config) error {
 // dropIdle refuses a setting that was given and has no effect, since the run would not be the one that its user believes.
 // Where that cannot be so, it only warns.
 func (r *resolver) dropIdle(c *Config, s *setting.Setting, reason string) error {
-	if !r.given.Has(s.Name) {
+	a := r.given.Get(s.Name)
+	if a.Key == "" || r.acting[a] {
 		return nil
 	}
-	a := r.given.Get(s.Name)
+	return r.dropAssignment(c, a, reason, s.Scope != setting.Learning || a.Text == "" || s.Is(c.defaultText(s)))
+}
+
+func (r *resolver) dropAssignment(c *Config, a Assignment, reason string, asksForNothing bool) error {
 	idle := a.Describe() + " has no effect " + reason
-	asksForNothing := s.Scope != setting.Learning || a.Text == "" || s.Is(c.defaultText(s))
 	inUsersFile := r.usersFile != "" && strings.HasPrefix(a.Origin, r.usersFile+":")
 	switch {
 	case asksForNothing:
 	case r.ede.Used(): // that trainer ignores such flags too
 	case inUsersFile && r.flagsTurnOff(reason):
-	case a.Origin == "" || inUsersFile:
-		if s.Name == "env-wrappers" { // which on Procgen and Atari mostly serve for that
+	case a.Origin == "" || strings.HasPrefix(a.Origin, "--") || inUsersFile: // the second is within a flag's list
+		if a.Key == "env-wrappers" { // which on Procgen and Atari mostly serve for that
 			return errors.New(idle + ", so it is refused; --only-actions limits the actions of any game")
 		}
 		return errors.New(idle + ", so it is refused")
 	case r.stored || r.catalog.olderSweep: // which must open, whatever is changed beside them
 	default: // a spec's, for [CheckEffects] to judge
-		c.effects[r.given.Index(s.Name)].refusal = idle + ", in any run of the sweep, so it is refused"
+		c.effects[slices.Index(c.effects, effect{key: a.Key, origin: a.Origin})].refusal = idle + ", in any run of the sweep, so it is refused"
 	}
 	r.warnings = append(r.warnings, a.Warn("has no effect "+reason+", and is not stored"))
 	return nil

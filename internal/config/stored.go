@@ -115,71 +115,14 @@ func (k *Catalog) ForResume(dir *rundir.Dir, changes []Assignment, warn func(str
 	if err != nil {
 		return nil, err
 	}
+	if end := dir.Manifest.End; dir.Manifest.Status == rundir.Finished && end != nil && end.Step < run.config.Clock().End {
+		return nil, fmt.Errorf("%s: %w, since it ended early at step %d; a branch there goes on", dir.Path, ErrFinished, end.Step)
+	}
 	if end := run.config.Clock().End; c.Clock().End == end && dir.Manifest.Status == rundir.Finished {
-		return nil, fmt.Errorf("%s: %w, at step %d", dir.Path, ErrFinished, end)
+		return nil, fmt.Errorf("%s: %w, at step %d; a larger --steps extends it", dir.Path, ErrFinished, end)
 	}
 	for _, warning := range warnings {
 		warn(warning)
 	}
 	return c, nil
-}
-
-// ForBranches reports whether a branch may be given a setting. Its parent's stored settings would overrule a preset or a file.
-func ForBranches(s *setting.Setting) bool {
-	return !slices.Contains([]string{"preset", "config", "init-from"}, s.Name)
-}
-
-// Branching is the settings of a run, and those of a branch of it.
-type Branching struct{ Parent, Branch *Config }
-
-// ForBranch returns a run's settings, and those with changes and without its folder and its name. Only warnings that
-// the changes cause are given.
-func (k *Catalog) ForBranch(path string, m rundir.Manifest, changes []Assignment, warn func(string)) (Branching, error) {
-	parent, err := k.open(path, m)
-	if err != nil {
-		return Branching{}, err
-	}
-	cleared := []Assignment{{Key: "out"}, {Key: "name"}}
-	otherMethod := func(a Assignment) bool {
-		return a.Key == "reset-method" && setting.Key(a.Text) != parent.config.Resets.Method
-	}
-	if slices.ContainsFunc(changes, otherMethod) { // which has layers of its own by default
-		cleared = append(cleared, Assignment{Key: "reset-layers"})
-	}
-	branch, warnings, err := k.goOn(parent, append(cleared, changes...))
-	for _, warning := range warnings {
-		warn(warning)
-	}
-	return Branching{Parent: parent.config, Branch: branch}, err
-}
-
-// ForEvaluations reports whether saved weights may play with another value of a setting: one that decides how they act
-// on this machine, which game they play, or on which levels.
-func ForEvaluations(s *setting.Setting) bool {
-	if s.Name == "levels" || s.Name == "levels-file" {
-		return true
-	}
-	return s.Uses&(setting.Evaluate|setting.Play) != 0 && ForBranches(s)
-}
-
-// ForEvaluation returns the settings with which a run's saved weights play. Those that were chosen for
-// the machine that trained go back to their defaults. Only warnings about the changes are given.
-func (k *Catalog) ForEvaluation(path string, m rundir.Manifest, changes []Assignment, warn func(string)) (*Config, error) {
-	run := newStoredRun(path, m)
-	var here []Assignment
-	for _, s := range k.settings() {
-		if s.Uses&setting.Machine != 0 {
-			here = append(here, Assignment{Key: s.Name, Text: s.Default, Origin: run.origin})
-		}
-	}
-	if m.Config["precision"] == "tf32" { // which only a GPU has
-		here = append(here, Assignment{Key: "precision", Text: "auto", Origin: run.origin})
-	}
-	c, warnings, err := run.resolve(resolver{catalog: k}, append(here, changes...))
-	for _, warning := range warnings {
-		if warning.About.Key != "" && warning.About.Origin != run.origin {
-			warn(warning.Text)
-		}
-	}
-	return c, err
 }

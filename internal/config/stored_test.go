@@ -42,7 +42,7 @@ func TestOnlyARunThatGoesOnRestartsItsRateAtTheOldEnd(t *testing.T) {
 	}
 	check("the resumed run", resumed, 64_000)
 	for changes, want := range map[string][]int{"steps=96k": {64_000}, "steps=96k learning-rate-restarts=80k": {80_000}, "steps=96k learning-rate-steps=86k": nil} {
-		both, err := catalog.ForBranch("", m, flags(changes), warn)
+		both, err := catalog.ForBranch("", m, 1, flags(changes), warn)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,11 +84,11 @@ func TestBranchesAndEvaluationsWarnOnlyOfTheirChanges(t *testing.T) {
 	warn := func(text string) { got = append(got, text) }
 
 	// The parent's settings for priorities lose their effect too.
-	_, err := catalog.ForBranch("run", m, flags("per=false eval-resets=true"), warn)
+	_, err := catalog.ForBranch("run", m, 1, flags("per=false eval-resets=true"), warn)
 	if err != nil || len(got) != 1 || !strings.HasPrefix(got[0], "--eval-resets true has no effect") {
 		t.Errorf("the branch gives %q, %v", got, err)
 	}
-	if _, err := catalog.ForBranch("run", m, flags("ucb-c=3"), warn); err == nil || !strings.HasPrefix(err.Error(), "--ucb-c 3 has no effect") {
+	if _, err := catalog.ForBranch("run", m, 1, flags("ucb-c=3"), warn); err == nil || !strings.HasPrefix(err.Error(), "--ucb-c 3 has no effect") {
 		t.Errorf("a branch that would be its parent gives %v", err)
 	}
 	for changes, want := range map[string]string{

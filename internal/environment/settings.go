@@ -72,7 +72,7 @@ func (e *Settings) declareCommon(set *setting.Set) {
 	python := set.When(inPython, "on Procgen")
 	const always = setting.Resume | setting.Evaluate | setting.Play
 
-	setting.Var(set, &e.Name, "env", "bigfish", "NAME", "a Procgen game, atari:GAME, gym:ID or gym:MODULE:ID; `dqn envs` lists them", parseName).For(setting.Play)
+	setting.Var(set, &e.Name, "env", "bigfish", "NAME", "a Procgen game, atari:GAME, gym:ID or gym:MODULE:ID, as `dqn envs` lists them; bigfish=3,starpilot trains on both, with weights", parseName).For(setting.Play)
 	set.Int(&e.Actors, "num-envs", "32", 1, 4096, "actors, each of which acts once in a vector step")
 	set.Int(&e.ActionRepeat, "action-repeat", "1", 1, 1000, "game steps for which each action is held; steps still count the game's own").
 		For(setting.Play)

@@ -11,6 +11,7 @@ import (
 
 // Episode is the record of one episode, in training or in an evaluation. Checkpoints hold those in progress.
 type Episode struct {
+	Task    int                `json:"task,omitempty"` // in training, its index among the run's
 	Level   int                `json:"level"`
 	Return  float64            `json:"return"` // raw
 	End     envwrap.End        `json:"end"`    // empty while it goes on

@@ -42,6 +42,8 @@ type Request struct {
 	// Step names the random streams. Evaluations at one step, as around a reset, share their random numbers.
 	Step    int
 	Trigger string // for the rows
+	// Played may be the result of this very request on other training levels of the same game. Its episodes serve again.
+	Played Result
 }
 
 // Result is an evaluation that has been played.
@@ -53,6 +55,11 @@ type Result struct {
 	trials []*trial // one for each of Episodes
 }
 
+// Split returns the row of one of the splits that were played.
+func (r Result) Split(split string) *logging.Eval {
+	return r.Splits[slices.IndexFunc(r.Splits, func(row *logging.Eval) bool { return row.Split == split })]
+}
+
 // Evaluate plays the agent.
 func (e *Evaluator) Evaluate(ctx context.Context, request Request) (Result, error) {
 	return e.evaluate(ctx, request, e.Agent.Evaluate)
@@ -62,6 +69,9 @@ func (e *Evaluator) evaluate(ctx context.Context, request Request, decide decide
 	var bySplit [][]*trial
 	var distinct []*trial
 	byLevel := map[int]*trial{} // two splits that list one level share its episode
+	for _, t := range request.Played.trials {
+		byLevel[t.Level] = t
+	}
 	for _, split := range request.Splits {
 		var trials []*trial
 		for _, level := range e.levels(split, request) {

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/fnv"
@@ -24,17 +25,18 @@ type Measured struct {
 	GapAlong            float64
 }
 
-// MeasureLevels plays every training level the given number of times, with the random streams of a step.
-func (e *Evaluator) MeasureLevels(ctx context.Context, step, times int) ([]Measured, error) {
+// MeasureLevels plays the first levels of a request's one split the given number of times. If it asks for no Episodes,
+// those are all the training levels.
+func (e *Evaluator) MeasureLevels(ctx context.Context, request Request, times int) ([]Measured, error) {
 	const mostEpisodes = 1_000_000
-	set := e.Env.Split(logging.SplitTrain)
-	if e.Env.Unlimited() {
-		return nil, setting.Errorf("--measure plays every training level, and this run's are unlimited")
+	if request.Episodes == 0 && e.Env.Unlimited() {
+		return nil, setting.Errorf("--measure plays every training level, and this run's are unlimited; give --count")
 	}
-	if times > mostEpisodes/set.Len() {
-		return nil, setting.Errorf("--measure %d on %d levels is more than the limit of a million episodes", times, set.Len())
+	request.Episodes = cmp.Or(request.Episodes, e.Env.Split(logging.SplitTrain).Len())
+	levels, step := e.levels(request.Splits[0], Request{Episodes: min(request.Episodes, mostEpisodes+1)}), request.Step
+	if times > mostEpisodes/len(levels) {
+		return nil, setting.Errorf("--measure %d on %d levels is more than the limit of a million episodes", times, request.Episodes)
 	}
-	levels := set.Block(0, set.Len())
 	var trials []*trial
 	for repeat := range times {
 		for _, level := range levels {

@@ -39,7 +39,7 @@ func TestRepeatsThatAreOneEpisodeHaveNoStandardError(t *testing.T) {
 			LearnerReward: func(reward float64) float32 { return float32(reward) }, Progress: func(int, int) {},
 		}
 		e.Plan.Network, e.Plan.Estimates.Values = &nn.Network{}, true
-		measured, err := e.MeasureLevels(t.Context(), 0, 2)
+		measured, err := e.MeasureLevels(t.Context(), evaluate.Request{Splits: []string{"train"}}, 2)
 		if err != nil {
 			t.Fatal(err)
 		}

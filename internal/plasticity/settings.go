@@ -22,6 +22,7 @@ const (
 type Settings struct {
 	Every, Until     int
 	At               []int
+	AtStages         []int // the starts of the stages that ask for a reset; no setting of its own
 	Method, Target   string
 	Layers           []string
 	Shrink           float64
@@ -33,7 +34,10 @@ type Settings struct {
 }
 
 // On reports whether there are resets. An injection is none.
-func (r *Settings) On() bool { return r.Every > 0 || r.At != nil }
+func (r *Settings) On() bool { return r.Every > 0 || r.steps() != nil }
+
+// steps returns those at which there is a reset, beside the periodic ones.
+func (r *Settings) steps() []int { return slices.Concat(r.At, r.AtStages) }
 
 // Declare declares the settings.
 func (r *Settings) Declare(all *setting.Set) {
@@ -81,7 +85,7 @@ func parseShare(word string) (pattern string, share float64, err error) {
 
 // Due reports whether a reset opens the vector step that follows a boundary.
 func (r *Settings) Due(clock agent.Clock, boundary int) bool {
-	return clock.Due(boundary, r.Every) && (r.Until == 0 || clock.Multiple(boundary, r.Every) <= r.Until) || clock.Reaches(boundary, r.At...)
+	return clock.Due(boundary, r.Every) && (r.Until == 0 || clock.Multiple(boundary, r.Every) <= r.Until) || clock.Reaches(boundary, r.steps()...)
 }
 
 // periodic returns the number of resets that --reset-every makes. None comes at the run's very end.
@@ -98,14 +102,14 @@ func (r *Settings) periodic(clock agent.Clock) int {
 
 // AnyFrom reports whether a reset comes at a boundary or after it.
 func (r *Settings) AnyFrom(clock agent.Clock, boundary int) bool {
-	last := slices.Max(append([]int{r.periodic(clock) * r.Every}, r.At...))
+	last := slices.Max(append([]int{r.periodic(clock) * r.Every}, r.steps()...))
 	return last > 0 && clock.Boundary(last) >= boundary
 }
 
 // Gap returns [agent.Run.ResetGap]. Of the periodic resets it needs only the last two.
 func (r *Settings) Gap(clock agent.Clock) (least int) {
 	count := r.periodic(clock)
-	steps := append(slices.Clone(r.At), (count-1)*r.Every, count*r.Every, clock.End)
+	steps := append(r.steps(), (count-1)*r.Every, count*r.Every, clock.End)
 	steps = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(steps, func(step int) bool { return step <= 0 || step > clock.End }))))
 	for i := 1; i < len(steps) && r.Method == resetWholeLayers; i++ {
 		if gap := steps[i] - steps[i-1]; i == 1 || gap < least {
@@ -129,7 +133,7 @@ func (r *Settings) Prepare(plan agent.Plan, run agent.Run, warn func(string)) er
 		return nil
 	}
 	rollout := run.Stride * plan.Rollout
-	if rollout > 0 && r.Method == resetWholeLayers && (r.Every%rollout != 0 || slices.ContainsFunc(r.At, func(step int) bool { return run.Boundary(step)%rollout != 0 })) {
+	if rollout > 0 && r.Method == resetWholeLayers && (r.Every%rollout != 0 || slices.ContainsFunc(r.steps(), func(step int) bool { return run.Boundary(step)%rollout != 0 })) {
 		warn(fmt.Sprintf("a reset falls within a rollout, so the next update learns from what the old network played; reset at multiples of %d steps", rollout))
 	}
 	switch {

@@ -248,11 +248,17 @@ func (d *Dir) retainPrevious(name string) {
 	}
 }
 
-// ReadCheckpoint reads [Latest] or [Best] of a run, which may still be running. If some files are named, it reads and
+// ReadCheckpoint reads [Latest] or [Best] of a run, or the checkpoint of a step in digits, which may still be running. If some files are named, it reads and
 // verifies only those.
 func ReadCheckpoint(dir, which string, only ...string) (Checkpoint, error) {
 	names := resumable(dir)
-	if which == Best {
+	if step, err := strconv.Atoi(which); err == nil {
+		name, err := nameAt(dir, step)
+		if err != nil {
+			return Checkpoint{}, err
+		}
+		names = []string{name}
+	} else if which == Best {
 		names = list(dir, bestName)
 	} else if m, err := ReadManifest(dir); err == nil {
 		if err := checkLatestIsThere(dir, m); err != nil {

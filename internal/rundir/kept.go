@@ -55,25 +55,45 @@ func headers(dir string, pattern *regexp.Regexp) (all []Checkpoint) {
 // CheckpointAt returns a run's whole checkpoint of a step: a kept one, or one of the two newest. It changes
 // nothing, and needs no lock.
 func CheckpointAt(dir string, step int) (Checkpoint, error) {
+	name, err := nameAt(dir, step)
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	c, err := readCheckpoint(filepath.Join(dir, checkpointsDir, name))
+	if err == nil {
+		err = c.Log.verify(filepath.Join(dir, LogFile))
+	}
+	if err != nil {
+		return c, fmt.Errorf("%s, checkpoint %s: %w", dir, name, err)
+	}
+	return c, nil
+}
+
+// nameAt returns the name of such a checkpoint.
+func nameAt(dir string, step int) (string, error) {
 	all := append(headers(dir, keptName), headers(dir, checkpointName)...)
 	slices.SortStableFunc(all, func(a, b Checkpoint) int { return a.Step - b.Step })
 	var steps []string
 	for _, header := range all {
-		if header.Step != step {
-			steps = append(steps, strconv.Itoa(header.Step))
-			continue
+		if header.Step == step {
+			return header.Name, nil
 		}
-		c, err := readCheckpoint(filepath.Join(dir, checkpointsDir, header.Name))
-		if err == nil {
-			err = c.Log.verify(filepath.Join(dir, LogFile))
-		}
-		if err != nil {
-			return c, fmt.Errorf("%s, checkpoint %s: %w", dir, header.Name, err)
-		}
-		return c, nil
+		steps = append(steps, strconv.Itoa(header.Step))
 	}
-	return Checkpoint{}, fmt.Errorf("%s has no checkpoint at step %d; it has %s. --keep-checkpoints keeps the steps that it lists",
+	return "", fmt.Errorf("%s has no checkpoint at step %d; it has %s. --keep-checkpoints keeps the steps that it lists",
 		dir, step, cmp.Or(strings.Join(slices.Compact(steps), ", "), "none"))
+}
+
+// SavedSteps returns the steps of a run's kept checkpoints and of its latest, in order.
+func SavedSteps(dir string) (steps []int) {
+	for _, c := range headers(dir, keptName) {
+		steps = append(steps, c.Step)
+	}
+	if ordinary := headers(dir, checkpointName); ordinary != nil {
+		steps = append(steps, ordinary[0].Step)
+	}
+	slices.Sort(steps)
+	return slices.Compact(steps)
 }
 
 // BestAt returns the weights that were the best when a run wrote a checkpoint, or nil if there were none yet.

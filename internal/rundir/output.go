@@ -8,7 +8,7 @@ import (
 )
 
 // ownName matches the files that a run keeps in its folder, beside its checkpoints.
-var ownName = regexp.MustCompile(`^(run\.json|metrics\.jsonl(\.gz)?|summary(-\d+)?\.json|\.lock|checkpoints)$`)
+var ownName = regexp.MustCompile(`^(run\.json|metrics\.jsonl(\.gz)?|summary(-\d+)?\.json|\.lock|checkpoints|evaluations)$`)
 
 // CheckOutput refuses a path for a command's output that is one of a run's own files, or lies among its
 // checkpoints, also by way of a link. Any other file in a run's folder may be written and replaced.

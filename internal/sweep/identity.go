@@ -66,7 +66,7 @@ func (r *Run) identity() identity { return identityOf(r.Config.Declared().Lookup
 // folderName gives a name such as bigfish_resets_multi-step=3_seed=1-0123456789ab. Only the hash
 // identifies the run; the rest is for people.
 func folderName(c *config.Config, run experiments.Run, hash string) string {
-	parts := []string{rundir.SafeName(c.Env.Name)}
+	parts := []string{rundir.SafeName(c.Course.Games())}
 	if run.Variant != "" {
 		parts = append(parts, rundir.SafeName(run.Variant))
 	}

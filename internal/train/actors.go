@@ -9,6 +9,7 @@ import (
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/learner"
+	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
 )
@@ -52,6 +53,9 @@ func (r *run) simulate(actions []envwrap.Action) ([]envwrap.Step, error) {
 		if errors.Is(errs[k], envwrap.ErrEpisodeLost) {
 			r.lost[i], errs[k] = errs[k], nil
 			steps[i] = lostStep(r.actors.At(i))
+		}
+		if !r.trainsOn(r.Playing[i].Task) && !steps[i].Ended() {
+			steps[i].End = envwrap.Timeout
 		}
 	}
 	return steps, cmp.Or(errs...)
@@ -105,7 +109,7 @@ func replayStep(action envwrap.Action, reward float32, step envwrap.Step) replay
 
 // finishEpisodes scores and logs the episodes that have just ended.
 func (r *run) finishEpisodes() error {
-	if err := r.evaluator.ValueTimeouts(r.actors, r.Playing); err != nil {
+	if err := r.evaluators[0].ValueTimeouts(r.actors.Vector, r.Playing); err != nil {
 		return err
 	}
 	for i, e := range r.Playing {
@@ -113,52 +117,75 @@ func (r *run) finishEpisodes() error {
 			continue
 		}
 		r.Playing[i] = nil
+		var err error
 		if r.lost[i] != nil {
-			if err := r.logLoss(i, e); err != nil {
-				return err
-			}
-			continue
+			err = r.logLoss(i, e)
+		} else if r.trainsOn(e.Task) { // a part of an episode is no score
+			err = r.finishEpisode(e)
 		}
-		r.Episodes++
-		score := r.score(&e.Trace)
-		if !learner.Finite(score) {
-			return fmt.Errorf("--plr-score %s gave an episode on level %d the score %v", r.settings.LevelChoice.Score.Name, e.Level, score)
-		}
-		r.sampler.Finish(e.Level, e.Return, &e.Trace, score)
-		r.RecentReturns = append(r.RecentReturns, e.Return)
-		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-RecentEpisodes, 0):]
-		if err := r.write(r.evaluator.EpisodeRow(e, logging.PhaseTrain, logging.SplitTrain)); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (r *run) finishEpisode(e *evaluate.Episode) error {
+	r.Episodes++
+	score := r.score(&e.Trace)
+	if !learner.Finite(score) {
+		return fmt.Errorf("--plr-score %s gave an episode on level %d the score %v", r.settings.LevelChoice.Score.Name, e.Level, score)
+	}
+	r.sampler.Finish(levelsampler.Key(e.Task, e.Level), e.Return, &e.Trace, score)
+	r.tellCurriculum(e)
+	if len(r.stage().Tasks) == 1 { // a mean over several games would be no score of any
+		r.RecentReturns = append(r.RecentReturns, e.Return)
+		r.RecentReturns = r.RecentReturns[max(len(r.RecentReturns)-RecentEpisodes, 0):]
+	}
+	return r.writeOf(e.Task, r.evaluators[e.Task].EpisodeRow(e, logging.PhaseTrain, logging.SplitTrain))
+}
+
 // logLoss says that an actor's episode was lost. Its return so far would pass for a whole episode's, so it counts nowhere.
 func (r *run) logLoss(actor int, e *evaluate.Episode) error {
 	r.host.Watcher.Warn(fmt.Sprintf("step %d: %v", r.Step, r.lost[actor]))
 	r.lost[actor] = nil
-	return r.write(&logging.Lost{Level: e.Level, Length: e.Length() - 1})
+	return r.writeOf(e.Task, &logging.Lost{Level: e.Level, Length: e.Length() - 1})
 }
 
 // startEpisodes gives each idle actor a level, and starts it. If a stop or a game's failure cuts that short, the levels stand, and
 // the next call starts the rest.
 func (r *run) startEpisodes() error {
-	defer r.perf.simulate.time()()
 	var starting, levels []int
-	for i, e := range r.Playing {
-		if e == nil {
-			r.Playing[i] = new(r.evaluator.NewEpisode(r.sampler.Draw(r.seed.Stream("levels", i, r.Step))))
+	for i := range r.Playing {
+		if r.Playing[i] == nil {
+			task, level, err := r.drawEpisode(i)
+			if err != nil {
+				return err
+			}
+			r.Playing[i] = new(r.evaluators[task].NewEpisode(level))
+			r.Playing[i].Task = task
 		}
 		if !r.replay.Playing(i) {
 			starting, levels = append(starting, i), append(levels, r.Playing[i].Level)
 		}
+	}
+	if starting == nil {
+		return nil
+	}
+	defer r.perf.simulate.time()()
+	for _, i := range starting {
+		if err := r.actors.use(i, r.Playing[i].Task); err != nil {
+			return gameFailure(err)
+		}
+	}
+	if err := r.actors.closeIdle(r.stage().Tasks); err != nil {
+		return gameFailure(err)
 	}
 	frames, errs := r.actors.Start(starting, levels)
 	return r.storeEach(len(starting), func(k int) error {
 		if errs[k] != nil {
 			return gameFailure(errs[k])
 		}
-		return r.replay.Start(starting[k], levels[k], frames[k])
+		return r.replay.Start(starting[k], levelsampler.Key(r.Playing[starting[k]].Task, levels[k]), frames[k])
 	})
 }

@@ -26,6 +26,8 @@ const (
 	resetTask       task = "reset"
 	injectTask      task = "inject"
 	afterResetTask  task = "after-reset"
+	endStageTask    task = "end-stage"
+	beginStageTask  task = "begin-stage"
 )
 
 // hookTask, followed by a hook's name, is the task of running that hook.
@@ -63,14 +65,16 @@ func (r *run) schedule() {
 }
 
 // opening lists what opens the next vector step. A reset belongs there, so that no periodic evaluation and no kept
-// checkpoint sees a head just redrawn.
+// checkpoint sees a head just redrawn. It comes before a new stage, since it measures the network on the replay.
 func (r *run) opening() (agenda []task) {
 	reset, inject := r.settings.Resets.Due(r.clock, r.Step), r.clock.Reaches(r.Step, r.settings.Resets.InjectAt)
 	evaluate := (reset || inject) && r.settings.Watching.EvalResets
+	add(&agenda, endStageTask, r.stageBegins() && r.settings.Watching.FinalEpisodes > 0)
 	add(&agenda, beforeResetTask, evaluate)
 	add(&agenda, resetTask, reset)
 	add(&agenda, injectTask, inject)
 	add(&agenda, afterResetTask, evaluate)
+	add(&agenda, beginStageTask, r.stageBegins())
 	return agenda
 }
 
@@ -93,9 +97,9 @@ func (r *run) perform(ctx context.Context, t task) error {
 	}
 	switch t {
 	case baselineTask:
-		return r.measureBaseline(ctx)
+		return r.measureBaselines(ctx)
 	case constantTask:
-		return r.measureConstant(ctx)
+		return r.measureConstants(ctx)
 	case logTask:
 		return r.logTraining()
 	case plasticityTask:
@@ -114,6 +118,10 @@ func (r *run) perform(ctx context.Context, t task) error {
 		return r.reset()
 	case afterResetTask:
 		return r.evaluateReset(ctx, logging.TriggerAfterReset)
+	case endStageTask:
+		return r.evaluateStage(ctx)
+	case beginStageTask:
+		return r.beginStage()
 	}
 	if r.hooks[t.hook()] != nil {
 		return r.runHook(ctx, t.hook())
@@ -128,7 +136,13 @@ func (r *run) runHook(ctx context.Context, name string) error {
 		return context.Cause(ctx)
 	case err != nil:
 		return fmt.Errorf("the hook %s: %w", name, err)
-	case len(values) == 0:
+	}
+	return r.writeHook(name, values)
+}
+
+// writeHook logs what a researcher's code has measured, if that is anything.
+func (r *run) writeHook(name string, values map[string]float64) error {
+	if len(values) == 0 {
 		return nil
 	}
 	row := &logging.Hook{Name: name, Extra: logging.Fields{}}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/logging"
@@ -38,7 +41,7 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 	if err := s.keepPrecisionOf(origin.Folder); err != nil {
 		return summary, err
 	}
-	defer abortWhenSlow(ctx, &s.Env)()
+	defer abortWhenSlow(ctx, s.Course.Tasks)()
 	r, err := assemble(host, s)
 	if err != nil {
 		return summary, orStop(ctx, err)
@@ -52,12 +55,12 @@ func Branch(ctx context.Context, host Host, origin Origin, s *Settings, command 
 
 	manifest := rundir.NewManifest(s.Stored(), command, r.platform())
 	manifest.BranchedAt = new(origin.Step)
-	if r.dir, err = rundir.Create(s.Out, cmp.Or(s.Name, s.Env.Name), manifest, host.Watcher.Warn); err != nil {
+	if r.dir, err = rundir.Create(s.Out, cmp.Or(s.Name, s.Course.Games()), manifest, host.Watcher.Warn); err != nil {
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, r.dir.Close()) }()
 	return r.proceed(ctx, nil, func() error {
-		if err := r.copyParentsLog(origin.Folder, checkpoint, logged.Header); err != nil {
+		if err := r.copyParentsLog(origin, checkpoint, logged.Header); err != nil {
 			return err
 		}
 		return r.copyBest(best)
@@ -78,35 +81,48 @@ func (r *run) takeOver(ctx context.Context, origin Origin, checkpoint rundir.Che
 	for i := range actors {
 		actors[i] = actors[i].Refit(i, parent.replayConfig(), r.replayConfig())
 	}
-	r.scaler.Gamma, r.LoggedSteps = scalerGamma, 0
+	r.scaler.Gamma, r.LoggedSteps, r.EndedBy = scalerGamma, 0, ""
 
 	// The branch's own settings decide what opens its first step, unless the parent had begun that already.
 	parent.Step = r.Step
 	if r.Pending == nil && r.Step > 0 && slices.Equal(r.Opening, parent.opening()) {
 		r.Opening = r.opening()
+	} else if origin.changesCourse(r.settings) {
+		return setting.Errorf("%s had begun its next step when it saved step %d, so a branch cannot change the task there; --keep-checkpoints saves in time", origin.Folder, r.Step)
 	}
 	r.Closing = slices.DeleteFunc(r.Closing, func(t task) bool { return t.hook() != "" && r.hooks[t.hook()] == nil })
 	// Scores compare only on equal lists of levels.
 	theirs, ours := origin.Settings.Watching, r.settings.Watching
 	if theirs.baselineEpisodes() != ours.baselineEpisodes() {
-		r.Closing = slices.Insert(r.Closing, 0, baselineTask, constantTask)
+		r.Trivial, r.FurtherTrivial = Trivial{Baselines: map[string]float64{}}, nil
 	}
-	if theirs.EvalEpisodes != ours.EvalEpisodes {
+	if theirs.EvalEpisodes != ours.EvalEpisodes || !slices.EqualFunc(origin.Settings.Course.Trained(), r.settings.Course.Trained(), sameTask) {
 		r.Validation = validation{}
 	}
-	r.Closing = slices.Insert(r.Closing, 0, checkpointTask)
+	r.Closing = slices.Insert(r.Closing, 0, checkpointTask, baselineTask, constantTask)
 	return orStop(ctx, r.restoreReplay(ctx, checkpoint, actors))
 }
+
+func sameTask(a, b Task) bool { return a.Name == b.Name }
 
 // parentOf describes a run that one with the given settings comes from, by its config row.
 func parentOf(s *Settings, logged logging.Config, step int, took string) logging.Parent {
 	return logging.Parent{Run: logged.Run, Env: logged.Env, Step: step, Took: took, Settings: setting.Differences(logged.Settings, s.Learning())}
 }
 
-// copyParentsLog begins the log with the parent's rows, under this run's id and seed, so that it stands alone.
-func (r *run) copyParentsLog(folder string, checkpoint rundir.Checkpoint, parent logging.Header) error {
+// copyParentsLog begins the log with the parent's rows, under this run's id and seed, so that it stands alone. If
+// only this run has several tasks, the rows that are about the parent's one are given its name.
+func (r *run) copyParentsLog(origin Origin, checkpoint rundir.Checkpoint, parent logging.Header) error {
 	const run, seed = `"run":%q`, `"seed":%d,"step"`
-	return rundir.ReadLog(folder, checkpoint, func(line []byte) error {
+	namesTask := len(origin.Settings.Course.Tasks) == 1 && len(r.settings.Course.Tasks) > 1
+	name, err := json.Marshal(r.settings.Course.Tasks[0].Name)
+	if err != nil {
+		return err
+	}
+	return rundir.ReadLog(origin.Folder, checkpoint, func(line []byte) error {
+		if namesTask && logging.IsAboutTask(gjson.GetBytes(line, "type").Str) && !gjson.GetBytes(line, "task").Exists() {
+			line = bytes.Replace(line, []byte(`,"seed":`), fmt.Appendf(nil, `,"task":%s,"seed":`, name), 1)
+		}
 		line = bytes.Replace(line, fmt.Appendf(nil, run, parent.Run), fmt.Appendf(nil, run, r.dir.Manifest.ID), 1)
 		line = bytes.Replace(line, fmt.Appendf(nil, seed, parent.Seed), fmt.Appendf(nil, seed, r.settings.Seed), 1)
 		_, err := r.dir.Log.Write(append(line, '\n'))

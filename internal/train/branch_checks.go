@@ -22,7 +22,7 @@ func (o Origin) check(s *Settings) error {
 	for _, name := range differences(theirs, ours) {
 		declared := cmp.Or(s.set.Lookup(name), o.Settings.set.Lookup(name))
 		if declared.Traits&setting.KeptByBranches != 0 || declared.Uses&setting.Play != 0 || declared.Topic == s.set.Lookup("env").Topic {
-			return setting.Errorf("a branch keeps its parent's games and replay, so --%s must stay %s; `--init-from %s` takes only the weights",
+			return setting.Errorf("a branch keeps its parent's replay, so --%s must stay %s; `--init-from %s` takes only the weights",
 				name, describe(theirs, name), o.Folder)
 		}
 	}
@@ -39,6 +39,11 @@ func (o Origin) check(s *Settings) error {
 		}
 	}
 	return o.checkChangesAct(s)
+}
+
+// changesCourse reports whether a branch has other stages than its parent.
+func (o Origin) changesCourse(s *Settings) bool {
+	return s.Course.StagesText != o.Settings.Course.StagesText
 }
 
 // checkChangesAct refuses a change that can no longer act. The branch would equal its parent, and pass for evidence that

@@ -21,7 +21,7 @@ func (l *lab) sibling() *lab {
 
 func (l *lab) branchFrom(parent *lab, step int, changes string) error {
 	given := append(assignments(changes), config.Assignment{Key: "out", Text: l.dir})
-	both, err := l.catalog().ForBranch(parent.dir, must(rundir.ReadManifest(parent.dir)), given, l.Warn)
+	both, err := l.catalog().ForBranch(parent.dir, must(rundir.ReadManifest(parent.dir)), step, given, l.Warn)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func TestABranchThatCannotWorkIsRefused(t *testing.T) {
 		"dueling=false":   "--dueling is true there and false here, so the weights have no float32 tensor head.output.weight",
 		"layer-norm=true": "--layer-norm is false there and true here",
 		"num-envs=8":      "--num-envs must stay 4",
-		"mode=hard":       "--mode must stay easy",
+		"action-repeat=2": "--action-repeat must stay 1",
 		"reward=raw":      "--reward must stay clip",
 		"reset-at=200":    "would never happen",
 	} {

@@ -25,7 +25,7 @@ const (
 
 	loopFile, loopVersion = "loop", 1
 	// Each component's files have its own prefix.
-	agentPrefix, auxiliaryPrefix, hookPrefix = "agent.", "auxiliary.", "hook."
+	agentPrefix, auxiliaryPrefix, hookPrefix, samplerPrefix = "agent.", "auxiliary.", "hook.", "sampler."
 )
 
 // vectorFiles names the file of each of the learner's flat vectors.
@@ -52,6 +52,9 @@ func (r *run) components() map[string]agent.Stateful {
 	components := map[string]agent.Stateful{agentPrefix: r.agent}
 	if r.needs.Auxiliaries != nil {
 		components[auxiliaryPrefix] = r.needs.Auxiliaries
+	}
+	if r.curriculum != nil {
+		components[samplerPrefix+string(r.settings.LevelChoice.Strategy)+"."] = r.curriculum
 	}
 	for name, hook := range r.hooks {
 		if stateful, ok := hook.(agent.Stateful); ok {

@@ -2,26 +2,52 @@ package train
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/evaluate"
+	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/logging"
 )
 
-// evaluate plays a block of all three splits and logs them. The log gets nothing until all has been played.
-func (r *run) evaluate(ctx context.Context, trigger string, block, episodes int) ([]*logging.Eval, error) {
-	result, err := r.evaluator.Evaluate(ctx, evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Block: block, Step: r.Step, Trigger: trigger})
-	if err != nil {
-		return nil, gameFailure(err)
+// evaluation is a block of all three splits of some tasks. The log gets none of it until all has been played.
+type evaluation map[int]evaluate.Result
+
+// everyTask returns the indices of all the run's tasks.
+func (r *run) everyTask() (tasks []int) {
+	for task := range r.settings.Course.Tasks {
+		tasks = append(tasks, task)
 	}
-	for _, row := range result.Splits {
-		if trigger == logging.TriggerPeriodic && row.Split == logging.SplitValidation {
-			row.Best = new(r.Validation.add(r.Step, row.ReturnMean.Float()))
-			row.ReturnSmoothed = logging.Num(r.Validation.Smoothed)
+	return tasks
+}
+
+func (r *run) evaluate(ctx context.Context, tasks []int, trigger string, block, episodes int) (evaluation, error) {
+	all, results := r.settings.Course.Tasks, evaluation{}
+	for i, task := range tasks {
+		request := evaluate.Request{Splits: environment.Splits(), Episodes: episodes, Block: block, Step: r.Step, Trigger: trigger}
+		if same := slices.IndexFunc(tasks[:i], func(earlier int) bool { return all[earlier].Env.SameGame(all[task].Env) }); same >= 0 {
+			request.Played = results[tasks[same]]
+		}
+		err := r.players.useOnly(task)
+		if err == nil {
+			results[task], err = r.evaluators[task].Evaluate(ctx, request)
+		}
+		if err != nil {
+			return nil, orStop(ctx, gameFailure(err))
 		}
 	}
-	return result.Splits, r.write(slices.Concat(asRows(result.Episodes), asRows(result.Splits), asRows(result.Confusions))...)
+	return results, nil
+}
+
+func (r *run) logEvaluation(results evaluation) error {
+	for _, task := range r.everyTask() {
+		result := results[task]
+		if err := r.writeOf(task, slices.Concat(asRows(result.Episodes), asRows(result.Splits), asRows(result.Confusions))...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func asRows[R logging.Row](list []R) (rows []logging.Row) {
@@ -32,7 +58,12 @@ func asRows[R logging.Row](list []R) (rows []logging.Row) {
 }
 
 func (r *run) evaluatePeriodically(ctx context.Context) error {
-	if _, err := r.evaluate(ctx, logging.TriggerPeriodic, r.Evaluations, r.settings.Watching.EvalEpisodes); err != nil {
+	results, err := r.evaluate(ctx, r.everyTask(), logging.TriggerPeriodic, r.Evaluations, r.settings.Watching.EvalEpisodes)
+	if err != nil {
+		return err
+	}
+	score := r.judge(results)
+	if err := r.logEvaluation(results); err != nil {
 		return err
 	}
 	r.Evaluations++
@@ -41,75 +72,74 @@ func (r *run) evaluatePeriodically(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.Step >= r.clock.End {
-		return nil // the end logs every level
+	if err := r.endIfDue(score); err != nil || r.ended() { // the end logs every level
+		return err
 	}
 	return r.logLevels(false)
 }
 
+// judge returns a periodic evaluation's validation score, and marks its rows if that is the best. With several tasks
+// to train on, the score is their mean, normalised if each has a scale.
+func (r *run) judge(results evaluation) (score float64) {
+	var rows []*logging.Eval
+	var returns, normalized []float64
+	for i, task := range r.settings.Course.Trained() {
+		row := results[i].Split(logging.SplitValidation)
+		rows, returns = append(rows, row), append(returns, row.ReturnMean.Float())
+		normalized = append(normalized, task.Env.Normalized(row.ReturnMean.Float()))
+	}
+	if score = stats.Mean(normalized); len(rows) == 1 || math.IsNaN(score) {
+		score = stats.Mean(returns)
+	}
+	best := r.Validation.add(r.Step, score)
+	for _, row := range rows {
+		row.Best = new(best)
+	}
+	if len(rows) == 1 {
+		rows[0].ReturnSmoothed = logging.Num(r.Validation.Smoothed)
+	}
+	return score
+}
+
+// evaluateFirstBlock plays and logs the start of each list, which is the same every time.
+func (r *run) evaluateFirstBlock(ctx context.Context, tasks []int, trigger string, episodes int) (evaluation, error) {
+	results, err := r.evaluate(ctx, tasks, trigger, 0, episodes)
+	if err != nil {
+		return nil, err
+	}
+	return results, r.logEvaluation(results)
+}
+
 func (r *run) evaluateReset(ctx context.Context, trigger string) error {
-	_, err := r.evaluate(ctx, trigger, 0, r.settings.Watching.EvalEpisodes)
+	_, err := r.evaluateFirstBlock(ctx, r.everyTask(), trigger, r.settings.Watching.EvalEpisodes)
 	return err
 }
 
-// baselineEpisodes returns the length of the longest lists that the run evaluates.
-func (w Watching) baselineEpisodes() int {
-	if w.EvalEvery > 0 || w.EvalResets {
-		return max(w.FinalEpisodes, w.EvalEpisodes)
-	}
-	return w.FinalEpisodes
+// evaluateStage plays the tasks of the stage that is ending, on the levels on which the run's end will play them.
+func (r *run) evaluateStage(ctx context.Context) error {
+	_, err := r.evaluateFirstBlock(ctx, r.stage().Tasks, logging.TriggerStage, r.settings.Watching.FinalEpisodes)
+	return err
 }
 
-// measureBaseline plays a random policy on those lists.
-func (r *run) measureBaseline(ctx context.Context) error {
-	episodes := r.settings.Watching.baselineEpisodes()
-	if episodes == 0 {
-		return nil
-	}
-	baselines, confusions, err := r.evaluator.Random(ctx, episodes)
-	if err != nil {
-		return gameFailure(err)
-	}
-	for _, row := range baselines {
-		r.Baselines[row.Split] = row.ReturnMean.Float()
-	}
-	return r.write(append(asRows(baselines), asRows(confusions)...)...)
-}
-
-// measureConstant plays the best constant action on the test list.
-func (r *run) measureConstant(ctx context.Context) error {
-	row, err := r.evaluator.BestConstant(ctx, r.settings.Watching.baselineEpisodes())
-	if row == nil {
-		r.Constant = nil // a branch may play fewer episodes than its parent
-		return gameFailure(err)
-	}
-	r.Constant = &Constant{Action: row.Action, Return: row.ReturnMean.Float()}
-	return r.write(row)
-}
-
-// Constant is the best constant action, with its mean return on test levels.
-type Constant struct {
-	Action int     `json:"action"`
-	Return float64 `json:"return_mean"`
-}
-
-// validation follows the smoothed validation return, E ← 0.7E + 0.3R, from the first R.
+// validation follows the smoothed validation score, E ← 0.7E + 0.3R, from the first R.
 type validation struct {
-	Smoothed float64 `json:"smoothed"`
-	Best     float64 `json:"best"`
-	BestStep int     `json:"best_step"` // 0 before the first evaluation
+	Smoothed  float64 `json:"smoothed"`
+	Best      float64 `json:"best"`
+	BestStep  int     `json:"best_step"`            // 0 before the first evaluation
+	SinceBest int     `json:"since_best,omitempty"` // evaluations
 }
 
-// add reports whether a mean return lifts E strictly above its best.
-func (v *validation) add(step int, mean float64) (best bool) {
+// add reports whether a score lifts E strictly above its best.
+func (v *validation) add(step int, score float64) (best bool) {
 	if v.BestStep == 0 {
-		*v = validation{mean, mean, step}
+		*v = validation{Smoothed: score, Best: score, BestStep: step}
 		return true
 	}
-	v.Smoothed += 0.3 * (mean - v.Smoothed) // in this form a steady return leaves E exactly as it is
+	v.Smoothed += 0.3 * (score - v.Smoothed) // in this form a steady return leaves E exactly as it is
 	if v.Smoothed <= v.Best {
+		v.SinceBest++
 		return false
 	}
-	v.Best, v.BestStep = v.Smoothed, step
+	v.Best, v.BestStep, v.SinceBest = v.Smoothed, step, 0
 	return true
 }

@@ -19,23 +19,35 @@ type Summary struct {
 	Time     float64 `json:"time"`
 	Updates  int     `json:"updates"`
 	Episodes int     `json:"episodes"`
-	// ReturnMean is that of the last 100 training episodes.
+	// ReturnMean is that of the last 100 training episodes of the last stage, or null if that is a mixture.
 	ReturnMean logging.Number `json:"return_mean"`
 	BestStep   logging.Number `json:"best_step"`
+	// EndedBy names the setting that ended the run before its --steps, if one did.
+	EndedBy string `json:"ended_by,omitempty"`
+	// Scores are those of the task that the run trains on. They are empty if it trains on several.
+	Scores
+	// Tasks holds every task's scores, by name, if there are several.
+	Tasks map[string]Scores `json:"tasks,omitempty"`
+
+	Folder         string `json:"-"`
+	RecentEpisodes int    `json:"-"` // behind ReturnMean
+}
+
+// Scores are a task's at the end of a run.
+type Scores struct {
 	// Final holds the final eval rows, and Random a random policy's mean return, by split.
 	Final    map[string]*logging.Eval `json:"final"`
 	Random   map[string]float64       `json:"random"`
 	Constant *Constant                `json:"constant"` // null where it is not measured
-
-	Folder string `json:"-"`
 }
 
 // finish makes the final evaluation, and closes the log and the folder.
-func (r *run) finish(ctx context.Context) (Summary, error) {
+func (r *run) finish(ctx context.Context) (_ Summary, err error) {
+	course := &r.settings.Course
 	s := Summary{
-		Format: summaryFormat, Run: r.dir.Manifest.ID, Env: r.settings.Env.Name, Seed: r.settings.Seed, Step: r.Step,
+		Format: summaryFormat, Run: r.dir.Manifest.ID, Env: course.Games(), Seed: r.settings.Seed, Step: r.Step,
 		Updates: r.agent.Updates(), Episodes: r.Episodes, ReturnMean: logging.Num(stats.Mean(r.RecentReturns)),
-		Final: map[string]*logging.Eval{}, Random: r.Baselines, Constant: r.Constant, Folder: r.dir.Path,
+		EndedBy: r.EndedBy, Scores: Scores{Final: map[string]*logging.Eval{}, Random: map[string]float64{}}, Folder: r.dir.Path, RecentEpisodes: len(r.RecentReturns),
 	}
 	if s.Updates == 0 {
 		r.host.Watcher.Warn("the run made no update, so its scores are those of an untrained network; it needs more --steps")
@@ -43,13 +55,19 @@ func (r *run) finish(ctx context.Context) (Summary, error) {
 	if best := r.Validation.BestStep; best > 0 {
 		s.BestStep = logging.Num(float64(best))
 	}
-	if r.settings.Watching.FinalEpisodes > 0 {
-		rows, err := r.evaluate(ctx, logging.TriggerFinal, 0, r.settings.Watching.FinalEpisodes)
-		if err != nil {
+	var final evaluation
+	if episodes := r.settings.Watching.FinalEpisodes; episodes > 0 {
+		if final, err = r.evaluateFirstBlock(ctx, r.everyTask(), logging.TriggerFinal, episodes); err != nil {
 			return s, err
 		}
-		for _, row := range rows {
-			s.Final[row.Split] = row
+	}
+	if len(course.Trained()) == 1 {
+		s.Scores = r.scores(0, final)
+	}
+	if len(course.Tasks) > 1 {
+		s.Tasks = map[string]Scores{}
+		for i, task := range course.Tasks {
+			s.Tasks[task.Name] = r.scores(i, final)
 		}
 	}
 	if err := r.logLevels(true); err != nil {
@@ -57,4 +75,12 @@ func (r *run) finish(ctx context.Context) (Summary, error) {
 	}
 	s.Time = r.seconds()
 	return s, r.dir.Finish(s.Step, s.Time, s)
+}
+
+func (r *run) scores(task int, final evaluation) Scores {
+	scores := Scores{Final: map[string]*logging.Eval{}, Random: r.trivial(task).Baselines, Constant: r.trivial(task).Constant}
+	for _, row := range final[task].Splits {
+		scores.Final[row.Split] = row
+	}
+	return scores
 }

@@ -17,8 +17,8 @@ type Frozen struct {
 	policy *policy
 }
 
-// OpenFrozen loads a run's [rundir.Latest] or [rundir.Best] weights. The run may still be training.
-// The settings are those of its manifest, as they are to hold on this machine.
+// OpenFrozen loads the weights that [rundir.ReadCheckpoint] finds. The run may still be training.
+// The settings are those of its manifest for one task, as they are to hold on this machine.
 func OpenFrozen(host Host, path, which string, s *Settings) (*Frozen, error) {
 	checkpoint, err := rundir.ReadCheckpoint(path, which, weightsFile, scalerFile, targetFile)
 	if err != nil {
@@ -34,7 +34,7 @@ func OpenFrozen(host Host, path, which string, s *Settings) (*Frozen, error) {
 	if err := p.loadPolicy(checkpoint); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s does not fit these observations and actions: %w", path, err), p.close())
 	}
-	return &Frozen{Evaluator: p.evaluator, Settings: s, Step: checkpoint.Step, policy: p}, nil
+	return &Frozen{Evaluator: p.evaluators[0], Settings: s, Step: checkpoint.Step, policy: p}, nil
 }
 
 // Close frees the network and the environments.

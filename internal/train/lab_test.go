@@ -107,9 +107,12 @@ func (l *lab) Progress(task string, done, _ int) {
 func (l *lab) host() (context.Context, train.Host) {
 	ctx, stop := context.WithCancelCause(l.Context())
 	l.stop = stop
-	open := func(*environment.Settings) (envwrap.Env, error) {
+	open := func(e *environment.Settings) (envwrap.Env, error) {
 		if l.game != nil {
 			return l.game(), nil
+		}
+		if e.Name == "maze" {
+			return shifted{l.env()}, nil
 		}
 		return l.env(), nil
 	}

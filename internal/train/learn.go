@@ -2,6 +2,7 @@ package train
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/dqn/dqn/agent"
@@ -12,7 +13,7 @@ import (
 func (r *run) learn(method func(agent.Replay) error) error {
 	defer r.perf.learn.time()()
 	buffer := &lentReplay{Buffer: r.replay, timer: &r.perf.sample}
-	if !r.settings.Env.Unlimited() {
+	if !slices.ContainsFunc(r.settings.Course.Trained(), func(t Task) bool { return t.Env.Unlimited() }) {
 		buffer.samples = r.Samples
 	}
 	return method(buffer)

@@ -2,13 +2,11 @@ package train
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/environment"
-	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/levelsampler"
-	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -19,16 +17,22 @@ type LevelChoice struct {
 	Transform                              levelsampler.Transform
 	Alpha, Temperature, Staleness, MinSeen float64
 	Refresh                                string
+
+	own agent.Constructors[agent.LevelSampler] // a researcher's samplers
 }
 
 // The values of --plr-refresh.
 const byRollout, byEpisode = "rollout", "episode"
 
-func (c *LevelChoice) declare(set *setting.Set, scores []agent.Component[agent.LevelScore]) {
+func (c *LevelChoice) declare(set *setting.Set, parts agent.Extensions) {
 	strategies := []levelsampler.Strategy{levelsampler.Uniform, levelsampler.Sequential, levelsampler.Prioritized}
+	for _, name := range agent.Names(parts.LevelSamplers) {
+		strategies = append(strategies, levelsampler.Strategy(name))
+	}
 	setting.Choice(set, &c.Strategy, "level-sampler", "uniform", strategies, "how each training episode's level is chosen")
+	c.own = agent.DeclareAll(set, "level-sampler", parts.LevelSamplers, func(name string) bool { return name == string(c.Strategy) })
 	set = set.When(func() bool { return c.Strategy == levelsampler.Prioritized }, "without --level-sampler plr")
-	c.Score.Declare(set, "plr-score", "value-l1", scores, "what makes a level worth replaying")
+	c.Score.Declare(set, "plr-score", "value-l1", parts.LevelScores, "what makes a level worth replaying")
 	set.Float(new(float64), "plr-lambda", "0.95", setting.Between(0, 1), "λ of the advantages in a score; by default the agent's own, if it has --lambda").
 		When(func() bool { return slices.Contains([]string{"value-l1", "gae", "positive-value-loss"}, c.Score.Name) }, "with a --plr-score that has no advantages").
 		Implied(func() string {
@@ -52,24 +56,59 @@ func (c *LevelChoice) scored(estimates agent.Estimates) bool {
 	return estimates.Values || c.Strategy == levelsampler.Prioritized
 }
 
-// open returns a sampler of the training levels, and the score to give it for each episode.
-func (c *LevelChoice) open(env *environment.Settings, run agent.Run) (*levelsampler.Sampler, agent.LevelScore, error) {
-	if env.Unlimited() && c.Strategy == levelsampler.Prioritized {
-		return nil, nil, errors.New("--level-sampler plr replays levels, so it cannot work with --num-levels 0 (unlimited); give a number of levels")
+// followsOrder reports whether the order of a list of levels may matter.
+func (c *LevelChoice) followsOrder() bool {
+	return c.Strategy != levelsampler.Uniform && c.Strategy != levelsampler.Prioritized
+}
+
+// chooser is what chooses a run's levels.
+type chooser struct {
+	sampler    *levelsampler.Sampler // keeps the levels' records, whoever chooses
+	score      agent.LevelScore      // of an episode, for the sampler
+	curriculum agent.LevelSampler    // nil unless a researcher's own sampler chooses
+}
+
+// open returns a chooser for the first stage.
+func (c *LevelChoice) open(course *Course, run agent.Run) (ch chooser, err error) {
+	if err := c.check(course); err != nil {
+		return ch, err
 	}
 	// Without level replay the default score is only logged, and an agent without values has none.
-	score := func(*levelsampler.Trace) float64 { return 0 }
+	ch.score = func(*levelsampler.Trace) float64 { return 0 }
 	if c.scored(run.Estimates) {
-		var err error
-		if score, err = c.Score.New(run); err != nil {
-			return nil, nil, err
+		if ch.score, err = c.Score.New(run); err != nil {
+			return ch, err
 		}
 	}
-	sampler, err := levelsampler.New(levelsampler.Config{
-		Levels: env.Split(logging.SplitTrain), Strategy: c.Strategy, Untracked: env.Unlimited(), Gamma: run.Gamma, Alpha: c.Alpha,
+	config := levelsampler.Config{
+		Strategy: c.Strategy, Gamma: run.Gamma, Alpha: c.Alpha,
 		Transform: c.Transform, Temperature: c.Temperature, Staleness: c.Staleness, MinSeen: c.MinSeen, Hold: c.holdsScores(),
-	})
-	return sampler, score, err
+	}
+	config.Levels, config.Untracked = course.levels(0)
+	if construct := c.own[string(c.Strategy)]; construct != nil {
+		config.Strategy = levelsampler.Uniform
+		if ch.curriculum, err = construct(run); err != nil {
+			return ch, fmt.Errorf("--level-sampler %s: %w", c.Strategy, err)
+		}
+	}
+	ch.sampler, err = levelsampler.New(config)
+	return ch, err
+}
+
+// check refuses a course that this choice of levels would not follow.
+func (c *LevelChoice) check(course *Course) error {
+	unlimited := slices.ContainsFunc(course.Trained(), func(t Task) bool { return t.Env.Unlimited() })
+	for _, stage := range course.Stages {
+		switch {
+		case unlimited && c.Strategy == levelsampler.Prioritized:
+			return errors.New("--level-sampler plr replays levels, so it cannot work with --num-levels 0 (unlimited); give a number of levels")
+		case unlimited && c.Strategy == levelsampler.Sequential && len(stage.Tasks) > 1:
+			return errors.New("--level-sampler sequential would never get past a task's unlimited levels; give --num-levels")
+		case c.Strategy != levelsampler.Uniform && slices.Min(stage.Weights) != slices.Max(stage.Weights):
+			return fmt.Errorf("--level-sampler %s chooses among the tasks itself, so their weights would have no effect", c.Strategy)
+		}
+	}
+	return nil
 }
 
 func (c *LevelChoice) holdsScores() bool {
@@ -78,57 +117,8 @@ func (c *LevelChoice) holdsScores() bool {
 
 // releaseScores has level replay go by the scores that it has held back, if a rollout has just ended.
 func (r *run) releaseScores() {
-	began := 0 // the first rollout
-	if n := len(r.EmptiedAt); n > 0 {
-		began = r.EmptiedAt[n-1]
-	}
+	began := slices.Max(append([]int{r.ClearedAt}, r.EmptiedAt...)) // the first rollout
 	if r.settings.LevelChoice.holdsScores() && r.clock.Due(r.Step-began, r.clock.Stride*max(r.needs.Rollout, 1)) {
 		r.sampler.Release()
 	}
-}
-
-// largeSet is the most levels of which every one is logged every time.
-const largeSet = 1000
-
-// logLevels writes a row for each level visited, and the sampler's row.
-func (r *run) logLevels(atEnd bool) error {
-	if r.settings.Env.Unlimited() {
-		return nil
-	}
-	all := atEnd || r.settings.Env.Split(logging.SplitTrain).Len() <= largeSet
-	distribution, held, num := r.sampler.Probabilities(), r.replay.LevelCounts(), logging.Num
-	sampled := 0.0
-	for _, count := range r.Samples {
-		sampled += float64(count)
-	}
-
-	var rows []logging.Row
-	var samples, returns, gaps []float64 // of the levels with an episode
-	for i, level := range r.sampler.State().Levels {
-		row := &logging.Level{
-			Level: level.ID, Episodes: level.Episodes, Probability: num(distribution.Tracked[i]),
-			ReplayShare: num(stats.Ratio(float64(held[level.ID]), float64(r.replay.Len()))),
-			SampleShare: num(stats.Ratio(float64(r.Samples[level.ID]), sampled)),
-		}
-		if episodes := float64(level.Episodes); episodes > 0 {
-			row.ReturnMean, row.ReturnLast = num(level.ReturnSum/episodes), num(level.ReturnLast)
-			if r.needs.Estimates.Values {
-				row.ValueGapMean, row.ValueGapAlongMean = num(level.ValueGapSum/episodes), num(stats.Ratio(level.GapAlongSum, float64(level.GapAlongCount)))
-			}
-			if level.Seen() && r.settings.LevelChoice.scored(r.needs.Estimates) {
-				row.Score = num(level.Score)
-			}
-			samples = append(samples, float64(r.Samples[level.ID]))
-			returns, gaps = append(returns, row.ReturnMean.Float()), append(gaps, row.ValueGapMean.Float())
-		}
-		if logged, ok := r.LoggedEpisodes[level.ID]; all || !ok || logged != level.Episodes {
-			r.LoggedEpisodes[level.ID] = level.Episodes
-			rows = append(rows, row)
-		}
-	}
-	return r.write(append(rows, &logging.Sampler{
-		Entropy: num(distribution.Entropy), SeenFraction: num(distribution.Seen),
-		SampleReturnCorrelation:   num(stats.Correlation(samples, returns)),
-		SampleValueGapCorrelation: num(stats.Correlation(samples, gaps)),
-	})...)
 }

@@ -52,7 +52,11 @@ func (r *run) loadCheckpoint(c rundir.Checkpoint, parent *policy) ([]replay.Stat
 		return nil, fmt.Errorf("it has %d actors, and %s has %d", len(s.Replay), rundir.ManifestFile, r.actors.Len())
 	}
 	r.state, r.elapsed = s.Loop, s.Seconds
+	if r.Stage >= len(r.settings.Course.Stages) {
+		return nil, fmt.Errorf("it is in stage %d, and the settings have %d", r.Stage+1, len(r.settings.Course.Stages))
+	}
 	r.sampler.Restore(s.Sampler)
+	r.sampler.SetLevels(r.settings.Course.levels(r.Stage))
 	r.agent.Model().SetStep(r.Step)
 
 	learnt, err := r.agent.Model().State() // which says whether there is a target network

@@ -15,7 +15,7 @@ func (r *run) loop(ctx context.Context) error {
 		if err := r.work(ctx, &r.Closing); err != nil {
 			return err
 		}
-		if r.Step >= r.clock.End {
+		if r.ended() {
 			return nil
 		}
 		if pause := r.settings.StopAt; pause > 0 && r.Step >= pause {
@@ -23,6 +23,9 @@ func (r *run) loop(ctx context.Context) error {
 		}
 		if err := r.work(ctx, &r.Opening); err != nil {
 			return err
+		}
+		if err := r.startEpisodes(); err != nil { // in place of any that a new stage has abandoned
+			return orStop(ctx, err)
 		}
 		if err := r.vectorStep(ctx); err != nil {
 			return err
@@ -48,7 +51,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 		}
 	}
 
-	actions := r.evaluator.Actions(decisions)
+	actions := r.evaluators[0].Actions(decisions)
 	var steps []envwrap.Step
 	var simulateErr error
 	r.stepping.Each(2, func(job int) {
@@ -65,6 +68,7 @@ func (r *run) vectorStep(ctx context.Context) (err error) {
 
 	r.Step, r.Pending = r.Step+r.clock.Stride, nil
 	r.agent.Model().SetStep(r.Step)
+	r.countSteps()
 	outcomes, err := r.store(decisions, actions, steps)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/dqn/dqn/envwrap"
+	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/logging"
@@ -32,8 +33,8 @@ func UncompressedBytes(spec envwrap.Spec) float64 {
 // EstimateReplay returns the bytes that a run's replay will likely need, as the run itself measures
 // them. It plays the environment briefly, and opens no agent.
 func EstimateReplay(s *Settings) (_ float64, err error) {
-	p := &policy{settings: s, seed: seed.Seed(s.Seed)}
-	if p.players, err = envwrap.NewVector(s.Env.OpenGame, s.Env.Wrapping(), 1, nil); err != nil {
+	p := &policy{host: Host{OpenEnv: (*environment.Settings).OpenGame}, settings: s, seed: seed.Seed(s.Seed)}
+	if p.players, err = p.openSeats(1); err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, p.players.Close()) }()
@@ -47,9 +48,13 @@ func EstimateReplay(s *Settings) (_ float64, err error) {
 // checkMemory estimates the bytes that the replay will likely need and may at worst, and refuses a run that would die
 // of that, or of its updates, hours in.
 func (p *policy) checkMemory() (likely, worst float64, err error) {
-	each, err := p.bytesPerTransition()
-	if err != nil {
-		return 0, 0, err
+	var each float64
+	for task := range p.settings.Course.Trained() { // any one may come to fill the replay
+		bytes, err := p.bytesPerTransition(task)
+		if err != nil {
+			return 0, 0, err
+		}
+		each = max(each, bytes)
 	}
 	held := float64(min(p.needs.Capacity, p.settings.Clock().End/p.settings.Env.ActionRepeat))
 	worstEach := max(each, UncompressedBytes(p.net.Input))
@@ -99,9 +104,12 @@ func (p *policy) shardFlags() string {
 	return "--threads"
 }
 
-// bytesPerTransition stores a short random rollout on the first training levels, and measures it. The first step
+// bytesPerTransition stores a short random rollout on a task's first training levels, and measures it. The first step
 // counts neither in time nor in bytes: it waits for the game to load, and makes the replay's tables.
-func (p *policy) bytesPerTransition() (float64, error) {
+func (p *policy) bytesPerTransition(task int) (float64, error) {
+	if err := errors.Join(p.players.use(0, task), p.players.closeIdle(nil)); err != nil {
+		return 0, err
+	}
 	shape := p.replayConfig()
 	shape.Actors, shape.Window, shape.Capacity = 1, 1, rolloutSteps
 	buffer, err := replay.New(shape)
@@ -110,7 +118,7 @@ func (p *policy) bytesPerTransition() (float64, error) {
 	}
 	defer buffer.Close()
 
-	env, levels := p.players.At(0), p.settings.Env.Split(logging.SplitTrain)
+	env, levels := p.players.At(0), p.settings.Course.Tasks[task].Env.Split(logging.SplitTrain)
 	low, high := env.Bounds()
 	var steps, firstBytes int
 	var until time.Time

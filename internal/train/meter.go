@@ -62,7 +62,10 @@ func (r *run) logTraining() error {
 	if r.needs.Auxiliaries != nil {
 		r.needs.Auxiliaries.Report(row)
 	}
-	return r.write(row, r.perfRow())
+	if err := r.write(row, r.perfRow()); err != nil {
+		return err
+	}
+	return r.logCurriculum()
 }
 
 // spreadFields returns the values of [agent.SpreadFields].

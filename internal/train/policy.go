@@ -5,9 +5,7 @@ import (
 	"errors"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/crew"
-	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/seed"
 	"github.com/dqn/dqn/learner"
@@ -18,24 +16,24 @@ import (
 
 // policy is an agent with games to play: all that an evaluation needs.
 type policy struct {
-	host      Host
-	settings  *Settings
-	seed      seed.Seed
-	threads   *crew.Crew // for the games and the agent together
-	described agent.Run  // what the agent was told
-	needs     agent.Plan
-	agent     agent.Agent
-	net       *nn.Network
-	scaler    *normalize.RewardScaler
-	start     []float32       // the first weights; see startWeights
-	players   *envwrap.Vector // for evaluations, so that the actors' episodes are left alone
-	evaluator *evaluate.Evaluator
+	host       Host
+	settings   *Settings
+	seed       seed.Seed
+	threads    *crew.Crew // for the games and the agent together
+	described  agent.Run  // what the agent was told
+	needs      agent.Plan
+	agent      agent.Agent
+	net        *nn.Network
+	scaler     *normalize.RewardScaler
+	start      []float32             // the first weights; see startWeights
+	players    *seats                // for evaluations, so that the actors' episodes are left alone
+	evaluators []*evaluate.Evaluator // by task; the players must be at that task for one to play
 }
 
 func openPolicy(host Host, s *Settings) (_ *policy, err error) {
 	p := &policy{host: host, settings: s, seed: seed.Seed(s.Seed), scaler: normalize.NewRewardScaler(s.Env.Actors, cmp.Or(s.ScaleGamma, s.Gamma))}
 	p.threads = crew.OnCores(s.Learner.Workers())
-	if p.players, err = p.openVector(s.players()); err != nil {
+	if p.players, err = p.openSeats(s.players()); err != nil {
 		return nil, err
 	}
 	if err = p.planAgent(); err == nil {
@@ -44,9 +42,11 @@ func openPolicy(host Host, s *Settings) (_ *policy, err error) {
 	if err != nil {
 		return nil, errors.Join(err, p.players.Close())
 	}
-	p.evaluator = &evaluate.Evaluator{
-		Agent: p.agent, Plan: p.needs, Run: p.described, Env: &s.Env, Games: p.players, LearnerReward: p.learnerReward,
-		Progress: func(done, total int) { host.Watcher.Progress(Evaluating, done, total) },
+	for _, task := range s.Course.Tasks {
+		p.evaluators = append(p.evaluators, &evaluate.Evaluator{
+			Agent: p.agent, Plan: p.needs, Run: p.described, Env: task.Env, Games: p.players.Vector, LearnerReward: p.learnerReward,
+			Progress: func(done, total int) { host.Watcher.Progress(Evaluating, done, total) },
+		})
 	}
 	return p, nil
 }
@@ -65,17 +65,6 @@ func (p *policy) describe() agent.Run {
 	run.Estimates, run.Learner.Crew = p.needs.Estimates, p.threads
 	run.Low, run.High = p.players.At(0).Bounds()
 	return run
-}
-
-func (p *policy) openVector(n int) (*envwrap.Vector, error) {
-	env := &p.settings.Env
-	open := func() (envwrap.Env, error) { return p.host.OpenEnv(env) }
-	options := env.Wrapping()
-	options.FrameStack = p.settings.stack
-	if env.Family() != environment.Procgen { // calls into Python only wait, and those that wait together make a batch
-		return envwrap.NewVector(open, options, n, nil)
-	}
-	return envwrap.NewVector(open, options, n, p.threads)
 }
 
 func (p *policy) replayConfig() replay.Config {

@@ -27,7 +27,7 @@ func TestALossSeesTheRunsProgress(t *testing.T) {
 func TestSavedWeightsPlayAtTheProgressAtWhichTheyWereSaved(t *testing.T) {
 	l := fadingLab(t).train(brief + briefDQN + "net=mine steps=80")
 	ctx, host := l.host()
-	settings := must(l.catalog().ForEvaluation(l.dir, must(rundir.ReadManifest(l.dir)), nil, l.Warn)).Settings
+	settings := must(l.catalog().ForEvaluation(l.dir, must(rundir.ReadManifest(l.dir)), nil, l.Warn))[0].Settings
 	frozen := must(train.OpenFrozen(host, l.dir, rundir.Latest, &settings))
 	defer frozen.Close()
 	result := must(frozen.Evaluate(ctx, evaluate.Request{Splits: []string{"train"}, Episodes: 4, Step: frozen.Step}))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/replay"
 )
 
@@ -71,8 +72,8 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 		}
 	}
 	var done atomic.Int64
-	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
-		return r.replay.Restore(i, actors[i], simulator{Wrapped: env, beforeStep: func() error {
+	return r.actors.Each(func(i int, _ *envwrap.Wrapped) error {
+		return r.replay.Restore(i, actors[i], simulator{seats: r.actors, place: i, beforeStep: func() error {
 			if n := int(done.Add(1)); n%1024 == 0 || n == total {
 				r.host.Watcher.Progress(Restoring, n, total)
 			}
@@ -84,25 +85,34 @@ func (r *run) resimulate(ctx context.Context, actors []replay.State) error {
 // rejoin plays only the episodes in progress again. One that goes otherwise now is lost. But if a game cannot even
 // start, it may yet be mended, so that is an error.
 func (r *run) rejoin(ctx context.Context) error {
-	return r.actors.Each(func(i int, env *envwrap.Wrapped) error {
+	return r.actors.Each(func(i int, _ *envwrap.Wrapped) error {
 		stepped := false
-		err := r.replay.Rejoin(i, simulator{Wrapped: env, beforeStep: func() error {
+		err := r.replay.Rejoin(i, simulator{seats: r.actors, place: i, beforeStep: func() error {
 			stepped = true
 			return context.Cause(ctx)
 		}})
 		if err == nil || ctx.Err() != nil || !stepped && !errors.Is(err, replay.ErrDiverged) {
 			return err
 		}
-		r.replay.Observation(i, env.Observation())
+		r.replay.Observation(i, r.actors.At(i).Observation())
 		r.lost[i] = fmt.Errorf("%w; %w", err, envwrap.ErrEpisodeLost)
 		return nil
 	})
 }
 
-// simulator is an actor's environment as a [replay.Simulator].
+// simulator is an actor's games as a [replay.Simulator].
 type simulator struct {
-	*envwrap.Wrapped
+	seats      *seats
+	place      int
 	beforeStep func() error
+}
+
+func (s simulator) Start(key int) ([]byte, error) {
+	task, level := levelsampler.SplitKey(key)
+	if err := s.seats.use(s.place, task); err != nil {
+		return nil, err
+	}
+	return s.seats.At(s.place).Start(level)
 }
 
 func (s simulator) Step(index int, vector []float32) (replay.Step, error) {
@@ -110,6 +120,6 @@ func (s simulator) Step(index int, vector []float32) (replay.Step, error) {
 		return replay.Step{}, err
 	}
 	action := envwrap.Action{Index: index, Vector: vector}
-	step, err := s.Wrapped.Step(action)
+	step, err := s.seats.At(s.place).Step(action)
 	return replayStep(action, 0, step), err
 }

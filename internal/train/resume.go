@@ -37,7 +37,7 @@ func Resume(ctx context.Context, host Host, dir *rundir.Dir, s *Settings, emptyR
 	if err := s.keepPrecisionOf(dir.Path); err != nil {
 		return summary, err
 	}
-	defer abortWhenSlow(ctx, &s.Env)()
+	defer abortWhenSlow(ctx, s.Course.Tasks)()
 	r, err := assemble(host, s)
 	if err != nil {
 		return summary, orStop(ctx, err)
@@ -148,10 +148,7 @@ func (r *run) restore(ctx context.Context, checkpoint rundir.Checkpoint, emptyRe
 		r.elapsed = max(r.elapsed, end.Seconds)
 	}
 	if emptyReplay {
-		r.Pending = nil
-		clear(r.Playing)
-		clear(r.scaler.Returns)
-		r.agent.Restart(r.Step)
+		r.abandonEpisodes()
 		r.EmptiedAt, r.LoggedSteps = append(r.EmptiedAt, r.Step), 0
 		return nil
 	}

@@ -8,12 +8,10 @@ import (
 	"time"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/internal/crew"
 	"github.com/dqn/dqn/internal/evaluate"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/learner"
-	"github.com/dqn/dqn/levelsampler"
 	"github.com/dqn/dqn/logging"
 	"github.com/dqn/dqn/replay"
 	"github.com/dqn/dqn/setting"
@@ -34,17 +32,22 @@ type state struct {
 	Closing []task `json:"closing"`
 	Opening []task `json:"opening"`
 
+	Stage       int         `json:"stage,omitempty"`         // its index
+	StepsByTask map[int]int `json:"steps_by_task,omitempty"` // the actions of this stage, if it is a mixture
+	ClearedAt   int         `json:"cleared_at,omitempty"`    // the step at which a stage last cleared the replay
+	EndedBy     string      `json:"ended_by,omitempty"`      // the setting that has ended the run early
+
 	Frames frameStatistics `json:"frames,omitzero"`
 
 	// The rest only observes.
-	Meter          meter              `json:"meter"`
-	RecentReturns  []float64          `json:"recent_returns"`
-	Samples        map[int]int        `json:"samples"`         // transitions learnt from, by level
-	LoggedEpisodes map[int]int        `json:"logged_episodes"` // by level, at its last row
-	Baselines      map[string]float64 `json:"baselines"`       // a random policy's mean return, by split
-	Constant       *Constant          `json:"constant,omitempty"`
-	Evaluations    int                `json:"evaluations"` // periodic ones
-	Validation     validation         `json:"validation"`
+	Meter          meter               `json:"meter"`
+	RecentReturns  []float64           `json:"recent_returns"`
+	Samples        map[int]int         `json:"samples"`         // transitions learnt from, by the level's key
+	LoggedEpisodes map[int]int         `json:"logged_episodes"` // likewise, at its last row
+	Trivial                            // of the first task
+	FurtherTrivial map[string]*Trivial `json:"further_trivial,omitempty"` // of the others, by name
+	Evaluations    int                 `json:"evaluations"`               // periodic ones
+	Validation     validation          `json:"validation"`
 
 	LoggedSteps int              `json:"logged_steps"` // --steps in the last config row; 0 if a row is due
 	EmptiedAt   []int            `json:"emptied_at"`   // the steps at which the replay was given up
@@ -58,17 +61,16 @@ type sink interface{ Write(logging.Row) error }
 type run struct {
 	state
 	*policy
+	chooser
 
-	clock   agent.Clock
-	actors  *envwrap.Vector
-	lost    []error // by actor: why its episode cannot go on, until the next vector step has ended it
-	replay  *replay.Buffer
-	sampler *levelsampler.Sampler
-	score   agent.LevelScore
-	hooks   map[string]agent.Hook
-	plan    Plan
-	dir     *rundir.Dir
-	sinks   []sink
+	clock  agent.Clock
+	actors *seats
+	lost   []error // by actor: why its episode cannot go on, until the next vector step has ended it
+	replay *replay.Buffer
+	hooks  map[string]agent.Hook
+	plan   Plan
+	dir    *rundir.Dir
+	sinks  []sink
 
 	// stepping has the games step while the agent learns. It is the run's threads, unless that would leave a GPU waiting.
 	stepping *crew.Crew
@@ -89,13 +91,13 @@ func assemble(host Host, s *Settings) (_ *run, err error) {
 	if r.threads.Size() == 1 && !strings.HasPrefix(r.plan.Device, "cpu") {
 		r.stepping = crew.New(2)
 	}
-	if r.sampler, r.score, err = s.LevelChoice.open(&s.Env, r.describe()); err != nil {
+	if r.chooser, err = s.LevelChoice.open(&s.Course, r.describe()); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
 	if r.hooks, err = s.openHooks(r.describe()); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
-	if r.actors, err = r.openVector(s.Env.Actors); err != nil {
+	if r.actors, err = r.openSeats(s.Env.Actors); err != nil {
 		return nil, errors.Join(err, r.policy.close())
 	}
 	if r.plan.LikelyBytes, r.plan.WorstBytes, err = r.checkMemory(); err == nil {
@@ -112,7 +114,7 @@ func (r *run) initialize() error {
 	r.state = state{
 		Playing: make([]*evaluate.Episode, r.actors.Len()),
 		Closing: []task{baselineTask, constantTask},
-		Samples: map[int]int{}, LoggedEpisodes: map[int]int{}, Baselines: map[string]float64{},
+		Samples: map[int]int{}, LoggedEpisodes: map[int]int{}, Trivial: Trivial{Baselines: map[string]float64{}},
 	}
 	if r.settings.InitFrom != "" {
 		if err := r.takeWeights(); err != nil {
@@ -144,10 +146,21 @@ func (r *run) seconds() float64 {
 	return math.Round(1000*(r.elapsed+time.Since(r.started).Seconds())) / 1000
 }
 
-// write logs rows at the current step.
-func (r *run) write(rows ...logging.Row) error {
+// write logs rows about the whole run, at the current step.
+func (r *run) write(rows ...logging.Row) error { return r.writeAs(r.settings.Course.Games(), "", rows) }
+
+// writeOf logs rows about one task. They name it only if the run has several.
+func (r *run) writeOf(task int, rows ...logging.Row) error {
+	tasks := r.settings.Course.Tasks
+	if len(tasks) == 1 {
+		return r.writeAs(tasks[0].Env.Name, "", rows)
+	}
+	return r.writeAs(tasks[task].Env.Name, tasks[task].Name, rows)
+}
+
+func (r *run) writeAs(env, task string, rows []logging.Row) error {
 	for _, row := range rows {
-		*row.Head() = logging.Header{Run: r.dir.Manifest.ID, Env: r.settings.Env.Name, Seed: r.settings.Seed, Step: r.Step, Time: r.seconds()}
+		*row.Head() = logging.Header{Run: r.dir.Manifest.ID, Env: env, Task: task, Seed: r.settings.Seed, Step: r.Step, Time: r.seconds()}
 		for _, sink := range r.sinks {
 			if err := sink.Write(row); err != nil {
 				return err
@@ -164,9 +177,11 @@ func (r *run) writeConfig() error {
 		return nil
 	}
 	r.LoggedSteps = r.settings.Steps
-	return r.write(&logging.Config{
+	row := &logging.Config{
 		Format: logging.Format, Build: r.dir.Manifest.LatestPlatform().Build,
 		Settings: r.settings.Learning(), ReplayEmptiedAt: r.EmptiedAt, Name: r.settings.Name, Parents: r.Parents,
 		Repetition: r.settings.Env.Repetition(),
-	})
+	}
+	r.settings.Course.describe(r.clock, row)
+	return r.write(row)
 }

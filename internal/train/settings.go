@@ -29,7 +29,9 @@ type Settings struct {
 	Seed, Steps int
 	StopAt      int // 0 for never
 	Learner     learner.Options
-	Env         environment.Settings
+	Env         environment.Settings // of the first task
+	Course      Course
+	Ending      Ending
 
 	Gamma, ScaleGamma, RewardFactor float64
 	Reward                          string
@@ -72,6 +74,7 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 		When(func() bool { return s.InitFrom != "" }, "without --init-from")
 	s.Learner.Declare(run)
 	s.Env.Declare(set)
+	s.Course.declare(set.Topic("Several tasks"))
 
 	rewards := set.Topic("Rewards and observations")
 	rewards.Float(&s.Gamma, "gamma", "0.99", setting.Between(0, 1), "the discount from one action to the next")
@@ -85,8 +88,9 @@ func (s *Settings) Declare(set *setting.Set, definition agent.Definition, parts 
 	s.planAgent = definition.Declare(set.Topic("Agent"), parts)
 	s.Resets.Declare(set.Topic("Resets"))
 	s.Learner.Remedies.Declare(set.Topic("Other remedies for lost plasticity"))
-	s.LevelChoice.declare(set.Topic("Level choice"), parts.LevelScores)
+	s.LevelChoice.declare(set.Topic("Level choice"), parts)
 	s.declareWatching(set.Topic("Watching (0 turns one off)"))
+	s.Ending.declare(set.Topic("Ending early"), &s.Watching)
 	s.declareHooks(set.Topic("Hooks"), parts.Hooks)
 	set.SetDefaults(definition.Defaults)
 }
@@ -108,7 +112,7 @@ func (s *Settings) declareWatching(set *setting.Set) {
 		When(func() bool { return w.PlasticityEvery > 0 }, "with --plasticity-every 0")
 	set.Interval(&w.CheckpointEvery, "checkpoint-every", "15m", "steps (2M) or time (90s, 15m, 2h) between checkpoints").
 		In(setting.Process).For(setting.Resume)
-	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "N,…", "steps whose checkpoints stay, for `dqn branch`", setting.ParseStep).
+	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "N,…", "steps whose checkpoints stay, for `dqn branch` and `dqn eval`", setting.ParseStep).
 		In(setting.Process).For(setting.Resume)
 	set.Bool(&w.TensorBoard, "tensorboard", "false", "also write TensorBoard events into the run's folder").In(setting.Process)
 }
@@ -120,10 +124,19 @@ func (s *Settings) declareHooks(set *setting.Set, hooks []agent.Component[agent.
 	s.newHook = agent.DeclareAll(set, "hooks", hooks, func(name string) bool { return slices.Contains(s.Hooks, name) })
 }
 
-// Prepare checks what no setting can check alone. The environment must have been inspected.
+// PrepareEnv prepares the inspected environment, for these threads and this choice of levels.
+func (s *Settings) PrepareEnv(warn func(string)) error {
+	return s.Env.Prepare(s.Learner.Workers(), s.LevelChoice.followsOrder(), warn)
+}
+
+// Prepare checks what no setting can check alone. The course must have been filled, with every environment prepared.
 func (s *Settings) Prepare(warn func(string)) error {
-	if err := s.Env.Prepare(s.Learner.Workers(), s.LevelChoice.Strategy == levelsampler.Sequential, warn); err != nil {
+	if err := s.Course.check(s.Clock(), warn); err != nil {
 		return err
+	}
+	if s.Ending.on() && len(s.Course.Stages) > 1 {
+		return errors.New("a run with --stages cannot end early, since its validation return rises and falls with the task; " +
+			"give --end-at-return '' and --end-patience 0")
 	}
 	run := s.run(s.Env.Spec(), warn)
 	run.Low, run.High = s.Env.ActionBounds()
@@ -139,7 +152,7 @@ func (s *Settings) Prepare(warn func(string)) error {
 		return err
 	}
 	s.warnOfIdleSettings(warn)
-	if _, _, err := s.LevelChoice.open(&s.Env, run); err != nil {
+	if _, err := s.LevelChoice.open(&s.Course, run); err != nil {
 		return err
 	}
 	if _, err := s.openHooks(run); err != nil {
@@ -158,7 +171,7 @@ func (s *Settings) warnOfIdleSettings(warn func(string)) {
 			warn(fmt.Sprintf("--%s %d is past the run's end", given.flag, given.step))
 		}
 	}
-	if s.LevelChoice.Strategy == levelsampler.Prioritized && !s.Env.Unlimited() && s.Env.Split(logging.SplitTrain).Len() == 1 {
+	if s.LevelChoice.Strategy == levelsampler.Prioritized && len(s.Course.Trained()) == 1 && s.Env.Split(logging.SplitTrain).Len() == 1 {
 		warn("--level-sampler plr has only one level to choose from")
 	}
 }
@@ -191,7 +204,7 @@ func (s *Settings) run(spec envwrap.Spec, warn func(string)) agent.Run {
 	options.Warn, options.Rand = warn, seed.Seed(s.Seed).Stream
 	return agent.Run{
 		Spec: spec, Actors: s.Env.Actors, Players: s.players(), Clock: s.Clock(), Gamma: s.Gamma, ResetGap: s.Resets.Gap(s.Clock()),
-		LongestEpisode: s.Env.LongestEpisode(), Learner: options, Rand: options.Rand,
+		LongestEpisode: s.Course.longestEpisode(), Learner: options, Rand: options.Rand,
 		Normalize: s.NormalizeObservations, Injectable: s.Resets.InjectAt > 0,
 	}
 }

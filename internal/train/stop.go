@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/learner"
 )
@@ -75,12 +74,14 @@ func (r *run) recordFailure(err error) {
 const patience = 2 * time.Second
 
 // abortWhenSlow makes every call into the games fail soon after ctx ends. It returns the function that calls that off.
-func abortWhenSlow(ctx context.Context, env *environment.Settings) func() {
+func abortWhenSlow(ctx context.Context, tasks []Task) func() {
 	done := make(chan struct{})
 	release := context.AfterFunc(ctx, func() {
 		select {
 		case <-time.After(patience):
-			env.Abort()
+			for _, task := range tasks {
+				task.Env.Abort()
+			}
 		case <-done:
 		}
 	})

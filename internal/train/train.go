@@ -59,8 +59,7 @@ type Plan struct {
 	LikelyBytes, WorstBytes float64 // of the replay, once it is as full as it will be
 
 	// What a resumed run has measured already.
-	Baselines     map[string]float64 // a random policy's mean return by split
-	Constant      *Constant
+	Trivial       []Trivial // by task
 	RecentReturns []float64
 
 	Parents []logging.Parent
@@ -68,7 +67,7 @@ type Plan struct {
 
 // Start trains a new run to its end. It makes the run's folder only once everything else is in place.
 func Start(ctx context.Context, host Host, s *Settings, command []string) (summary Summary, err error) {
-	defer abortWhenSlow(ctx, &s.Env)()
+	defer abortWhenSlow(ctx, s.Course.Tasks)()
 	r, err := assemble(host, s)
 	if err != nil {
 		return summary, orStop(ctx, err)
@@ -78,7 +77,7 @@ func Start(ctx context.Context, host Host, s *Settings, command []string) (summa
 		return summary, err
 	}
 	manifest := rundir.NewManifest(s.Stored(), command, r.platform())
-	if r.dir, err = rundir.Create(s.Out, cmp.Or(s.Name, s.Env.Name), manifest, host.Watcher.Warn); err != nil {
+	if r.dir, err = rundir.Create(s.Out, cmp.Or(s.Name, s.Course.Games()), manifest, host.Watcher.Warn); err != nil {
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, r.dir.Close()) }()
@@ -107,7 +106,10 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, prepare func
 	}
 	r.startClocks()
 	r.plan.Folder, r.plan.Step, r.plan.Parents = r.dir.Path, r.Step, r.Parents
-	r.plan.Baselines, r.plan.Constant, r.plan.RecentReturns = r.Baselines, r.Constant, r.RecentReturns
+	r.plan.RecentReturns = r.RecentReturns
+	for _, task := range r.everyTask() {
+		r.plan.Trivial = append(r.plan.Trivial, *r.trivial(task))
+	}
 	r.host.Watcher.Begin(r.plan)
 
 	summary, err := r.complete(ctx)

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dqn/dqn/internal/environment"
+	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -34,10 +34,10 @@ type Console struct {
 	best       bool
 	confusion  []*logging.Confusion
 
-	// What a test score is shown beside.
-	random, constant logging.Number
-	env              *environment.Settings
-	ppoGame          string // the game, if the run plays it as OpenAI's PPO did
+	// tasks holds the run's by name, and its first under "" too. A plain run's rows name none.
+	tasks     map[string]*task
+	course    *train.Course
+	nameWidth int // of the longest, if there are several
 }
 
 // New returns a console that writes results to out, and all else to err.

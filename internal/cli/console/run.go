@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -15,38 +14,41 @@ import (
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/host"
 	"github.com/dqn/dqn/internal/report/published"
-	"github.com/dqn/dqn/internal/text/table"
 	"github.com/dqn/dqn/internal/torch"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/logging"
 )
 
+// task is one of a run's, with what its test score is shown beside.
+type task struct {
+	env              *environment.Settings
+	random, constant logging.Number
+	ppoGame          string // the game, if the run plays it as OpenAI's PPO did
+}
+
 // Begin implements [train.Watcher].
 func (c *Console) Begin(p train.Plan) {
-	s, env := p.Settings, &p.Settings.Env
-	levels := "unlimited levels"
-	if !env.Unlimited() {
-		levels = counted(env.Split(logging.SplitTrain).Len(), "level")
-	}
-	levels = cmp.Or(env.Repetition(), levels)
-	if env.Family() == environment.Procgen {
-		levels = env.Mode + ", " + levels
-	}
+	s := p.Settings
 	preset := "preset " + s.Preset
 	if s.Agent.Name != "dqn" {
 		preset += " of agent " + s.Agent.Name
 	}
-	c.Note(fmt.Sprintf("%s (%s), seed %d, %s, %s", env.Name, levels, s.Seed, counted(s.Clock().End, "step"), preset))
-	if random, measured := p.Baselines[logging.SplitTest]; measured {
-		c.random = logging.Num(random)
+	c.Note(fmt.Sprintf("%s, seed %d, %s, %s", describeCourse(s), s.Seed, counted(s.Clock().End, "step"), preset))
+	c.recentReturns, c.course, c.tasks = slices.Clone(p.RecentReturns), &s.Course, map[string]*task{}
+	for i, t := range s.Course.Tasks {
+		shown := &task{env: t.Env}
+		if random, measured := p.Trivial[i].Baselines[logging.SplitTest]; measured {
+			shown.random = logging.Num(random)
+		}
+		if constant := p.Trivial[i].Constant; constant != nil {
+			shown.constant = logging.Num(constant.Return)
+		}
+		if i == 0 && len(s.Course.Trained()) == 1 && t.Env.IsProcgenBenchmark() {
+			shown.ppoGame = t.Env.Name
+		}
+		c.tasks[t.Name], c.nameWidth = shown, max(c.nameWidth, len(t.Name))
 	}
-	if p.Constant != nil {
-		c.constant = logging.Num(p.Constant.Return)
-	}
-	c.recentReturns, c.env = slices.Clone(p.RecentReturns), env
-	if env.IsProcgenBenchmark() {
-		c.ppoGame = env.Name
-	}
+	c.tasks[""] = c.tasks[s.Course.Tasks[0].Name]
 	c.Note(fmt.Sprintf("device %s, %s; the replay will likely need %s, at worst %s", p.Device, counted(p.Threads, "thread"),
 		humanize.SIWithDigits(p.LikelyBytes, 1, "B"), humanize.SIWithDigits(p.WorstBytes, 1, "B")))
 	for _, warning := range machineWarnings(p) {
@@ -62,6 +64,24 @@ func (c *Console) Begin(p train.Plan) {
 	}
 }
 
+func describeCourse(s *train.Settings) string {
+	env, course := &s.Env, &s.Course
+	if tasks := len(course.Trained()); len(course.Stages) > 1 {
+		return fmt.Sprintf("%s (%s in %s)", course.Games(), counted(tasks, "task"), counted(len(course.Stages), "stage"))
+	} else if tasks > 1 {
+		return fmt.Sprintf("%s (a mixture of %s)", course.Games(), counted(tasks, "task"))
+	}
+	levels := "unlimited levels"
+	if !env.Unlimited() {
+		levels = counted(env.Split(logging.SplitTrain).Len(), "level")
+	}
+	levels = cmp.Or(env.Repetition(), levels)
+	if env.Family() == environment.Procgen {
+		levels = env.Mode + ", " + levels
+	}
+	return fmt.Sprintf("%s (%s)", env.Name, levels)
+}
+
 // machineWarnings says where the machine gives a run something other than the user may expect.
 func machineWarnings(p train.Plan) (warnings []string) {
 	if p.Settings.Learner.Device == "auto" && host.SlurmWithholdsGPUs() {
@@ -75,26 +95,33 @@ func machineWarnings(p train.Plan) (warnings []string) {
 
 // Row implements [train.Watcher]. It prints a line for each evaluation, with the splits side by side.
 func (c *Console) Row(row logging.Row) {
+	head := row.Head()
+	t := c.tasks[head.Task]
 	switch r := row.(type) {
 	case *logging.Baseline:
 		if r.Split == logging.SplitTest {
-			c.random = r.ReturnMean
+			t.random = r.ReturnMean
 		}
-		c.addSplit("random policy", r.Split, r.ReturnMean, "")
+		c.addSplit(c.label(head, "random policy"), r.Split, r.ReturnMean, "")
 	case *logging.Constant:
-		c.constant = r.ReturnMean
-		number := c.env.GameAction(r.Action)
+		t.constant = r.ReturnMean
+		number := t.env.GameAction(r.Action)
 		action := fmt.Sprint("action ", number)
-		if c.env.Family() == environment.Procgen {
+		if t.env.Family() == environment.Procgen {
 			action = procgen.ActionName(number)
 		}
-		c.result("%-50s %s %6.2f   (always %s)", "best constant action", r.Split, r.ReturnMean.Float(), action)
+		c.result("%s %s %6.2f   (always %s)", c.label(head, fmt.Sprintf("%-50s", "best constant action")), r.Split, r.ReturnMean.Float(), action)
 	case *logging.Episode:
-		if r.Phase == logging.PhaseTrain {
+		if r.Phase == logging.PhaseTrain && len(c.course.Trained()) == 1 {
 			c.recentReturns = append(c.recentReturns, r.Return)
 			c.recentReturns = c.recentReturns[max(len(c.recentReturns)-train.RecentEpisodes, 0):]
 		}
+	case *logging.EarlyEnd:
+		c.result("--%s ends the run, at a validation score of %.2f", r.Cause, r.Score.Float())
 	case *logging.Train:
+		if len(c.course.Trained()) > 1 { // the run knows which episodes belong together
+			c.recentReturns = slices.DeleteFunc([]float64{r.ReturnMean.Float()}, math.IsNaN)
+		}
 		if !math.IsNaN(r.Loss.Float()) { // a row without an update leaves the last loss standing
 			c.loss = r.Loss
 		}
@@ -103,11 +130,22 @@ func (c *Console) Row(row logging.Row) {
 	case *logging.Eval:
 		c.best = c.best || r.Best != nil && *r.Best
 		note := strings.TrimPrefix(r.Trigger, logging.TriggerPeriodic)
-		if c.best {
+		switch {
+		case c.best:
 			note = "best"
+		case r.Trigger == logging.TriggerStage:
+			note = "end of stage"
 		}
-		c.addSplit("step "+humanize.Comma(int64(r.Step)), r.Split, r.ReturnMean, c.references(r.Step)+note)
+		c.addSplit(c.label(head, "step "+humanize.Comma(int64(r.Step))), r.Split, r.ReturnMean, t.references(r.Step)+note)
 	}
+}
+
+// label begins a line about a row, with its task if it names one.
+func (c *Console) label(head *logging.Header, text string) string {
+	if head.Task == "" {
+		return fmt.Sprintf("%-16s", text)
+	}
+	return fmt.Sprintf("%-*s  %-16s", c.nameWidth, head.Task, text)
 }
 
 // addConfusion prints a line once it has all three splits, with each measure as train/validation/test.
@@ -115,7 +153,7 @@ func (c *Console) addConfusion(row *logging.Confusion) {
 	if c.confusion = append(c.confusion, row); row.Split != logging.SplitTest {
 		return
 	}
-	line := fmt.Sprintf("ends %09d", row.Step)
+	line := strings.TrimSpace(c.label(row.Head(), fmt.Sprintf("ends %09d", row.Step)))
 	for i, name := range []string{"tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"} {
 		var values []string
 		for _, r := range c.confusion {
@@ -129,15 +167,15 @@ func (c *Console) addConfusion(row *logging.Confusion) {
 }
 
 // references returns the scores on unseen levels that tell whether a test score means anything.
-func (c *Console) references(step int) string {
+func (t *task) references(step int) string {
 	var scores []string
-	if random := c.random.Float(); !math.IsNaN(random) {
+	if random := t.random.Float(); !math.IsNaN(random) {
 		scores = append(scores, fmt.Sprintf("random %.2f", random))
 	}
-	if constant := c.constant.Float(); !math.IsNaN(constant) {
+	if constant := t.constant.Float(); !math.IsNaN(constant) {
 		scores = append(scores, fmt.Sprintf("constant %.2f", constant))
 	}
-	if ppo := published.PPO(c.ppoGame, logging.SplitTest, step); !math.IsNaN(ppo) {
+	if ppo := published.PPO(t.ppoGame, logging.SplitTest, step); !math.IsNaN(ppo) {
 		scores = append(scores, fmt.Sprintf("PPO %.2f", ppo))
 	}
 	if scores == nil {
@@ -149,36 +187,9 @@ func (c *Console) references(step int) string {
 func (c *Console) addSplit(label, split string, mean logging.Number, note string) {
 	c.evaluation = append(c.evaluation, fmt.Sprintf("%s %6.2f", split, mean.Float()))
 	if split == logging.SplitTest {
-		c.result("%s", strings.TrimSpace(fmt.Sprintf("%-16s %s   %s", label, strings.Join(c.evaluation, "   "), note)))
+		c.result("%s", strings.TrimSpace(fmt.Sprintf("%s %s   %s", label, strings.Join(c.evaluation, "   "), note)))
 		c.evaluation, c.best = nil, false
 	}
-}
-
-// Summary prints a finished run's scores beside those of random play and the best constant action, and its folder.
-func (c *Console) Summary(s train.Summary) error {
-	took := time.Duration(s.Time * float64(time.Second)).Round(time.Second)
-	c.result("\nfinished %s and %s in %v", counted(s.Step, "step"), counted(s.Updates, "update"), took)
-	if mean := s.ReturnMean.Float(); !math.IsNaN(mean) {
-		c.result("mean return of the last %s of training: %.2f", counted(min(s.Episodes, train.RecentEpisodes), "episode"), mean)
-	}
-	scores := table.Table{Columns: []string{"split", "episodes", "return", "random", "constant", "minmax_normalized", "ppo_normalized", "human_normalized"}}
-	for _, split := range environment.Splits() {
-		if row := s.Final[split]; row != nil {
-			constant := math.NaN()
-			if s.Constant != nil && split == logging.SplitTest {
-				constant = s.Constant.Return
-			}
-			scores.Add(split, row.Episodes, row.ReturnMean.Float(), s.Random[split], constant, row.MinMax.Float(), row.PPO.Float(), row.Human.Float())
-		}
-	}
-	scores.DropUndefined()
-	if len(scores.Rows) > 0 {
-		if err := scores.Write(c.out, table.Text); err != nil {
-			return err
-		}
-	}
-	c.result("run: %s", s.Folder)
-	return nil
 }
 
 func counted(n int, noun string) string {

@@ -24,7 +24,7 @@ type vocabulary struct {
 
 // What no declaration lists.
 const (
-	storedTerms = `running interrupted failed finished train validation test periodic baseline final before-reset after-reset
+	storedTerms = `running interrupted failed finished train validation test periodic baseline final before-reset after-reset stage saved listed
 		everything weights is_success easy hard extreme memory exploration procgen cpu cuda true false yes no on off none null fast`
 	specTerms = `format name base grid variants random seeds halving slurm trials uniform log-uniform int log-int normal choice
 		at keep gpus cpus mem time partition account`

@@ -45,6 +45,14 @@ type Table struct {
 // Add appends a row.
 func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, cells) }
 
+// Prepend adds a first column, with one value in each of the Rows.
+func (t *Table) Prepend(column string, value any) {
+	t.Columns = append([]string{column}, t.Columns...)
+	for i, row := range t.Rows {
+		t.Rows[i] = append([]any{value}, row...)
+	}
+}
+
 // All yields the rows.
 func (t *Table) All() iter.Seq[[]any] {
 	if t.Stream != nil {

@@ -129,3 +129,53 @@ func ReadEach[T any](list []Entry, read func(Entry) (T, error)) ([]T, error) {
 	}
 	return results, nil
 }
+
+// Text returns an entry's value as YAML that stands alone, for a setting whose value is a document of its own.
+func Text(e Entry) (string, error) {
+	if err := refuseBlanks(e.Value); err != nil {
+		return "", err
+	}
+	text, err := yaml.Marshal(bare(e.Value))
+	return string(text), err
+}
+
+// refuseBlanks finds a key without a value, which would be written as an empty text.
+func refuseBlanks(node *yaml.Node) error {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 1 && IsNull(child) && child.Value == "" {
+			return Entry{Key: node.Content[i-1].Value, Line: node.Content[i-1].Line}.Errorf("has no value")
+		}
+		if err := refuseBlanks(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bare returns a copy of a node without its comments and anchors.
+func bare(node *yaml.Node) *yaml.Node {
+	copied := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
+	for _, child := range node.Content {
+		copied.Content = append(copied.Content, bare(child))
+	}
+	return copied
+}
+
+// JoinLists returns, as YAML, the items of some documents that are each a list or one item.
+func JoinLists(documents ...string) (string, error) {
+	joined := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, text := range documents {
+		root, err := Document([]byte(text))
+		if err != nil {
+			return "", err
+		}
+		items, err := Items(Entry{Value: root})
+		if err != nil {
+			return "", err
+		}
+		for _, item := range items {
+			joined.Content = append(joined.Content, item.Value)
+		}
+	}
+	return Text(Entry{Value: joined})
+}
