@@ -31,7 +31,7 @@ type draftStage struct {
 const maxTasks = 1000
 
 // readCourse works out what is given to each task. A stage changes the one before it, an item of a mix changes its
-// stage, and an item of --eval-on changes the first stage.
+// stage, and an item of --eval-on changes the first stage's game, on the levels that are given outside the stages.
 func (r *resolver) readCourse() (d draft, err error) {
 	stages, err := readChanges(r.given.Get("stages"), "stage", "steps", "reset", "clear-replay", "mix")
 	if err != nil {
@@ -57,6 +57,13 @@ func (r *resolver) readCourse() (d draft, err error) {
 	evaluated, err := readChanges(r.given.Get("eval-on"), "task", "mix")
 	if err != nil {
 		return d, err
+	}
+	first = slices.Clone(first)
+	first.Delete(environment.LevelSettings...)
+	for _, a := range r.given {
+		if slices.Contains(environment.LevelSettings, a.Key) {
+			first.Set(a)
+		}
 	}
 	for _, item := range evaluated {
 		if given, err = r.changed(first, item); err != nil {

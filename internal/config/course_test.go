@@ -69,7 +69,7 @@ stages:
   - {steps: 500k, env: starpilot, num-levels: 20}  # a comment
   - {steps: 500k, num-levels: 200}
   - {steps: 500k, env: bigfish, reset: yes, clear_replay: true}
-eval-on: [{env: bigfish, mode: hard}]`: "1500000; 0: starpilot num-levels=20; 500000: starpilot; 1000000 reset clear: bigfish; eval: bigfish num-levels=20 mode=hard",
+eval-on: [{env: bigfish, mode: hard}]`: "1500000; 0: starpilot num-levels=20; 500000: starpilot; 1000000 reset clear: bigfish; eval: bigfish mode=hard",
 
 		"env: [bigfish, starpilot]":                                "2000000; 0: bigfish + starpilot",
 		"env: bigfish=3, Starpilot\nmode: hard":                    "2000000; 0: bigfish mode=hard ×3 + starpilot mode=hard",

@@ -3,22 +3,24 @@
 package train_test
 
 import (
-	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
 func TestAStagedRunOfEachAgentResumesExactly(t *testing.T) {
-	const offPolicy = " warmup-steps=40 batch-size=4 train-every=8 replay-capacity=200"
-	const ofLevels = ` stages=[{"steps":150,"num-levels":3},{"steps":150,"num-levels":12,"reset":true},{"num-levels":5,"clear-replay":true}]`
-	pixels := func(t *testing.T) *lab { return realLab(t, varied) }
-	for settings, open := range map[string]func(*testing.T) *lab{
-		"agent=dqn preset=quick " + offPolicy + " " + fourStages: pixels,
-		smallPQN + fourStages:                                    pixels,
-		smallPPO + "level-sampler=plr " + fourStages:             pixels,
-		smallA2C + "rollout=7 " + fourStages:                     pixels,
-		smallREINFORCE + "episodes=6 " + fourStages:              pixels,
-		"agent=sac" + offPolicy + " " + fourStages:               pixels,
+	const offPolicy = " warmup-steps=40 batch-size=4 train-every=8 replay-capacity=200 head-width=16 "
+	const onPendulum = onVectors + `stages=[{"steps":150},{"steps":150,"env-arg":"g=5","reset":true},{"steps":150,"env-arg":"g=2","clear-replay":true},{"num-levels":3}]`
+	for _, settings := range []string{
+		"agent=dqn preset=quick" + offPolicy + fourStages, smallPQN + fourStages, smallPPO + "level-sampler=plr " + fourStages,
+		smallA2C + "rollout=7 " + fourStages, smallREINFORCE + "episodes=6 " + fourStages, "agent=sac" + offPolicy + fourStages,
+		"agent=td3" + offPolicy + onPendulum,
 	} {
+		open := func(t *testing.T) *lab {
+			if strings.Contains(settings, "td3") {
+				return aimingLab(t)
+			}
+			return realLab(t, varied)
+		}
 		t.Run(settings[:12], func(t *testing.T) {
 			t.Parallel()
 			l := open(t)

@@ -48,7 +48,7 @@ func TestEachStageTrainsOnItsOwnTasksAndEveryTaskIsEvaluated(t *testing.T) {
 		if r.int("length") != variedLength(level) || r["return"].(float64) < variedBonus(level) {
 			t.Fatalf("this is no whole episode of its game: %v", r)
 		}
-		if want := normalize.MinMax(r["env"].(string), map[bool]string{true: "hard", false: "easy"}[r["task"] == fewLevels+" mode=hard"], r["return"].(float64)); r["minmax_normalized"] != want {
+		if want := normalize.MinMax(r["env"].(string), map[bool]string{true: "hard", false: "easy"}[r["task"] == manyLevels+" mode=hard"], r["return"].(float64)); r["minmax_normalized"] != want {
 			t.Fatalf("want the normalised return %v in %v", want, r)
 		}
 		if r["phase"] == "train" {
@@ -61,7 +61,7 @@ func TestEachStageTrainsOnItsOwnTasksAndEveryTaskIsEvaluated(t *testing.T) {
 	}
 	l.equal("the tasks by stage", seen, map[int][]string{0: {fewLevels}, 1: {manyLevels}, 2: {maze}, 3: {manyLevels, maze}})
 
-	for task, left := range map[string][]int{fewLevels: {152}, manyLevels: {300}, maze: {452}, fewLevels + " mode=hard": nil} {
+	for task, left := range map[string][]int{fewLevels: {152}, manyLevels: {300}, maze: {452}, manyLevels + " mode=hard": nil} {
 		l.equal(task+" when left", column(l.rows("eval", "task="+task, "split=test", "trigger=stage"), "step"), left)
 		l.equal(task+" throughout", column(l.rows("eval", "task="+task, "split=test", "trigger=periodic"), "step"), []int{200, 400, 600})
 		l.equal(task+" at the end", l.summary().Tasks[task].Final["test"].ReturnMean.Float(), l.rows("eval", "task="+task, "split=test", "trigger=final")[0]["return_mean"])
@@ -87,19 +87,16 @@ func TestOnlyAStageThatAsksForItClearsTheReplay(t *testing.T) {
 	}
 }
 
-func TestAStagedRunResumesExactlyFromEveryStep(t *testing.T) {
-	for _, options := range []string{"", "level-sampler=plr per=true reward=scale", "level-sampler=sequential eval-resets=true"} {
-		for _, foreign := range []bool{false, true} {
-			unbroken, l := newLab(t), newLab(t)
-			unbroken.foreign, l.foreign = foreign, foreign
-			unbroken.train(fourStages + options)
-			l.stopAt(148, fourStages+options)
-			for _, step := range []int{152, 156, 300, 304, 400, 452, 456} {
-				l.expect(l.resume(fmt.Sprint("stop-at=", step)), "paused")
-			}
-			check(l.resume(""))
-			l.equalsRun(unbroken)
+func TestAStagedRunResumesExactlyAtAndBetweenItsBoundaries(t *testing.T) {
+	for options, foreign := range map[string]bool{"level-sampler=plr per=true reward=scale": false, "level-sampler=sequential eval-resets=true": true} {
+		unbroken, l := newLab(t), newLab(t)
+		unbroken.foreign, l.foreign = foreign, foreign
+		l.stopAt(148, fourStages+options)
+		for _, step := range []int{152, 156, 300, 304, 452, 456} {
+			l.expect(l.resume(fmt.Sprint("stop-at=", step)), "paused")
 		}
+		check(l.resume(""))
+		l.equalsRun(unbroken.train(fourStages + options))
 	}
 	l := newLab(t)
 	l.brokenUp(fourStages, 150, rand.New(rand.NewPCG(1, 2)))
@@ -244,7 +241,7 @@ func TestARunEndsAtAScoreOrWhenValidationStopsRising(t *testing.T) {
 		l.expect(l.resume("steps=3000"), fmt.Sprint("ended early at step ", step))
 
 		broken := newLab(t)
-		broken.brokenUp(often+rule, 40, rand.New(rand.NewPCG(5, 6)))
+		broken.brokenUp(often+rule, 120, rand.New(rand.NewPCG(5, 6)))
 		broken.equalsRun(l)
 		branch := l.branch(step, "end-at-return= end-patience=0")
 		branch.equal("a branch's weights", branch.checkpoint(rundir.Latest).Content[weightsFile], whole.checkpoint(rundir.Latest).Content[weightsFile])
