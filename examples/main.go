@@ -1,4 +1,4 @@
-// This program is dqn with three ideas added: a TD loss, a level score and a hook. It has every
+// This program is dqn with four ideas added: a TD loss, a level score, a hook and a level sampler. It has every
 // command that dqn has. docs/extending.md explains it.
 //
 //	./mine --env bigfish --head charbonnier --level-sampler plr --plr-score spread --hooks drift
@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/dqn/dqn/agent"
@@ -18,9 +19,10 @@ import (
 
 func main() {
 	cli.Main(agent.Extensions{
-		Heads:       []agent.Component[agent.Head]{{Name: "charbonnier", Declare: declareCharbonnier}},
-		LevelScores: []agent.Component[agent.LevelScore]{agent.Plain("spread", spread)},
-		Hooks:       []agent.Component[agent.Hook]{{Name: "drift", Declare: declareDrift}},
+		Heads:         []agent.Component[agent.Head]{{Name: "charbonnier", Declare: declareCharbonnier}},
+		LevelScores:   []agent.Component[agent.LevelScore]{agent.Plain("spread", spread)},
+		Hooks:         []agent.Component[agent.Hook]{{Name: "drift", Declare: declareDrift}},
+		LevelSamplers: []agent.Component[agent.LevelSampler]{{Name: "weakest", Declare: declareWeakest}},
 	})
 }
 
@@ -77,3 +79,39 @@ func (d *drift) Run(_ context.Context, _ int, a agent.Agent) (map[string]float64
 // Save and Load put what the hook remembers into each checkpoint, so that a resume is exact.
 func (d *drift) Save(files agent.Files) error { return files.PutJSON("last", 1, d.last) }
 func (d *drift) Load(files agent.Files) error { return files.GetJSON("last", 1, &d.last) }
+
+// weakest mostly plays the task whose recent normalised return is the lowest.
+type weakest struct {
+	focus   float64
+	returns map[string]float64 // a running mean, by the task's name
+}
+
+func declareWeakest(set *setting.Set) func(agent.Run) (agent.LevelSampler, error) {
+	var focus float64
+	set.Float(&focus, "weakest-focus", "0.8", setting.Between(0, 1), "the chance of playing the weakest task, and not a random one")
+	return func(agent.Run) (agent.LevelSampler, error) {
+		return &weakest{focus: focus, returns: map[string]float64{}}, nil
+	}
+}
+
+func (w *weakest) Choose(_ int, tasks []agent.Task, rng *rand.Rand) (task, level int) {
+	task = rng.IntN(len(tasks))
+	if rng.Float64() < w.focus {
+		for i, other := range tasks {
+			if w.returns[other.Name] < w.returns[tasks[task].Name] {
+				task = i
+			}
+		}
+	}
+	levels := tasks[task].Levels
+	return task, levels.At(rng.IntN(levels.Len()))
+}
+
+func (w *weakest) Observe(_ int, episode agent.Episode) {
+	w.returns[episode.Task] += 0.05 * (episode.Normalized - w.returns[episode.Task])
+}
+
+func (w *weakest) Report() map[string]float64 { return w.returns }
+
+func (w *weakest) Save(files agent.Files) error { return files.PutJSON("returns", 1, w.returns) }
+func (w *weakest) Load(files agent.Files) error { return files.GetJSON("returns", 1, &w.returns) }

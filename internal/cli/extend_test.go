@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,6 +56,11 @@ func TestAResearchersOwnProgramHasEveryCommand(t *testing.T) {
 	sameRun(t, filepath.Join(work, "killed"), filepath.Join(work, "unbroken"))
 	if rows := readLog(t, filepath.Join(work, "killed"), "hook"); len(rows) != 7 || rows[6].number("distance") <= 0 {
 		t.Errorf("the hook logged %v", rows)
+	}
+	succeed(t, mine("--env bigfish,maze --level-sampler weakest --steps 4000 --max-episode-steps 5 --eval-every 0 --final-episodes 0 --out weakest"))
+	mazes := slices.DeleteFunc(readLog(t, filepath.Join(work, "weakest"), "episode"), func(r logRow) bool { return r["task"] != "maze max-episode-steps=5" })
+	if len(mazes) < 600 { // of about 800, since a return of 0 is further below maze's minimum
+		t.Errorf("the weakest task had %d episodes", len(mazes))
 	}
 	if m := must(rundir.ReadManifest(filepath.Join(work, "killed"))); m.Versions.DQN == "" {
 		t.Error("run.json does not say which dqn the program holds")

@@ -35,11 +35,13 @@ const (
 
 var (
 	optionsOfAll = []string{
-		"--num-levels 5 --level-sampler plr|--num-levels 5 --level-sampler sequential", "--reward scale|--reward raw",
+		"--num-levels 3 --level-sampler plr|--num-levels 3 --level-sampler sequential", "--reward scale|--reward raw",
 		"--reset-every 250|--reset-every 250 --reset-method redo|--reset-at 300 --reset-shrink 0.5 --eval-resets",
 		"--continual-backprop 0.01|--l2-init 0.01|--weight-decay 0.01", "--optimizer muon|--optimizer radam|--optimizer rmsprop",
 		"--learning-rate-schedule cosine", "--layer-norm", "--auxiliary world-model|--auxiliary inverse-dynamics",
 		"--keep-checkpoints 100,400", "--tensorboard",
+		`--stages [{"steps":192},{"steps":200,"num-levels":3,"reset":true},{"steps":100,"num-levels":7,"clear-replay":true},{"num-levels":3}]|` +
+			`--mix [{"num-levels":3},{"num-levels":4,"max-episode-steps":9}] --eval-on {"max-episode-steps":5}`,
 	}
 	killedAgents = []struct {
 		flags                string

@@ -82,6 +82,10 @@ func (b Branching) changeCourse(given []Assignment) ([]Assignment, error) {
 	stages := stageChanges(course, played)
 	stages[len(stages)-1]["steps"] = b.Step - played[len(played)-1].Start
 
+	if last := course.Tasks[played[len(played)-1].Tasks[0]]; last.Env.HasStandInLimit() { // which another game must not inherit
+		stages[len(stages)-1]["max-episode-steps"] = 0
+	}
+
 	list := given[len(given)-1].Text
 	switch isList := func(a Assignment) bool { return a.Key == "stages" }; {
 	case !slices.ContainsFunc(given, isList):

@@ -40,7 +40,8 @@ func (k *Catalog) ForEvaluation(path string, m rundir.Manifest, changes []Assign
 		return nil, err
 	}
 	for _, task := range tasks {
-		c, warnings, err := newStoredRun(path, task.manifest).resolve(resolver{catalog: k}, append(k.forThisMachine(run), changes...))
+		here := slices.Concat(k.forThisMachine(run), dropStandInLimit(task.manifest, changes, run.origin))
+		c, warnings, err := newStoredRun(path, task.manifest).resolve(resolver{catalog: k}, append(here, changes...))
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +72,15 @@ func (k *Catalog) forThisMachine(run *storedRun) (here []Assignment) {
 		here = append(here, Assignment{Key: "precision", Text: "auto", Origin: run.origin})
 	}
 	return here
+}
+
+// dropStandInLimit keeps the limit that a game got for want of its own from lengthening the episodes of another.
+func dropStandInLimit(m rundir.Manifest, changes assign.List, origin string) []Assignment {
+	env := changes.Get("env")
+	if env.Key == "" || env.Text == m.Config["env"] || setting.Text(m.Config["max-episode-steps"]) != setting.Text(environment.StandardTimeLimit) {
+		return nil
+	}
+	return []Assignment{{Key: "max-episode-steps", Text: "0", Origin: origin}}
 }
 
 // taskAlone is a run as it would be if it had only one of its tasks.

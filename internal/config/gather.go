@@ -112,6 +112,7 @@ func (r *resolver) give(assignments []Assignment, family environment.Family) (er
 			a, err = r.addPair("gym-args", a)
 		case a.Key == "env-arg":
 			a, err = r.catalog.gameOption(a)
+		case a.Key == "env-reset-options" && a.Text == "": // there are none
 		case a.Key == "env-reset-options" && !isDict(a.Text):
 			a, err = r.addPair(a.Key, a)
 		case a.Key == "gym-args" || a.Key == "env-reset-options":

@@ -12,7 +12,7 @@ func TestAStagedRunOfEachAgentResumesExactly(t *testing.T) {
 	const onPendulum = onVectors + `stages=[{"steps":150},{"steps":150,"env-arg":"g=5","reset":true},{"steps":150,"env-arg":"g=2","clear-replay":true},{"num-levels":3}]`
 	for _, settings := range []string{
 		"agent=dqn preset=quick" + offPolicy + fourStages, smallPQN + fourStages, smallPPO + "level-sampler=plr " + fourStages,
-		smallA2C + "rollout=7 " + fourStages, smallREINFORCE + "episodes=6 " + fourStages, "agent=sac" + offPolicy + fourStages,
+		smallA2C + "rollout=7 " + fourStages, smallREINFORCE + fourStages, "agent=sac" + offPolicy + fourStages,
 		"agent=td3" + offPolicy + onPendulum,
 	} {
 		open := func(t *testing.T) *lab {
