@@ -64,6 +64,16 @@ type Actor struct {
 	// Memory is a recurrent network's state, of the size that the network says, which the agent changes in
 	// place. The loop clears it at the start of an episode, and saves it.
 	Memory []float32
+	// Trail is the agent's to change in place too. It is nil where an observation is only valued, as after a time-out.
+	Trail *Trail
+}
+
+// Trail is what an actor remembers of its episode so as not to get stuck. The loop clears and saves it.
+type Trail struct {
+	Visits    map[uint32]int `json:"visits"`   // by an observation's checksum
+	Revisits  int            `json:"revisits"` // the visits that were not an observation's first
+	Held      int            `json:"held"`     // an action
+	StepsLeft int            `json:"steps_left"`
 }
 
 // Decision is an actor's action, with the agent's estimate of the observation's value under the policy that

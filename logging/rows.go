@@ -246,6 +246,7 @@ type Train struct {
 	// Each of the rest is there only with the option that it shows at work.
 	Uncertainty    Number `json:"uncertainty,omitzero"`
 	RepeatShare    Number `json:"repeat_share,omitzero"`
+	UnstickShare   Number `json:"unstick_share,omitzero"`
 	NoiseMagnitude Number `json:"noise_magnitude,omitzero"`
 	Beta           Number `json:"beta,omitzero"`
 	WeightMean     Number `json:"importance_weight_mean,omitzero"`

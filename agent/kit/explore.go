@@ -46,10 +46,11 @@ func (e *Explorer) Act(step int, actors []agent.Actor, estimates []QValues) ([]a
 			repeat:  &e.state.Repeats[i],
 			rng:     actors[i].Rand,
 		}
+		actor.preferred = x.preferred(actors[i], actor.QValues)
 		if actor.number(actor.repeat.Action) < 0 {
 			actor.repeat.StepsLeft = 0
 		}
-		repeating, expected := actor.repeat.StepsLeft > 0, stateValue(actor.Q, actor.epsilon)
+		repeating, expected := actor.repeat.StepsLeft > 0, stateValue(actor.Q, actor.preferred, actor.epsilon)
 		value := expected
 		var action int
 		if sinceWarmup < 0 {
@@ -74,11 +75,12 @@ func (e *Explorer) Evaluate(actors []agent.Actor, estimates []QValues) ([]agent.
 	epsilon, decisions := e.settings.evalEpsilon, make([]agent.Decision, len(actors))
 	for i, estimate := range estimates {
 		legal := estimate.legalOnly()
-		action := argmax(legal.Q)
+		preferred := e.settings.preferred(actors[i], legal)
+		action := preferred
 		if actors[i].Rand.Float64() < epsilon {
 			action = actors[i].Rand.IntN(len(legal.Q))
 		}
-		decisions[i] = agent.Decision{Action: legal.action(action), Value: stateValue(legal.Q, epsilon)}
+		decisions[i] = agent.Decision{Action: legal.action(action), Value: stateValue(legal.Q, preferred, epsilon)}
 	}
 	return decisions, nil
 }
@@ -110,6 +112,7 @@ func (e *Explorer) measure(actor actorState, action int, expected float64, repea
 	m.Add("advantage", float64(actor.Q[action])-expected)
 	m.Add("greedy", indicator(actor.Q[action] == slices.Max(actor.Q)))
 	m.Add("repeated", indicator(repeated))
+	m.Add("unstuck", indicator(actor.isStuck()))
 	if actor.Sigma != nil {
 		m.Add("uncertainty", float64(actor.Sigma[action]))
 	}
@@ -133,6 +136,9 @@ func (e *Explorer) Report(step int, row *logging.Train) {
 	row.AdvantageMax, row.AdvantageMin = logging.Num(m["advantage"].Max()), logging.Num(m["advantage"].Min())
 	if x.rule == epsilonZ || x.hold > 1 {
 		row.RepeatShare = m.Mean("repeated")
+	}
+	if x.unstick {
+		row.UnstickShare = m.Mean("unstuck")
 	}
 	clear(m)
 }

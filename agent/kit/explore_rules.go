@@ -52,11 +52,14 @@ func (e QValues) Max() float32 { return slices.Max(e.legalOnly().Q) }
 // actorState is all that a rule knows of the actor that it chooses for. A rule sees only the legal actions.
 type actorState struct {
 	QValues
-	epsilon float64
-	factor  float64 // g, which sets it apart from the other actors
-	repeat  *actionRepeat
-	rng     *rand.Rand
+	preferred int // the action that it takes unless it explores: the best, or another if it is stuck
+	epsilon   float64
+	factor    float64 // g, which sets it apart from the other actors
+	repeat    *actionRepeat
+	rng       *rand.Rand
 }
+
+func (a actorState) isStuck() bool { return a.preferred != argmax(a.Q) }
 
 // actionRepeat is a random action that an actor goes on taking. It ends with the episode, or once it is illegal.
 type actionRepeat struct {
@@ -97,11 +100,11 @@ func actEpsilonZGreedy(x *Exploration, actor actorState) int {
 }
 
 // greedyOrRepeat continues a repeat, if one is under way. Otherwise it starts one of the given length
-// with probability ε, or takes the best action.
+// with probability ε, or takes the preferred action.
 func (a actorState) greedyOrRepeat(length func() int) int {
 	if a.repeat.StepsLeft == 0 {
 		if a.rng.Float64() >= a.epsilon {
-			return argmax(a.Q)
+			return a.preferred
 		}
 		a.repeat.StepsLeft = length()
 		a.repeat.Action = a.action(a.rng.IntN(len(a.Q)))
@@ -121,6 +124,9 @@ func actBySample(x *Exploration, actor actorState) int {
 }
 
 func (a actorState) bestWithBonus(c float64, z func() float64) int {
+	if a.isStuck() {
+		return a.preferred
+	}
 	c *= a.factor
 	scores := make([]float64, len(a.Q))
 	for action, q := range a.Q {
@@ -131,11 +137,11 @@ func (a actorState) bestWithBonus(c float64, z func() float64) int {
 
 func argmax[T float32 | float64](values []T) int { return slices.Index(values, slices.Max(values)) }
 
-// stateValue returns the value of acting ε-greedily once: (1 − ε)·max Q + ε·mean Q.
-func stateValue(q []float32, epsilon float64) float64 {
+// stateValue returns the value of acting ε-greedily once: (1 − ε)·Q of the preferred action + ε·mean Q.
+func stateValue(q []float32, preferred int, epsilon float64) float64 {
 	mean := 0.0
 	for _, value := range q {
 		mean += float64(value) / float64(len(q))
 	}
-	return (1-epsilon)*float64(slices.Max(q)) + epsilon*mean
+	return (1-epsilon)*float64(q[preferred]) + epsilon*mean
 }

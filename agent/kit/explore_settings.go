@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/learner"
 	"github.com/dqn/dqn/setting"
 )
@@ -27,6 +28,7 @@ type Exploration struct {
 	repeatExponent float64
 
 	evalEpsilon float64
+	unstick     bool
 }
 
 // ExplorationOptions say what an agent offers the rules of exploration.
@@ -72,6 +74,15 @@ func (x *Exploration) Declare(set *setting.Set, able ExplorationOptions) {
 	perActor.Float(&x.base, "actor-base", "0.6", setting.AboveZeroToOne, "λ: actor i of N has the factor λ^(1 + α·i/(N − 1))")
 	perActor.Float(&x.exponent, "actor-exponent", "7", setting.NonNegative, "α in the factor of --actor-base")
 	set.Float(&x.evalEpsilon, "eval-epsilon", "0.01", unit, "ε in evaluations").For(setting.Evaluate)
+	set.Bool(&x.unstick, "unstick", "false", "on seeing an observation again within an episode, take the next best action; in evaluations too").For(setting.Evaluate)
+}
+
+// preferred returns the action that an actor takes unless it explores, by its number among the legal ones.
+func (x *Exploration) preferred(actor agent.Actor, legal QValues) int {
+	if x.unstick {
+		return unstick(actor, legal)
+	}
+	return argmax(legal.Q)
 }
 
 // warmupOf returns the agent's --warmup-steps, or 0 if it has no such setting.

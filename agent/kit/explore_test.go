@@ -35,7 +35,7 @@ func TestEpsilonsByHand(t *testing.T) {
 		linear.epsilon(0, 1, 0), linear.epsilon(0, 1, 50), linear.epsilon(0, 1, 599), linear.epsilon(0, 1, 600),
 		paper.epsilon(0, 1, -9), paper.epsilon(0, 1, 512_000),
 		apex.epsilon(0, 8, 0), apex.epsilon(1, 8, 0), apex.epsilon(7, 8, 0), apex.epsilon(7, 8, -1), apex.epsilon(0, 1, 0),
-		ucb.epsilon(0, 1, 0), stateValue([]float32{1, 4, 1}, 0.1),
+		ucb.epsilon(0, 1, 0), stateValue([]float32{1, 4, 1}, 1, 0.1),
 	}
 	want := []float64{1, 0.525, 0.05, 0, 1, 0.1 + 0.9/math.E, 0.6, 0.36, 0.01679616, 1, 0.6, 0, 3.8}
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-12, 0)); diff != "" {

@@ -49,7 +49,7 @@ var (
 		options              []string
 	}{
 		{"--agent dqn --target-every 64" + smallReplay, true, false, []string{
-			"--head c51|--head qr --qr-quantiles 8|--head iqn|--head hl-gauss|--munchausen", "--per", "--noisy", "--multi-step 1|--anneal-updates 10",
+			"--head c51|--head qr --qr-quantiles 8|--head iqn|--head hl-gauss|--munchausen", "--per", "--noisy", "--unstick", "--multi-step 1|--anneal-updates 10",
 			"--explore epsilon-z|--explore per-actor|--ensemble 2 --explore ucb|--ensemble 2 --explore thompson", "--recurrent gru|--inject-at 200", augmentations,
 		}},
 		{"--agent pqn --rollout 8 --epochs 1 --minibatches 2", true, false, []string{"--explore epsilon-z"}},

@@ -18,6 +18,7 @@ type Episode struct {
 	Trace   levelsampler.Trace `json:"trace"`
 	Repeats int                `json:"repeats,omitempty"` // the game's steps beyond one for each action
 	Memory  []float32          `json:"memory,omitempty"`  // of a recurrent network
+	Trail   agent.Trail        `json:"trail,omitzero"`
 
 	info map[string]float64 // the game's report of the latest step, which is only read once that is the last
 }

@@ -85,7 +85,7 @@ func (e *Evaluator) playStep(seats []*trial, decide decider) error {
 	for i, t := range seats {
 		if t != nil {
 			games, episodes[i] = append(games, i), &t.Episode
-			actors = append(actors, agent.Actor{Observation: e.Games.At(i).Observation(), Rand: t.rng, Memory: t.Memory})
+			actors = append(actors, agent.Actor{Observation: e.Games.At(i).Observation(), Rand: t.rng, Memory: t.Memory, Trail: &t.Trail})
 		}
 	}
 	decisions, err := decide(actors)

@@ -46,6 +46,7 @@ var added = []addition{
 	{"optimizer", "adam", beside("adam-epsilon")},
 	{"learning-rate-schedule", "constant", beside("adam-epsilon")},
 	{"epsilon-until", 0.0, beside("epsilon-schedule")},
+	{"unstick", false, beside("eval-epsilon")},
 	{"epsilon-hold", 1.0, with("explore", "epsilon", "per-actor")},
 
 	{"width", 1.0, beside("head-init")},

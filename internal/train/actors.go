@@ -25,7 +25,7 @@ func (r *run) act() ([]agent.Decision, error) {
 	defer r.perf.act.time()()
 	actors := make([]agent.Actor, r.actors.Len())
 	for i := range actors {
-		actors[i] = agent.Actor{Observation: r.actors.At(i).Observation(), Rand: r.seed.Stream("actor", i, r.Step), Memory: r.Playing[i].Memory}
+		actors[i] = agent.Actor{Observation: r.actors.At(i).Observation(), Rand: r.seed.Stream("actor", i, r.Step), Memory: r.Playing[i].Memory, Trail: &r.Playing[i].Trail}
 	}
 	if r.net.Normalize {
 		if err := r.observeFrames(actors); err != nil {

@@ -14,7 +14,7 @@ import (
 
 // everything turns on each option that has state or draws random numbers.
 const everything = "reward=scale level-sampler=plr plr-min-seen=0.3 reset-every=170 reset-shrink=0.5 per=true noisy=true " +
-	"ensemble=2 explore=epsilon-z epsilon-end=0.3 augment=auto augment-every=30 target-tau=0.5 "
+	"unstick=true ensemble=2 explore=epsilon-z epsilon-end=0.3 augment=auto augment-every=30 target-tau=0.5 "
 
 func TestOneCommandGivesOneResultWhateverTheThreads(t *testing.T) {
 	one := newLab(t).train(everything + "threads=1")

@@ -30,7 +30,7 @@ func TestPQNBootstrapsFromTimeOutsAndFromTheEndOfARollout(t *testing.T) {
 
 func TestPQNResumesExactlyFromWithinARollout(t *testing.T) {
 	for i, settings := range []string{
-		"reset-every=170 reset-shrink=0.5 level-sampler=plr plr-min-seen=0.3 reward=scale learning-rate-schedule=linear",
+		"unstick=true reset-every=170 reset-shrink=0.5 level-sampler=plr plr-min-seen=0.3 reward=scale learning-rate-schedule=linear",
 		"reset-every=170 reset-method=redo explore=epsilon-z action-repeat=2 net=hadamax",
 	} {
 		t.Run(settings, func(t *testing.T) {
