@@ -29,6 +29,8 @@ type addition struct {
 var added = []addition{
 	{"agent", "dqn", beside("steps")},
 	{"init-from", "", beside("log-every")},
+	{"repeat-stages", 1.0, beside("stages")},
+	{"end-patience", 0.0, never}, // which is Absent, since the measuring settings that it depends on are not in a log
 	{"action-repeat", 1.0, beside("num-envs")},
 	{"difficulty", 0.0, beside("frame-skip")},
 	{"fire-starts", false, beside("frame-skip")},
@@ -85,6 +87,8 @@ var added = []addition{
 	{"plr-refresh", "episode", func(s settings) bool { return s["plr-score"] != nil && s["rollout"] != nil }},
 	{"plasticity-by-layer", false, func(s settings) bool { return s["plasticity-every"] != nil && s["plasticity-every"] != 0.0 }},
 }
+
+func never(settings) bool { return false }
 
 // beside is the condition that another setting is stored.
 func beside(name string) func(settings) bool {
