@@ -12,7 +12,8 @@
 //	halving: {at: [10%, 30%], keep: 1/3}
 //	slurm: {partition: gpu, gpus: 1, time: "04:00:00"}
 //
-// Its runs are every combination of a seed, a trial, a variant and a point of the grid. The package
+// Its runs are every combination of a seed, a trial, a variant and a point of the grid. With a key such as
+// `branch-at: 500k` in place of halving, the variants take effect only at that step. The package
 // does not know what a setting means: values keep their spelling, for the caller to check.
 //
 // The folder also holds the specs of some studies, and recipes for reading their logs;

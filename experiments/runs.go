@@ -14,6 +14,8 @@ type Run struct {
 	// Settings are all that override [Spec.Base]: those of the grid, the variant and the trial, and
 	// the seed under the key "seed". No key comes twice.
 	Settings []Setting
+	// Changes are the variant's settings if they take effect at [Spec.BranchAt]. Settings then lacks them.
+	Changes []Setting
 }
 
 // Runs yields every run. The seed changes slowest, so that a sweep that is cut short has whole
@@ -47,7 +49,12 @@ func (s *Spec) run(index int) Run {
 	r.Settings = slices.Clone(r.Grid)
 	if len(s.variants) > 0 {
 		v := s.variants[digit(len(s.variants))]
-		r.Variant, r.Settings = v.name, append(r.Settings, v.settings...)
+		r.Variant = v.name
+		if s.branches() {
+			r.Changes = v.settings
+		} else {
+			r.Settings = append(r.Settings, v.settings...)
+		}
 	}
 	if s.search.trials > 0 {
 		r.Trial = 1 + digit(s.search.trials)

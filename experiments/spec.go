@@ -24,6 +24,8 @@ type Spec struct {
 	Slurm Slurm
 	// Halving is nil unless the spec stops its worse runs early.
 	Halving *Halving
+	// BranchAt is the step at which each run branches into the variants. It has no Values if they differ from the start.
+	BranchAt Setting
 
 	grid     [][]Setting // each key's alternatives
 	variants []variant
@@ -80,17 +82,21 @@ func Parse(data []byte) (*Spec, error) {
 	}
 	s := &Spec{}
 	err = readKeys(sections, map[string]func(entry) error{
-		"format":   checkFormat,
-		"name":     storeIn(&s.Name, yamlfile.Scalar),
-		"base":     storeIn(&s.Base, settings),
-		"grid":     storeIn(&s.grid, parseGrid),
-		"variants": storeIn(&s.variants, parseVariants),
-		"random":   storeIn(&s.search, parseSearch),
-		"seeds":    storeIn(&s.seeds, parseSeeds),
-		"halving":  storeIn(&s.Halving, parseHalving),
-		"slurm":    storeIn(&s.Slurm, parseSlurm),
+		"format":    checkFormat,
+		"name":      storeIn(&s.Name, yamlfile.Scalar),
+		"base":      storeIn(&s.Base, settings),
+		"grid":      storeIn(&s.grid, parseGrid),
+		"variants":  storeIn(&s.variants, parseVariants),
+		"random":    storeIn(&s.search, parseSearch),
+		"seeds":     storeIn(&s.seeds, parseSeeds),
+		"halving":   storeIn(&s.Halving, parseHalving),
+		"slurm":     storeIn(&s.Slurm, parseSlurm),
+		"branch-at": storeIn(&s.BranchAt, parseStep),
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkBranching(); err != nil {
 		return nil, err
 	}
 	if err := s.checkOverlap(); err != nil {
@@ -116,7 +122,17 @@ func settings(section entry) ([]Setting, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, e := range list {
+		if (e.Key == "env" || e.Key == "env-name") && e.Value.Kind == yaml.SequenceNode && len(e.Value.Content) > 1 {
+			return nil, e.Errorf("is a list; for a run on each game put it under grid, and for one run on a mixture write `env: a,b`")
+		}
+	}
 	return yamlfile.ReadEach(list, setting)
+}
+
+func parseStep(e entry) (Setting, error) {
+	text, err := yamlfile.Scalar(e)
+	return Setting{Key: e.Key, Values: []string{text}, Line: e.Line}, err
 }
 
 // setting reads a value, a list or a mapping into [Setting.Values].
@@ -176,12 +192,28 @@ func parseSeeds(e entry) ([]Setting, error) {
 	return alternatives(e)
 }
 
+func (s *Spec) branches() bool { return s.BranchAt.Values != nil }
+
+func (s *Spec) checkBranching() error {
+	switch {
+	case s.branches() && len(s.variants) == 0:
+		return fmt.Errorf("line %d: branch-at needs variants, which say how each branch goes on", s.BranchAt.Line)
+	case s.branches() && s.Halving != nil:
+		return fmt.Errorf("line %d: branch-at does not go with halving; tune in one sweep, and branch in another", s.BranchAt.Line)
+	}
+	return nil
+}
+
 // checkOverlap refuses a setting that two parts of the spec vary. One would silently win, and runs
-// would carry the other's name.
+// would carry the other's name. A branch may change what its shared part varied, but for the seed.
 func (s *Spec) checkOverlap() error {
 	var variants, random []Setting
 	for _, v := range s.variants {
-		variants = append(variants, v.settings...)
+		for _, one := range v.settings {
+			if !s.branches() || one.Key == "seed" {
+				variants = append(variants, one)
+			}
+		}
 	}
 	for _, d := range s.search.draws {
 		random = append(random, Setting{Key: d.key, Line: d.line})

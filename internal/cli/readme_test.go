@@ -29,7 +29,7 @@ func TestTheREADMEsCommandsWork(t *testing.T) {
 		case strings.HasPrefix(line, "make "):
 			line += " --dry-run -C '" + root + "'"
 		case strings.HasPrefix(line, "dqn sweep "):
-			line += " --dry-run"
+			line += " --dry-run --estimate=false"
 		case strings.HasPrefix(line, "dqn --"):
 			line += small
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +17,10 @@ import (
 )
 
 type sweepOptions struct {
-	out           string
-	jobs, perGPU  int
-	dryRun, slurm bool
-	mixCode       bool
+	out               string
+	jobs, perGPU      int
+	dryRun, slurm     bool
+	mixCode, estimate bool
 }
 
 func (c *call) sweepCommand() *cobra.Command {
@@ -36,7 +35,8 @@ func (c *call) sweepCommand() *cobra.Command {
 	set.StringVar(&o.out, "out", "", "put the runs in this `DIR` (default: runs/ and the spec's name)")
 	countVar(set, &o.jobs, "jobs", "the most runs at a time (default: as many as the cores, memory and GPUs allow)", 1, experiments.MaxRuns)
 	countVar(set, &o.perGPU, "runs-per-gpu", "let this many runs share a GPU of this machine (default 1)", 1, 1024)
-	set.BoolVar(&o.dryRun, "dry-run", false, "validate the spec and list its runs with their states; with --slurm, print the batch script")
+	set.BoolVar(&o.dryRun, "dry-run", false, "validate the spec, list its runs with their states, and say what they will cost; with --slurm, print the batch script")
+	set.BoolVar(&o.estimate, "estimate", true, "with --dry-run, measure the cost, which takes up to a minute")
 	set.BoolVar(&o.slurm, "slurm", false, "submit the runs to Slurm as job arrays")
 	set.BoolVar(&o.mixCode, "mix-code", false, "keep the runs that were trained before your code changed")
 	return cmd
@@ -45,6 +45,9 @@ func (c *call) sweepCommand() *cobra.Command {
 func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
 	if o.slurm && o.perGPU > 0 {
 		return setting.Errorf("--runs-per-gpu has no effect with --slurm, where the spec's gpus says what each run gets")
+	}
+	if !o.estimate && !o.dryRun {
+		return setting.Errorf("--estimate has no effect without --dry-run")
 	}
 	plan, err := unlessStopped(ctx, func() (*sweep.Plan, error) { return sweep.Load(ctx, c.catalog, spec, o.out) })
 	if err != nil {
@@ -59,8 +62,17 @@ func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
 	if err != nil {
 		return err
 	}
+	local := func() sweep.Local {
+		return sweep.Local{
+			Executable: executable, Machine: sweep.ThisMachine(c.console.Note),
+			Jobs: o.jobs, RunsPerGPU: o.perGPU, EstimateReplay: train.EstimateReplay, Watcher: c.console,
+		}
+	}
 	if o.dryRun {
-		return c.previewSweep(plan, executable, o.slurm)
+		if err := c.previewSweep(plan, executable, o.slurm); err != nil || !o.estimate {
+			return err
+		}
+		return c.estimateSweep(ctx, plan, local(), o.slurm)
 	}
 	if _, _, err := torch.Inspect("cpu"); err != nil {
 		return err
@@ -68,10 +80,7 @@ func (c *call) sweep(ctx context.Context, spec string, o sweepOptions) error {
 	if o.slurm {
 		err = sweep.Cluster{Executable: executable, Jobs: o.jobs, Watcher: c.console}.Submit(ctx, plan)
 	} else {
-		err = sweep.Local{
-			Executable: executable, Machine: sweep.ThisMachine(c.console.Note),
-			Jobs: o.jobs, RunsPerGPU: o.perGPU, EstimateReplay: train.EstimateReplay, Watcher: c.console,
-		}.Run(ctx, plan)
+		err = local().Run(ctx, plan)
 	}
 	c.console.Clear()
 	for _, line := range plan.Standings() {
@@ -105,7 +114,10 @@ func (c *call) previewSweep(plan *sweep.Plan, executable string, slurm bool) err
 		for _, r := range plan.Runs {
 			fmt.Fprintf(w, "%-10s  %s", r.State, r.Folder)
 			for _, s := range r.Drawn {
-				fmt.Fprintf(w, "  %s=%s", s.Key, strings.Join(s.Values, ","))
+				fmt.Fprint(w, "  ", sweep.Label(s))
+			}
+			if parent := r.Parent(); parent != "" {
+				fmt.Fprint(w, "  init-from=", parent)
 			}
 			if r.Cause != "" {
 				fmt.Fprint(w, "  ", r.Cause)

@@ -73,7 +73,7 @@ func (s study) expect(output string, counts map[string]int) {
 
 // folders returns the runs' folders in the spec's order, whether or not they exist.
 func (s study) folders() []string {
-	listing, err := s.command("--dry-run").Output()
+	listing, err := s.command("--dry-run", "--estimate=false").Output()
 	s.must(err)
 	var list []string
 	for line := range strings.Lines(string(listing)) {
@@ -173,7 +173,7 @@ func TestSweepRetriesARunThatFailed(t *testing.T) {
 	s := newStudy(t, "out")
 	s.write(400, "grid: {learning-rate: [1e30]}")
 	s.expect(s.run(1, s.command()), map[string]int{`^starting`: 1, `^\[1/1\] failed .*finite`: 1})
-	s.expect(s.run(0, s.command("--dry-run")), map[string]int{`^failed .*finite`: 1})
+	s.expect(s.run(0, s.command("--dry-run", "--estimate=false")), map[string]int{`^failed .*finite`: 1})
 	s.expect(s.run(1, s.command()), map[string]int{`^retrying`: 1, `^dqn: 1 of 1 run failed`: 1})
 }
 

@@ -64,11 +64,7 @@ func (c child) announcement() string {
 }
 
 func (c child) command(ctx context.Context, dir string) *exec.Cmd {
-	args := []string{"resume", dir}
-	if c.run.State == New {
-		args = []string{"train", "--config", filepath.Join(dir, settingsFile), "--out", dir}
-	}
-	args = append(args, c.run.flags()...)
+	args := append([]string{"train", "--" + RunFlag, dir}, c.run.flags()...)
 	args = append(args, fmt.Sprintf("--threads=%d", c.threads))
 	if c.gpu != "" {
 		args = append(args, "--device=cuda") // the only one that it sees

@@ -79,7 +79,7 @@ func (p *Plan) noteOtherDefaults(given []config.Assignment, kept *config.Config)
 	if p.today == nil || p.told[note] {
 		return
 	}
-	now, _, err := p.today.Resolve(given)
+	now, _, err := p.today.ResolveInSweep(given)
 	if err != nil || hashOf(now) != hashOf(kept) {
 		p.tell(&p.Notes, note)
 	}

@@ -24,6 +24,11 @@ type Found struct {
 	Written  time.Time
 }
 
+// SharedPartIsFinished reports whether the folder is that of a shared part which its branches no longer wait for.
+func (f Found) SharedPartIsFinished() bool {
+	return f.Recorded.Shared && (f.Recorded.State == Finished || hasKept(f.Path, f.Recorded.Steps))
+}
+
 // Find lists by name the runs among a folder's [rundir.Folders], and those that its sweeps have planned.
 func Find(dir string, warn func(string)) (Tree, error) {
 	folders, err := rundir.Folders(dir, warn)

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,8 +18,6 @@ const (
 	settingsFile = "settings.json" // what the run starts from, for --config
 	consoleFile  = "console.log"   // all that its processes printed
 )
-
-const settingsFormat = 1
 
 // lockFile is in the sweep's folder.
 const lockFile = ".sweep.lock"
@@ -47,18 +44,6 @@ func (p *Plan) claim(w Watcher) (release func() error, err error) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock.Close, nil
-}
-
-// prepare writes the run's resolved settings, so that no later edit of the spec, or of a file that
-// it names, reaches a run that is waiting.
-func (p *Plan) prepare(r *Run) error {
-	stored := r.Config.Stored()
-	delete(stored, "out")
-	data, err := json.MarshalIndent(map[string]any{"format": settingsFormat, "config": stored}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writeFile(filepath.Join(p.dir(r), settingsFile), append(data, '\n'))
 }
 
 func writeFile(path string, data []byte) error {

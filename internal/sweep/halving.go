@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,9 +21,9 @@ type halving struct {
 	byName   map[string]*contest // by arm, until check has split those by task
 	random   bool                // the candidates are trials
 
-	rungs     map[*Run][]int           // the boundary at which each run reaches each rung
-	scores    map[*Run]map[int]float64 // mean validation returns, by step
-	standings []string                 // the decisions so far, in words
+	rungs     map[*Run][]int // the boundary at which each run reaches each rung
+	scores    map[*Run]validationReturns
+	standings []string // the decisions so far, in words
 }
 
 // contest is the candidates that compete with each other.
@@ -42,7 +41,7 @@ type candidate struct {
 }
 
 func newHalving(spec experiments.Halving) *halving {
-	return &halving{Halving: spec, byName: map[string]*contest{}, rungs: map[*Run][]int{}, scores: map[*Run]map[int]float64{}}
+	return &halving{Halving: spec, byName: map[string]*contest{}, rungs: map[*Run][]int{}, scores: map[*Run]validationReturns{}}
 }
 
 // enter adds a run to its candidate. The trials of a random search compete within each variant and point of
@@ -55,14 +54,14 @@ func (h *halving) enter(run experiments.Run, r *Run) {
 	}
 	for _, s := range run.Grid {
 		if !slices.Contains([]string{"env", "env-name", "seed"}, s.Key) {
-			choice = append(choice, label(s))
+			choice = append(choice, Label(s))
 		}
 	}
 	if run.Trial > 0 {
 		h.random = true
 		arm, choice = append(arm, choice...), []string{fmt.Sprintf("trial=%d", run.Trial)}
 		for _, s := range run.Drawn {
-			choice = append(choice, label(s))
+			choice = append(choice, Label(s))
 		}
 	}
 	armName, choiceName := strings.Join(arm, " "), strings.Join(choice, " ")
@@ -79,8 +78,6 @@ func (h *halving) enter(run experiments.Run, r *Run) {
 		one.runs = append(one.runs, r)
 	}
 }
-
-func label(s experiments.Setting) string { return s.Key + "=" + strings.Join(s.Values, ",") }
 
 // check gives each task a contest of its own, finds every run's rungs, and refuses a search that cannot be judged.
 // Its error completes a sentence that begins "halving".
@@ -134,19 +131,11 @@ func (c *contest) dropRepeats() {
 	})
 }
 
-func (c *candidate) games() []string {
-	games := map[string]bool{}
-	for _, r := range c.runs {
-		games[r.Config.Env.Name] = true
-	}
-	return slices.Sorted(maps.Keys(games))
-}
-
 func (h *halving) findRungs(r *Run) error {
 	clock, watching := r.Config.Clock(), r.Config.Watching
 	var rungs []int
 	for _, text := range h.At {
-		step, err := r.Config.Declared().ParseSteps(text, 1)
+		step, err := r.first().Declared().ParseSteps(text, 1) // so that an extension moves no rung
 		boundary := clock.Boundary(step)
 		switch {
 		case err != nil:

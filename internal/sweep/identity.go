@@ -6,15 +6,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/config"
-	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/setting"
 )
-
-const maxLabelBytes = 150 // a file's name may have 255
 
 var hashedFolder = regexp.MustCompile(`^[^\n]*-([0-9a-f]{12})$`)
 
@@ -26,6 +21,13 @@ var diagnostics = []string{"log-every", "plasticity-every", "plasticity-by-layer
 // before and after a trip through JSON.
 type identity map[string]string
 
+// The keys of a run's origin.
+const (
+	branchAtKey = "branch-at" // the step at which a branch begins, or a shared part ends
+	branchOfKey = "branch-of" // the hash of the results of a branch's shared part
+	initFromKey = "init-from" // as the spec has it, which may be a whole sweep
+)
+
 func identityOf(lookup func(name string) *setting.Setting, stored map[string]any) identity {
 	id := identity{}
 	for key, value := range stored {
@@ -36,7 +38,7 @@ func identityOf(lookup func(name string) *setting.Setting, stored map[string]any
 	return id
 }
 
-// hashOf returns the hash that ends the name of a new run's folder.
+// hashOf returns the hash of some settings.
 func hashOf(c *config.Config) string { return identityOf(c.Declared().Lookup, c.Stored()).hash() }
 
 func (id identity) hash() string {
@@ -61,24 +63,16 @@ func (id identity) differences(other identity) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool { return id[key] == other[key] })
 }
 
-func (r *Run) identity() identity { return identityOf(r.Config.Declared().Lookup, r.Config.Stored()) }
+// from returns the identity of a run that has these settings, and an origin.
+func (id identity) from(origin identity) identity {
+	whole := maps.Clone(id)
+	maps.Copy(whole, origin)
+	return whole
+}
 
-// folderName gives a name such as bigfish_resets_multi-step=3_seed=1-0123456789ab. Only the hash
-// identifies the run; the rest is for people.
-func folderName(c *config.Config, run experiments.Run, hash string) string {
-	parts := []string{rundir.SafeName(c.Course.Games())}
-	if run.Variant != "" {
-		parts = append(parts, rundir.SafeName(run.Variant))
-	}
-	for _, s := range run.Grid {
-		if s.Key != "env" && s.Key != "seed" {
-			parts = append(parts, rundir.SafeName(s.Key+"="+strings.Join(s.Values, "+")))
-		}
-	}
-	if run.Trial > 0 {
-		parts = append(parts, fmt.Sprintf("trial=%d", run.Trial))
-	}
-	label := strings.Join(parts, "_")
-	label = strings.ToValidUTF8(label[:min(len(label), maxLabelBytes)], "")
-	return fmt.Sprintf("%s_seed=%d-%s", label, c.Seed, hash)
+// identity returns that of the run as it begins, which no extension changes.
+func (r *Run) identity() identity { return r.identityWith(r.first()) }
+
+func (r *Run) identityWith(c *config.Config) identity {
+	return identityOf(c.Declared().Lookup, c.Stored()).from(r.origin)
 }

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -95,8 +96,8 @@ func (j *judgement) decide(c *contest, alive []*candidate, rung int) []*candidat
 	return ranked[:kept]
 }
 
-// merits returns each candidate's mean validation return over its seeds, or NaN if a run lacks one. Games have
-// different scales. So with several, each game's means are first scaled from 0 for the worst candidate to 1
+// merits returns each candidate's mean validation return over its seeds, or NaN if a run lacks one. Tasks have
+// different scales. So with several, each task's means are first scaled from 0 for the worst candidate to 1
 // for the best, and the merit is the mean of those.
 func (j *judgement) merits(alive []*candidate, rung int) map[*candidate]float64 {
 	merits, means := map[*candidate]float64{}, map[*candidate][]float64{}
@@ -125,18 +126,18 @@ func (j *judgement) merits(alive []*candidate, rung int) map[*candidate]float64 
 	return merits
 }
 
-// means returns a candidate's mean over seeds on each of its games.
+// means returns a candidate's mean over seeds on each task of each of its games, in the same order as its rivals'.
 func (j *judgement) means(one *candidate, rung int) (means []float64) {
-	byGame := map[string][]float64{}
+	byTask := map[string][]float64{}
 	for _, r := range one.runs {
-		score, scored := j.score(r, rung)
-		if !scored {
-			score = math.NaN()
+		scores, _ := j.score(r, rung)
+		for task, score := range scores {
+			key := fmt.Sprint(r.Config.Course.Games(), " ", task) // a task's name may hold a setting that is being tuned
+			byTask[key] = append(byTask[key], score)
 		}
-		byGame[r.Config.Env.Name] = append(byGame[r.Config.Env.Name], score)
 	}
-	for _, game := range one.games() {
-		means = append(means, stats.Mean(byGame[game]))
+	for _, key := range slices.Sorted(maps.Keys(byTask)) {
+		means = append(means, stats.Mean(byTask[key]))
 	}
 	return means
 }
@@ -159,46 +160,69 @@ func (j *judgement) apply(r *Run) {
 	}
 }
 
-func (j *judgement) score(r *Run, rung int) (float64, bool) {
-	return j.plan.validationReturn(r, j.rungs[r][rung])
+func (j *judgement) score(r *Run, rung int) ([]float64, bool) {
+	return j.plan.validationAt(r, j.rungs[r][rung])
 }
 
 // hasReachedGoal reports whether a run has been evaluated at the step at which it was to pause.
 func (p *Plan) hasReachedGoal(r *Run) bool {
-	_, scored := p.validationReturn(r, r.stopAt)
+	_, scored := p.validationAt(r, r.stopAt)
 	return scored
 }
 
-// validationReturn returns the mean return of the run's periodic evaluation at a step, if its log has that.
-// A resume writes the same rows again, so a score is read only once.
-func (p *Plan) validationReturn(r *Run, step int) (float64, bool) {
-	if r.State == New || r.State == Blocked {
-		return 0, false
-	}
-	if _, known := p.search.scores[r][step]; !known {
-		p.search.scores[r] = readValidation(filepath.Join(p.dir(r), rundir.LogFile), step, p.search.scores[r])
-	}
-	score, known := p.search.scores[r][step]
-	return score, known
+// validationReturns holds the mean returns of a run's periodic evaluations.
+type validationReturns map[evaluationOf]float64
+
+type evaluationOf struct {
+	step int
+	task string // empty if the run has only one
 }
 
-// readValidation adds to some scores those of a log, by step, up to the given one. A log that cannot be read
+// validationAt returns a run's mean return at a step on each task that it has trained on by then, and whether its log has
+// them all. One that it lacks is NaN. A run that ended before the step keeps its last scores. A resume writes the same
+// rows again, so a score is read only once.
+func (p *Plan) validationAt(r *Run, step int) (scores []float64, whole bool) {
+	course, trained := &r.Config.Course, 0
+	for _, stage := range course.Stages[:course.StageAt(step-r.Config.Clock().Stride)+1] {
+		trained = max(trained, slices.Max(stage.Tasks)+1)
+	}
+	if r.endedAt > 0 {
+		step = min(step, r.endedAt)
+	}
+	for _, task := range course.Tasks[:trained] {
+		key := evaluationOf{step: step}
+		if len(course.Tasks) > 1 {
+			key.task = task.Name
+		}
+		if _, known := p.search.scores[r][key]; !known && r.State != New && r.State != Blocked {
+			p.search.scores[r] = readValidation(filepath.Join(p.dir(r), rundir.LogFile), step, p.search.scores[r])
+		}
+		score, known := p.search.scores[r][key]
+		if !known || r.State == New || r.State == Blocked {
+			return slices.Repeat([]float64{math.NaN()}, trained), false
+		}
+		scores = append(scores, score)
+	}
+	return scores, true
+}
+
+// readValidation adds to some scores those of a log, up to a step. A log that cannot be read
 // adds none; the run's resume then says what is wrong with it.
-func readValidation(path string, until int, scores map[int]float64) map[int]float64 {
+func readValidation(path string, until int, scores validationReturns) validationReturns {
 	file, err := os.Open(path)
 	if err != nil {
 		return scores
 	}
 	defer file.Close()
 	if scores == nil {
-		scores = map[int]float64{}
+		scores = validationReturns{}
 	}
 	for row, err := range logging.NewReader(file, "eval").Rows() {
 		if err != nil || row.Head().Step > until {
 			break
 		}
 		if eval := row.(*logging.Eval); eval.Split == logging.SplitValidation && eval.Trigger == logging.TriggerPeriodic {
-			scores[eval.Step] = eval.ReturnMean.Float()
+			scores[evaluationOf{step: eval.Step, task: eval.Task}] = eval.ReturnMean.Float()
 		}
 	}
 	return scores

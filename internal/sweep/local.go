@@ -61,7 +61,7 @@ func (l Local) Run(ctx context.Context, p *Plan) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	// Without halving there is one round. With it, each takes the remaining runs to their next step.
+	// Branches follow their shared parts in a second round. With halving, each round takes the remaining runs to their next step.
 	for {
 		waiting := slices.DeleteFunc(p.due(), hasFailed)
 		if err := p.writeRecord(); err != nil {
@@ -88,7 +88,7 @@ func (l Local) round(ctx context.Context, p *Plan, waiting []*Run) {
 	l.Watcher.Note(p.Tally())
 	for _, r := range waiting {
 		s.totalSteps += r.goal()
-		s.advance(r, min(lastStep(p.dir(r)), r.goal()))
+		s.advance(r, min(max(lastStep(p.dir(r)), r.firstStep()), r.goal()))
 	}
 	s.totalRuns = len(waiting)
 	s.supervise(ctx)
@@ -120,21 +120,29 @@ type runExit struct {
 	err  error
 }
 
-// makePool decides how many runs may go at once, and creates the pool of resources.
+// makePool creates the pool of resources.
 func (s *scheduler) makePool() {
-	maxJobs, limitedBy := s.Machine.Cores, english.Plural(s.Machine.Cores, "core", "")
-	perGPU, allOnGPUs := max(s.RunsPerGPU, 1), true
-	for _, r := range s.waiting {
-		allOnGPUs = allOnGPUs && s.Machine.gpuFor(r.Config.Learner.Device) != noGPU
+	var limit string
+	if s.pool, limit = s.poolFor(s.waiting); limit != "" {
+		s.Watcher.Warn(limit)
 	}
-	if gpuSlots := perGPU * len(s.Machine.GPUs); allOnGPUs && gpuSlots < maxJobs {
+}
+
+// poolFor decides how many of some runs may go at once. If that is fewer than were asked for, it also says why.
+func (l Local) poolFor(waiting []*Run) (_ *pool, warning string) {
+	maxJobs, limitedBy := l.Machine.Cores, english.Plural(l.Machine.Cores, "core", "")
+	perGPU, allOnGPUs := max(l.RunsPerGPU, 1), true
+	for _, r := range waiting {
+		allOnGPUs = allOnGPUs && l.Machine.gpuFor(r.Config.Learner.Device) != noGPU
+	}
+	if gpuSlots := perGPU * len(l.Machine.GPUs); allOnGPUs && gpuSlots < maxJobs {
 		maxJobs = gpuSlots
-		limitedBy = english.Plural(len(s.Machine.GPUs), "GPU", "GPUs") + fmt.Sprintf(" and --runs-per-gpu %d", perGPU)
+		limitedBy = english.Plural(len(l.Machine.GPUs), "GPU", "GPUs") + fmt.Sprintf(" and --runs-per-gpu %d", perGPU)
 	}
-	if s.Jobs > maxJobs {
-		s.Watcher.Warn(fmt.Sprintf("--jobs %d is lowered to %d, for %s", s.Jobs, maxJobs, limitedBy))
+	if l.Jobs > maxJobs {
+		warning = fmt.Sprintf("--jobs %d is lowered to %d, for %s", l.Jobs, maxJobs, limitedBy)
 	}
-	s.pool = newPool(s.Machine, min(cmp.Or(s.Jobs, maxJobs), maxJobs, len(s.waiting)), perGPU)
+	return newPool(l.Machine, min(cmp.Or(l.Jobs, maxJobs), maxJobs, len(waiting)), perGPU), warning
 }
 
 // supervise starts runs as resources come free, until none is running and no more may start.
@@ -188,13 +196,10 @@ func (s *scheduler) startWhatFits(ctx context.Context) {
 // measure returns what a run asks for. Estimating its memory takes a game's start-up and a short rollout, which are skipped
 // where memory cannot limit the number of runs, or the run is too short to need much.
 func (s *scheduler) measure(c *config.Config) resources {
-	want := resources{threads: c.Learner.Threads, gpu: s.Machine.gpuFor(c.Learner.Device)}
 	if s.pool.jobs == 1 || s.Machine.Memory == 0 {
+		want := s.Machine.request(c, 0)
+		want.memory = 0
 		return want
-	}
-	want.memory = processBytes
-	if want.gpu != noGPU {
-		want.memory = gpuProcessBytes
 	}
 	replay := float64(c.Clock().End) * train.UncompressedBytes(c.Env.Spec()) // if all is kept
 	if replay > smallReplayBytes {
@@ -202,6 +207,15 @@ func (s *scheduler) measure(c *config.Config) resources {
 		if replay, err = s.EstimateReplay(&c.Settings); err != nil { // the run will meet the same error, and report it as its own
 			replay = s.Machine.Memory
 		}
+	}
+	return s.Machine.request(c, replay)
+}
+
+// request returns what a run asks for, given the bytes of its replay.
+func (m Machine) request(c *config.Config, replay float64) resources {
+	want := resources{threads: c.Learner.Threads, gpu: m.gpuFor(c.Learner.Device), memory: processBytes}
+	if want.gpu != noGPU {
+		want.memory = gpuProcessBytes
 	}
 	want.memory += math.Ceil(replayMargin * replay)
 	return want
@@ -215,7 +229,7 @@ func (s *scheduler) end(ctx context.Context, e runExit) {
 	s.plan.inspect(r)
 	switch {
 	case r.State == Finished || r.State == Blocked:
-	case e.err == nil && r.stopAt > 0 && s.plan.hasReachedGoal(r):
+	case e.err == nil && s.plan.search != nil && r.stopAt > 0 && s.plan.hasReachedGoal(r):
 		r.State = Paused
 	case ctx.Err() != nil && stoppedBySignal(e.err):
 		s.Watcher.Note("stopped " + r.Folder)

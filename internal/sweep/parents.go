@@ -19,7 +19,7 @@ func (p *Plan) pinParents() error {
 	var parents []source
 	children := map[source][]*Run{}
 	for _, r := range p.Runs {
-		if parent := (source{r.Config.InitFrom, r.Config.InitDigest}); parent.folder != "" {
+		if parent := (source{r.first().InitFrom, r.first().InitDigest}); parent.folder != "" && r.shared == nil {
 			if children[parent] == nil {
 				parents = append(parents, parent)
 			}
@@ -27,7 +27,7 @@ func (p *Plan) pinParents() error {
 		}
 	}
 	for _, parent := range parents {
-		waiting := slices.DeleteFunc(slices.Clone(children[parent]), func(r *Run) bool { return r.platforms != nil || r.State == Blocked })
+		waiting := slices.DeleteFunc(slices.Clone(children[parent]), func(r *Run) bool { return !r.needsWeights() })
 		if len(waiting) == 0 {
 			continue
 		}
@@ -40,10 +40,15 @@ func (p *Plan) pinParents() error {
 			return setting.Errorf("%s: init-from %s %w", p.path, parent.folder, err)
 		}
 		for _, r := range waiting {
-			r.Config.InitDigest = digest
+			r.first().InitDigest = digest
 		}
 	}
 	return nil
+}
+
+// needsWeights reports whether a run has yet to take its first weights from the run that init-from names.
+func (r *Run) needsWeights() bool {
+	return r.first().InitFrom != "" && r.shared == nil && r.platforms == nil && r.State != Blocked && r.State != Finished
 }
 
 // weights identifies those of one checkpoint.
@@ -74,7 +79,7 @@ func (p *Plan) weightsOf(parent string) (offered []weights, err error) {
 // chooseWeights returns the digest of the weights that some runs of one parent have taken or are to take, or else
 // of the latest. Its error completes a sentence about the parent.
 func (p *Plan) chooseWeights(offered []weights, children []*Run) (string, error) {
-	if named := children[0].Config.InitDigest; named != "" {
+	if named := children[0].first().InitDigest; named != "" {
 		if offered = slices.DeleteFunc(offered, func(w weights) bool { return w.digest != named }); len(offered) == 0 {
 			return "", fmt.Errorf("has no weights with the init-digest %s", named)
 		}

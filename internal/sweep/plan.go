@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dqn/dqn/envwrap/procgen"
 	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/rundir"
@@ -23,39 +22,51 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// allGames is the value of env that stands for every Procgen game.
-const allGames = "procgen"
-
 // Plan is a spec's runs, each of them valid.
 type Plan struct {
 	Name, Out string
-	Runs      []*Run
+	Runs      []*Run // a shared part comes before its branches
 	Slurm     experiments.Slurm
 	// Each of these comes once, however many runs it concerns.
 	Warnings, Notes []string
 
-	catalog  *config.Catalog // with the defaults that the sweep began with
-	today    *config.Catalog // nil if those are the same
-	path     string          // the spec's
-	text     []byte          // the spec's
-	hashes   map[string]*Run // by their own hash, and by that in the name of a folder that they took over
-	search   *halving        // nil if every run goes to its end
-	told     map[string]bool
-	resolved []*config.Config // every combination, also one that repeats another
+	catalog *config.Catalog // with the defaults that the sweep began with
+	today   *config.Catalog // nil if those are the same
+	spec    *experiments.Spec
+	path    string          // the spec's
+	text    []byte          // the spec's
+	hashes  map[string]*Run // by their own hash, and by that in the name of a folder that they took over
+	search  *halving        // nil if every run goes to its end
+	told    map[string]bool
 }
 
-// Run is one run of a sweep.
+// Run is one run of a sweep, or the part that some branches share.
 type Run struct {
-	Config *config.Config
+	Config *config.Config        // once it has had every extension
 	Folder string                // within the sweep's
 	Drawn  []experiments.Setting // by a random search
 	State  State
 	Cause  string // why it is Failed or Blocked
 
+	recipe  recipe
+	earlier []*config.Config // its settings before each extension
+	origin  identity         // what tells it from another run with the same settings
+
+	branchAt int    // the step at which a branch begins, or a shared part ends; otherwise 0
+	shared   *Run   // the part that a branch goes on from
+	branches []*Run // of a shared part
+
 	hash      string
 	platforms []rundir.Platform // those that have trained it; nil if it would start from step 0
 	stopAt    int               // the step at which it is to pause, or 0
+	endedAt   int               // the step at which it ended early, or 0
 }
+
+// configs returns the settings that the run begins with, and then those after each extension.
+func (r *Run) configs() []*config.Config { return append(slices.Clip(r.earlier), r.Config) }
+
+// first returns the settings that the run begins with.
+func (r *Run) first() *config.Config { return r.configs()[0] }
 
 // Load reads a spec, validates every run, and finds how far each has come in the folder out, which
 // by default is under runs/. It writes nothing. A fault of the spec is a [setting.Error].
@@ -68,7 +79,7 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Slurm: spec.Slurm, catalog: catalog, path: path, text: text, hashes: map[string]*Run{}, told: map[string]bool{}}
+	p := &Plan{Slurm: spec.Slurm, catalog: catalog, spec: spec, path: path, text: text, hashes: map[string]*Run{}, told: map[string]bool{}}
 	p.Name = cmp.Or(spec.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	p.Out = cmp.Or(out, filepath.Join("runs", rundir.SafeName(p.Name)))
 	if err := p.adoptDefaults(); err != nil {
@@ -78,35 +89,31 @@ func Load(ctx context.Context, catalog *config.Catalog, path, out string) (*Plan
 		p.search = newHalving(*spec.Halving)
 	}
 
-	total, baseGames := 0, games(spec.Base, []string{""})
-	for run := range spec.Runs() {
-		total += len(games(run.Settings, baseGames))
+	combinations, err := p.combine(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if total > experiments.MaxRuns {
-		return nil, setting.Errorf("%s: the spec has %d runs, and the limit is %d", path, total, experiments.MaxRuns)
+	folders, err := p.readFolders()
+	if err != nil {
+		return nil, err
 	}
-	for run := range spec.Runs() {
-		for _, game := range games(run.Settings, baseGames) {
-			if err := context.Cause(ctx); err != nil {
-				return nil, err
-			}
-			if err := p.add(spec.Base, run, game); err != nil {
-				return nil, err
-			}
+	p.extend(combinations, folders)
+	repeats := 0
+	for _, r := range combinations {
+		if !p.add(r) {
+			repeats++
 		}
 	}
-	if err := config.CheckEffects(p.resolved); err != nil {
-		return nil, setting.Errorf("%w", err)
-	}
-	if repeats := total - len(p.Runs); repeats > 0 {
-		p.warn(fmt.Sprintf("%d of the %d combinations have the settings of another, and are left out", repeats, total))
+	if repeats > 0 {
+		p.warn(fmt.Sprintf("%d of the %d combinations have the settings of another, and are left out", repeats, len(combinations)))
 	}
 	if p.search != nil {
 		if err := p.search.check(); err != nil {
 			return nil, setting.Errorf("%s:%d: halving %w", path, spec.Halving.Line, err)
 		}
 	}
-	if err := p.survey(); err != nil {
+	p.survey(folders)
+	if err := p.matchParents(); err != nil {
 		return nil, err
 	}
 	if err := p.pinParents(); err != nil {
@@ -131,75 +138,21 @@ func parseSpec(catalog *config.Catalog, path string, text []byte) (*experiments.
 	return spec, nil
 }
 
-// games returns what replaces the value of env in each run: all 16 games, or once nothing.
-func games(settings []experiments.Setting, inherited []string) []string {
-	i := slices.IndexFunc(settings, func(s experiments.Setting) bool { return s.Key == "env" })
-	switch {
-	case i < 0:
-		return inherited
-	case setting.Key(strings.Join(settings[i].Values, ",")) == allGames:
-		return procgen.Games()
+// add makes a run one of the plan's, after any shared part that it needs. It reports false if the run repeats another.
+func (p *Plan) add(r *Run) bool {
+	isNew := p.hashes[r.hash] == nil
+	if isNew && r.shared != nil {
+		p.add(r.shared)
+		r.shared = p.hashes[r.shared.hash]
+		r.shared.branches = append(r.shared.branches, r)
 	}
-	return []string{""}
-}
-
-func (p *Plan) add(base []experiments.Setting, run experiments.Run, game string) error {
-	given := []config.Assignment{{Key: "name", Text: p.Name}}
-	if run.Variant != "" { // it overrides the base's name, though not its own
-		base = append(slices.Clip(base), experiments.Setting{Key: "name", Values: []string{run.Variant}})
-	}
-	for _, s := range slices.Concat(base, run.Settings) {
-		if s.Key == "out" {
-			return setting.Errorf("%s:%d: a sweep names its runs' folders itself; `dqn sweep --out` says where they go", p.path, s.Line)
-		}
-		if s.Key == "env" && game != "" {
-			s.Values = []string{game}
-		}
-		given = append(given, config.FromFile(p.path, s.Line, s.Key, s.Values)...)
-	}
-	c, warnings, err := p.catalog.Resolve(given)
-	if err != nil && strings.HasPrefix(err.Error(), p.path+":") {
-		return err
-	} else if err != nil {
-		return setting.Errorf("%s: %s%w", p.path, describe(run, game), err)
-	}
-	for _, warning := range warnings {
-		p.warn(warning)
-	}
-	for _, note := range c.Notes {
-		p.tell(&p.Notes, note)
-	}
-	p.resolved = append(p.resolved, c)
-	p.noteOtherDefaults(given, c)
-	if c.StopAt > 0 {
-		return setting.Errorf("%s: a sweep takes no stop-at; its key halving pauses runs, and continues the best", p.path)
-	}
-	hash := hashOf(c)
-	if p.hashes[hash] == nil {
-		p.hashes[hash] = &Run{Config: c, Folder: folderName(c, run, hash), Drawn: run.Drawn, State: New, hash: hash}
-		p.Runs = append(p.Runs, p.hashes[hash])
+	if isNew {
+		p.hashes[r.hash], p.Runs = r, append(p.Runs, r)
 	}
 	if p.search != nil {
-		p.search.enter(run, p.hashes[hash])
+		p.search.enter(r.recipe.Run, p.hashes[r.hash])
 	}
-	return nil
-}
-
-// describe begins a message about a fault that lies in no one line.
-func describe(run experiments.Run, game string) string {
-	var parts []string
-	for _, s := range run.Settings {
-		if s.Key != "env" || game == "" {
-			parts = append(parts, fmt.Sprintf("%s %.40s", s.Key, strings.Join(s.Values, ",")))
-		}
-	}
-	if game != "" {
-		parts = append(parts, "env "+game)
-	}
-	if parts == nil {
-		return ""
-	}
-	return "with " + strings.Join(parts, ", ") + ": "
+	return isNew
 }
 
 func (p *Plan) warn(message string) { p.tell(&p.Warnings, message) }

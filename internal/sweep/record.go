@@ -19,7 +19,7 @@ const (
 )
 
 // Record is what the latest sweep in a folder last knew. It tells what the runs' own files cannot: which have yet
-// to start, which the halving has dropped, and why one was killed. A sweep never reads it.
+// to start, which the halving has dropped, and why one was killed. A sweep never reads its own.
 type Record struct {
 	Format  int           `json:"format"`
 	Written time.Time     `json:"written"`
@@ -32,13 +32,19 @@ type RecordedRun struct {
 	Steps  int    `json:"steps"`
 	State  State  `json:"state"`
 	Cause  string `json:"cause,omitempty"`
+	// Shared marks the part that some branches go on from. It ends at Steps, and is no run of the study.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // writeRecord writes the record, and keeps a copy of the spec.
 func (p *Plan) writeRecord() error {
 	record := Record{Format: recordFormat, Written: time.Now()}
 	for _, r := range p.Runs {
-		record.Runs = append(record.Runs, RecordedRun{r.Folder, r.Config.Clock().End, r.State, r.Cause})
+		recorded := RecordedRun{Folder: r.Folder, Steps: r.Config.Clock().End, State: r.State, Cause: r.Cause, Shared: r.IsShared()}
+		if r.IsShared() {
+			recorded.Steps = r.branchAt
+		}
+		record.Runs = append(record.Runs, recorded)
 	}
 	data, err := json.Marshal(record)
 	if err != nil {

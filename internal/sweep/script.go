@@ -58,7 +58,7 @@ func (p *Plan) Script(executable, array string) (string, error) {
 	err = jobTemplate.Execute(&script, map[string]any{
 		"Format": arrayFormat, "Directives": p.directives(), "Setup": p.Slurm.Setup,
 		"Executable": executable, "Digest": digest, "Out": out, "List": filepath.Join(out, slurmDir, array+".txt"),
-		"Manifest": rundir.ManifestFile, "Log": rundir.LogFile, "Settings": settingsFile, "Console": consoleFile,
+		"RunFlag": RunFlag, "Log": rundir.LogFile, "Console": consoleFile,
 	})
 	return script.String(), err
 }

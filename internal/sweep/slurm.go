@@ -25,7 +25,7 @@ type Cluster struct {
 }
 
 // Submit queues what is neither finished nor queued, and returns without waiting for it. Under halving, that
-// is the runs that may go on to their next step.
+// is the runs that may go on to their next step. A branch is queued only once its shared part has finished.
 func (c Cluster) Submit(ctx context.Context, p *Plan) (err error) {
 	s := submission{Cluster: c, plan: p}
 	if s.out, err = p.slurmOut(); err != nil {
@@ -62,7 +62,9 @@ func (c Cluster) Submit(ctx context.Context, p *Plan) (err error) {
 	if err := s.submitAll(ctx, size); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(p.in(Queued), func(r *Run) bool { return r.stopAt > 0 }) {
+	if slices.ContainsFunc(p.in(Queued), (*Run).IsShared) {
+		c.Watcher.Note("the shared parts come first; once they have finished, the same command submits their branches")
+	} else if slices.ContainsFunc(p.in(Queued), func(r *Run) bool { return r.stopAt > 0 }) {
 		c.Watcher.Note("these runs pause at a step of the halving; once they have, the same command submits the best of them")
 	}
 	return p.failures()

@@ -56,7 +56,7 @@ func TestScriptKeepsNamesAsText(t *testing.T) {
 	if want := "set up\ntask 9_1 is " + p.dir(r) + "\n"; err != nil || string(output) != want {
 		t.Errorf("the script printed %q (%v), want %q", output, err, want)
 	}
-	want := "train --config " + filepath.Join(p.dir(r), settingsFile) + " --out " + p.dir(r) +
+	want := "train --for-sweep " + p.dir(r) +
 		" --threads=2 --threads=5 --device=auto --cuda-graphs=auto --serial-updates=false --check=false --eval-envs=16 --checkpoint-every=15m0s"
 	if got := string(logging.LastLine(filepath.Join(p.dir(r), consoleFile))); got != want {
 		t.Errorf("it ran\n%s, want\n%s", got, want)

@@ -151,7 +151,7 @@ func TestEverySignalToATaskIsPassedOn(t *testing.T) {
 	dqn := filepath.Join(slurm, "dqn")
 	must(t, os.WriteFile(dqn, []byte(`#!/bin/bash
 trap 'echo saved; exit 143' TERM
-echo row >"$5/metrics.jsonl"
+echo row >"$3/metrics.jsonl"
 for _ in $(seq 600); do sleep 0.05; done`), 0o777))
 	for signal, requeued := range map[syscall.Signal]bool{
 		syscall.SIGUSR1: true, syscall.SIGUSR2: true, syscall.SIGXCPU: true, syscall.SIGTERM: false, syscall.SIGHUP: false,

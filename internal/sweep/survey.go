@@ -20,31 +20,31 @@ import (
 
 // survey finds each run's folder and state. It goes by the hash at the end of a name, since the rest changes
 // when a variant is renamed or a setting moves into the grid. The folders that this leaves go by their settings.
-func (p *Plan) survey() error {
-	entries, err := os.ReadDir(p.Out)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return setting.Errorf("--out: %w", err)
-	}
+func (p *Plan) survey(folders []folder) {
 	housed := map[*Run]bool{}
-	var others []stray
-	for _, entry := range entries {
-		if r := p.hashes[hashIn(entry.Name())]; r != nil && r.State == New {
-			r.Folder, housed[r] = entry.Name(), true
+	var strays []folder
+	for _, f := range folders {
+		if r := p.hashes[hashIn(f.name)]; r != nil && r.State == New {
+			r.Folder, housed[r] = f.name, true
 			p.inspect(r)
-		} else if settings, file := p.storedIn(entry.Name()); file != "" {
-			id := identityOf(p.catalog.Lookup, migrate.Upgrade(settings))
-			others = append(others, stray{folder: entry.Name(), id: id, begun: file == rundir.ManifestFile})
+		} else if f.id != nil {
+			strays = append(strays, f)
 		}
 	}
-	if len(others) == 0 {
-		return nil
+	if len(strays) > 0 {
+		foreign := p.adopt(strays, slices.DeleteFunc(slices.Clone(p.Runs), func(r *Run) bool { return housed[r] }))
+		if len(foreign) > 0 {
+			p.warn(fmt.Sprintf("%s holds runs that are not this spec's (%d, such as %s%s); a report on the whole folder would include them",
+				p.Out, len(foreign), foreign[0].name, p.contrast(foreign[0])))
+		}
 	}
-	foreign := p.adopt(others, slices.DeleteFunc(slices.Clone(p.Runs), func(r *Run) bool { return housed[r] }))
-	if len(foreign) > 0 {
-		p.warn(fmt.Sprintf("%s holds runs that are not this spec's (%d, such as %s%s); a report on the whole folder would include them",
-			p.Out, len(foreign), foreign[0].folder, p.contrast(foreign[0])))
+	for _, r := range p.Runs {
+		r.blockBranches()
+		if r.IsShared() && r.State == New && !slices.ContainsFunc(r.branches, (*Run).needsShared) { // it has served, and been removed
+			r.State = Finished
+		}
 	}
-	return nil
+	p.tellOfExtensions()
 }
 
 // hashIn returns the hash at the end of a folder's name, or "".
@@ -55,11 +55,38 @@ func hashIn(folder string) string {
 	return ""
 }
 
-// stray is a run's folder whose name has no hash of the plan's.
-type stray struct {
-	folder string
-	id     identity // empty if its settings cannot be read
-	begun  bool
+// folder is one that a sweep's holds.
+type folder struct {
+	name  string
+	id    identity // nil if it holds no run, and empty if the run's settings cannot be read
+	begun bool
+	// A sweep's own run also has the identity that it began with, and the steps that it was planned for and extended to.
+	planned identity
+	ends    []int
+}
+
+// readFolders lists what the sweep's folder holds, and the shared parts.
+func (p *Plan) readFolders() (folders []folder, err error) {
+	for _, place := range []string{"", sharedDir} {
+		entries, err := os.ReadDir(filepath.Join(p.Out, place))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, setting.Errorf("--out: %w", err)
+		}
+		for _, entry := range entries {
+			f := folder{name: filepath.Join(place, entry.Name())}
+			if settings, file := p.storedIn(f.name); file != "" {
+				orders, err := ReadOrders(filepath.Join(p.Out, f.name))
+				if err != nil { // as in a run that no sweep began
+					orders = Orders{Config: settings}
+				}
+				f.id = identityOf(p.catalog.Lookup, migrate.Upgrade(settings)).from(orders.Origin)
+				f.planned = identityOf(p.catalog.Lookup, migrate.Upgrade(orders.Config)).from(orders.Origin)
+				f.begun, f.ends = file == rundir.ManifestFile, orders.Ends()
+			}
+			folders = append(folders, f)
+		}
+	}
+	return folders, nil
 }
 
 // storedIn returns the settings in a run's folder, and the file that has them. That is the manifest of a run that has
@@ -77,25 +104,33 @@ func (p *Plan) storedIn(folder string) (settings map[string]any, file string) {
 
 // adopt gives each stray folder to a run without one that would have the same results. It returns the runs
 // among them that are left over.
-func (p *Plan) adopt(strays []stray, homeless []*Run) (foreign []stray) {
-	wanted := map[string][]*Run{} // by the hash of their results
-	for _, r := range homeless {
-		key := r.identity().results().hash()
-		wanted[key] = append(wanted[key], r)
+func (p *Plan) adopt(strays []folder, homeless []*Run) (foreign []folder) {
+	type claim struct {
+		run *Run
+		id  identity // before or after an extension
 	}
-	kept, edited := 0, map[string]bool{}
+	wanted := map[string][]claim{} // by the hash of their results
+	for _, r := range homeless {
+		for _, c := range r.configs() {
+			id := r.identityWith(c)
+			key := id.results().hash()
+			wanted[key] = append(wanted[key], claim{run: r, id: id})
+		}
+	}
+	kept, edited, housed := 0, map[string]bool{}, map[*Run]bool{}
 	for _, s := range strays {
-		key := s.id.results().hash()
-		if len(wanted[key]) == 0 || hashIn(s.folder) == "" {
-			if s.begun {
+		claims := wanted[s.id.results().hash()]
+		i := slices.IndexFunc(claims, func(c claim) bool { return !housed[c.run] })
+		if i < 0 || hashIn(s.name) == "" {
+			if s.begun && filepath.Dir(s.name) != sharedDir {
 				foreign = append(foreign, s)
 			}
 			continue
 		}
-		r := wanted[key][0]
-		wanted[key], r.Folder, p.hashes[hashIn(s.folder)] = wanted[key][1:], s.folder, r
+		r := claims[i].run
+		housed[r], r.Folder, p.hashes[hashIn(s.name)] = true, s.name, r
 		p.inspect(r)
-		if names := r.identity().differences(s.id); s.begun && len(names) > 0 {
+		if names := claims[i].id.differences(s.id); s.begun && len(names) > 0 {
 			kept++
 			for _, name := range names {
 				edited[name] = true
@@ -110,11 +145,11 @@ func (p *Plan) adopt(strays []stray, homeless []*Run) (foreign []stray) {
 }
 
 // contrast says how a stray run differs from the most similar of the plan's, if that is in few settings.
-func (p *Plan) contrast(s stray) string {
+func (p *Plan) contrast(s folder) string {
 	const mostRuns, mostSettings = 1000, 4
 	var fewest []string
 	for i, r := range p.Runs[:min(len(p.Runs), mostRuns)] {
-		if names := r.identity().results().differences(s.id.results()); i == 0 || len(names) < len(fewest) {
+		if names := r.identityWith(r.Config).results().differences(s.id.results()); i == 0 || len(names) < len(fewest) {
 			fewest = names
 		}
 	}

@@ -15,12 +15,13 @@ var agentsChoices = []string{
 	"only-actions", "fire-starts", "fresh-episodes", "isolate-envs",
 }
 
-// These are part of the task too, though no one episode depends on them: the training levels, and the budget.
-var protocol = []string{"num-levels", "start-level", "levels", "steps"}
+// These are part of the task too, though no one episode depends on them: the training levels, the other
+// tasks that are trained on, and the budget.
+var protocol = []string{"num-levels", "start-level", "levels", "mix", "stages", "repeat-stages", "steps"}
 
 // task returns the settings that say what a run is asked to do. Returns can be compared only where these are equal.
 func (r *Run) task() identity {
-	task := r.identity()
+	task := r.identityWith(r.Config)
 	maps.DeleteFunc(task, func(name, _ string) bool {
 		s := r.Config.Declared().Lookup(name)
 		decidesPlay := s != nil && s.Scope == setting.Learning && s.Uses&setting.Play != 0

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 	"github.com/tidwall/gjson"
@@ -65,7 +66,8 @@ func Write(ctx context.Context, dir, out string, options Options) (runs int, err
 	if p.holdsHidden(top) {
 		p.top = "supplement"
 	}
-	list, err := p.readRuns(tree.Runs)
+	// A branch's log has the rows of its shared part.
+	list, err := p.readRuns(slices.DeleteFunc(tree.Runs, func(f sweep.Found) bool { return f.Recorded.Shared }))
 	if err != nil {
 		return 0, err
 	}
@@ -157,9 +159,22 @@ func (p *packer) pack(ctx context.Context, list []*run, specs []string) error {
 }
 
 func (p *packer) addRun(ctx context.Context, one *run) error {
-	err := p.files.addStream(path.Join(p.top, one.folder, rundir.LogFile), func(w io.Writer) error { return p.copyLog(ctx, w, one) })
+	err := p.files.addStream(path.Join(p.top, one.folder, rundir.LogFile), func(w io.Writer) (err error) {
+		one.last, err = p.copyLog(ctx, w, one.source.Log())
+		return err
+	})
 	if err != nil {
 		return err
+	}
+	for i, source := range one.evaluations { // whose own names hold a digest, which could confirm a guess at a task
+		name := fmt.Sprintf("%0*d.jsonl", len(fmt.Sprint(len(one.evaluations))), i+1)
+		err := p.files.addStream(path.Join(p.top, one.folder, rundir.EvaluationsDir, name), func(w io.Writer) error {
+			_, err := p.copyLog(ctx, w, source)
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
 	if one.manifestFile != nil {
 		if err := p.add(path.Join(one.folder, rundir.ManifestFile), one.manifestFile); err != nil {

@@ -62,6 +62,21 @@ func asJSON(value any) string {
 	return string(data)
 }
 
+// change returns an item of a list of tasks.
+func (c *canaries) change() object {
+	return object{
+		"env": c.label() + "," + c.label() + "=3", "gym-args": asJSON(object{c.label(): c.secret()}), "env-arg": object{"mode": c.secret()},
+		"env-wrappers": "Mine('" + c.secret() + "')", "weight": 2,
+	}
+}
+
+// task returns a task's name. An environment's argument may be named like a setting, and hold what looks like another.
+func (c *canaries) task() string {
+	return fmt.Sprintf("gym:%s:%s-v0 num-levels=5 mode=%s %s=%s env-reset-options=%s env-wrappers=%s, Mine('a %s=1') %s=%s",
+		c.token("lq"), c.token("lq"), asJSON(c.secret()), c.token("lq"), asJSON("a "+c.token("sq")+"=1 "+c.secret()),
+		asJSON(object{"g": c.secret()}), c.token("lq"), c.token("sq"), c.token("lq"), asJSON([]string{c.secret()}))
+}
+
 // settings returns settings with a label in every built-in one, and secrets wherever a program is given free text.
 func (c *canaries) settings() object {
 	settings := object{}
@@ -70,7 +85,9 @@ func (c *canaries) settings() object {
 	}
 	maps.Copy(settings, object{
 		"name": c.label(), "out": c.secret(), "init-from": c.secret(), "env-wrappers": "Mine('" + c.secret() + "')",
-		"gym-args":          asJSON(object{c.label(): c.secret(), "nested": object{c.label(): []any{1, c.secret()}}}),
+		"gym-args": asJSON(object{c.label(): c.secret(), "nested": object{c.label(): []any{1, c.secret()}}}),
+		"stages":   asJSON([]any{c.change(), object{"mix": asJSON([]any{c.change()})}}), "mix": asJSON([]any{c.change(), c.label()}),
+		"eval-on":           fmt.Sprintf("- {env: %q, env-arg: {name: %q}}\n", c.label(), c.secret()),
 		"env-reset-options": asJSON(object{"g": object{"__python__": c.secret()}}), c.token("lq"): c.secret(), c.token("lq"): []string{c.secret()},
 	})
 	return settings
@@ -83,7 +100,7 @@ func (c *canaries) plant(t *testing.T) string {
 	put(t, sweep+"/.sweep/spec-1.yaml", fmt.Sprintf("# %s\nname: &%s !%s %q\nbase: %s\ngrid: %s\nvariants: %s\nrandom: %s\nslurm: %s\nseeds: [%q]",
 		c.token("sq"), c.token("sq"), c.token("sq"), c.label(), asJSON(c.settings()),
 		asJSON(object{"env-arg": []any{"url=" + c.secretValue(), object{c.label(): c.secret()}}, "config": []string{c.secret()}}),
-		asJSON(object{c.label(): object{"gym-args": object{c.label(): []string{c.secret()}}}}),
+		asJSON(object{c.label(): object{"gym-args": object{c.label(): []string{c.secret()}}, "stages": []any{c.change(), c.label()}}}),
 		asJSON(object{"env-arg": object{"choice": []string{"key=" + c.secretValue()}}}),
 		asJSON(object{"partition": c.label(), "account": c.label(), "gpus": c.token("lq") + ":1", "setup": c.secret(), "options": []string{c.secret()}}),
 		c.secret()))
@@ -107,6 +124,8 @@ func (c *canaries) plant(t *testing.T) string {
 		put(t, folder+"/run.json", asJSON(manifest))
 
 		config := object{"type": "config", "run": c.label(), "env": c.label(), "name": c.label(), "settings": c.settings(), "build": platform["build"]}
+		config["tasks"] = []any{object{"name": c.task(), "env": c.label(), "settings": c.settings()}}
+		config["stages"] = []any{object{"tasks": []string{c.task()}}}
 		log := asJSON(config) + "\n"
 		if c.IntN(2) == 0 {
 			config["parents"] = []any{object{"run": c.label(), "env": c.label(), "took": c.label(), "settings": c.settings()}}
@@ -116,10 +135,11 @@ func (c *canaries) plant(t *testing.T) string {
 		for _, field := range logging.Names() {
 			row[field] = c.label()
 		}
-		maps.Copy(row, object{"info": object{c.label(): 1}, c.label(): 2, c.token("lq"): c.secret()})
+		maps.Copy(row, object{"info": object{c.label(): 1}, c.label(): 2, c.token("lq"): c.secret(), "task": c.task()})
+		put(t, folder+"/evaluations/step-1-"+c.token("sq")+".jsonl", log+asJSON(row)+"\n")
 		escaped := strings.ReplaceAll(asJSON(row), "z", `\u007a`)
 		put(t, folder+"/metrics.jsonl", log+asJSON(row)+"\n"+escaped+"\n"+`{"type":"`+c.token("sq"))
-		put(t, folder+"/summary.json", asJSON(object{"run": c.label(), "env": c.label(), "final": object{c.label(): row}}))
+		put(t, folder+"/summary.json", asJSON(object{"run": c.label(), "env": c.label(), "final": object{c.label(): row}, "tasks": object{c.task(): row}}))
 		for _, other := range []string{"console.log", "settings.json", "checkpoints/latest/meta.json", c.token("sq")} {
 			put(t, filepath.Join(folder, other), c.secret())
 		}

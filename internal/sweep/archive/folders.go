@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/rundir"
+	"github.com/dqn/dqn/internal/sweep"
 	"github.com/dqn/dqn/setting"
 )
 
@@ -69,13 +71,13 @@ func (f folderNames) nameOf(source string) string {
 // describe returns a name such as bigfish_resets_multi-step=3_seed=1, with the settings that the old name showed.
 func describe(one *run, old string) string {
 	settings := one.redactedSettings
-	parts := []string{rundir.SafeName(one.first.Env)}
+	parts := []string{sweep.FolderPart(one.first.Env)}
 	if name, _ := settings["name"].(string); name != "" {
 		parts = append(parts, rundir.SafeName(name))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		if key != "seed" && key != "name" && strings.Contains(old, "_"+key+"=") {
-			parts = append(parts, rundir.SafeName(key+"="+setting.Text(settings[key])))
+			parts = append(parts, sweep.FolderPart(sweep.Label(experiments.Setting{Key: key, Values: []string{setting.Text(settings[key])}})))
 		}
 	}
 	const mostBytes = 150 // a file's name may have 255

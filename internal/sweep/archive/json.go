@@ -2,6 +2,7 @@ package archive
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,10 +26,19 @@ type place struct {
 	key     string
 }
 
+// A config row lists its tasks, a stage their names, and a summary has their scores by name.
+var allTasks, oneTask = place{inFields, "tasks"}, place{inFields, "task"}
+
 // inside returns the place of a member of the object that stands here.
 func (p place) inside(key string) place {
 	if p.section == inFields && (p.key == "config" || p.key == "settings") {
 		return place{inSettings, key}
+	}
+	if p.section == inSettings && slices.Contains(argumentSettings, p.key) {
+		return place{inArguments, key}
+	}
+	if p == oneTask && key == "name" {
+		return oneTask
 	}
 	return place{p.section, key}
 }
@@ -50,6 +60,9 @@ func (r *redactor) appendJSON(dst []byte, at place, value gjson.Result) []byte {
 	case value.IsObject():
 		return r.appendObject(dst, at, value)
 	case value.IsArray():
+		if at == allTasks {
+			at = oneTask
+		}
 		dst = append(dst, '[')
 		for i, item := range value.Array() {
 			if i > 0 {
@@ -79,7 +92,11 @@ func (r *redactor) appendObject(dst []byte, at place, object gjson.Result) []byt
 		if len(dst) > empty {
 			dst = append(dst, ',')
 		}
-		dst = append(appendString(dst, key, r.key(key.Str)), ':')
+		redactKey := r.key
+		if at == allTasks {
+			redactKey = r.task
+		}
+		dst = append(appendString(dst, key, redactKey(key.Str)), ':')
 		dst = r.appendJSON(dst, at.inside(key.Str), value)
 	}
 	return append(dst, '}')
@@ -135,6 +152,8 @@ func (r *redactor) field(at place, text string) string {
 	switch at.key {
 	case "name", "env":
 		return r.settingText(at.key, text)
+	case "task":
+		return r.task(text)
 	case "id", "run":
 		return r.label(runID, text, at.key, false)
 	case "revision", "code", "dqn":

@@ -27,6 +27,7 @@ type run struct {
 	source rundir.Folder
 	// As they are stored. A run may lack either.
 	storedManifest, storedRow []byte
+	evaluations               []string // the paths of those of its saved weights
 
 	// The rest are redacted.
 	folder           string
@@ -48,16 +49,27 @@ func readRun(source rundir.Folder) (*run, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return one, textfile.With(source.Log(), func(log io.Reader) error {
+	names, _ := fs.Glob(os.DirFS(source.Path), rundir.EvaluationsDir+"/[^.]*.jsonl") // the pattern is valid
+	for _, name := range names {
+		one.evaluations = append(one.evaluations, filepath.Join(source.Path, name))
+	}
+	one.storedRow, err = firstConfigRow(source.Log())
+	return one, err
+}
+
+// firstConfigRow returns a log's first line, or nil if that is no config row.
+func firstConfigRow(path string) (row []byte, err error) {
+	err = textfile.With(path, func(log io.Reader) error {
 		line, err := bufio.NewReader(textfile.NewReader(log)).ReadBytes('\n')
 		if json.Valid(line) && gjson.GetBytes(line, "type").Str == "config" {
-			one.storedRow = line
+			row = line
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		return err
 	})
+	return row, err
 }
 
 // redactRun fills in what the archive says of a run outside its log.
@@ -67,6 +79,13 @@ func (r *redactor) redactRun(one *run) (err error) {
 		if one.first, err = decodeConfig(r.appendJSON(nil, place{}, gjson.ParseBytes(one.storedRow))); err != nil {
 			return err
 		}
+	}
+	for _, path := range one.evaluations { // so that their texts have their place in the order of placeholders
+		row, err := firstConfigRow(path)
+		if err != nil {
+			return err
+		}
+		r.appendJSON(nil, place{}, gjson.ParseBytes(row))
 	}
 	one.redactedSettings = one.first.Settings
 	stored := gjson.GetBytes(one.storedRow, "settings")
@@ -117,8 +136,8 @@ func (r *redactor) jsonFile(data []byte) ([]byte, error) {
 	return append(indented.Bytes(), '\n'), err
 }
 
-// copyLog writes a run's log, redacted, a row at a time. It leaves out a line that is still being written.
-func (r *redactor) copyLog(ctx context.Context, w io.Writer, one *run) error {
+// copyLog writes a log, redacted, a row at a time, and returns its last config row. It leaves out a line that is still being written.
+func (r *redactor) copyLog(ctx context.Context, w io.Writer, path string) (last logging.Config, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	buffered := bufio.NewWriterSize(w, 1<<16)
@@ -132,11 +151,11 @@ func (r *redactor) copyLog(ctx context.Context, w io.Writer, one *run) error {
 			return
 		}
 		var err error
-		if one.last, err = decodeConfig(redacted); err != nil {
-			stop(fmt.Errorf("%s: %w", one.source.Log(), err))
+		if last, err = decodeConfig(redacted); err != nil {
+			stop(fmt.Errorf("%s: %w", path, err))
 		}
 	}
-	err := textfile.With(one.source.Log(), func(log io.Reader) error {
+	err = textfile.With(path, func(log io.Reader) error {
 		rows := logging.NewReader(readerUntil{ctx, log}, "no type") // so that every row is skimmed
 		rows.Skim(copyRow)
 		for _, err := range rows.Rows() {
@@ -145,9 +164,9 @@ func (r *redactor) copyLog(ctx context.Context, w io.Writer, one *run) error {
 		return nil
 	})
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
-		return err
+		return last, err
 	}
-	return buffered.Flush()
+	return last, buffered.Flush()
 }
 
 // readerUntil reads until a context ends.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/dqn/dqn/internal/sweep"
 	"github.com/dqn/dqn/internal/text/yamlfile"
 	"github.com/dqn/dqn/setting"
 )
@@ -40,7 +41,9 @@ func (r *redactor) settingText(name, text string) string {
 	case name == "name":
 		return r.name(text)
 	case name == "env" || name == "env-name":
-		return r.environment(text)
+		return r.environments(text)
+	case sweep.IsTaskList(name):
+		return r.taskList(name, text)
 	case name == "out" || name == "python" && r.Anonymous: // a reader has their own
 		return ""
 	case name == "python" || name == "levels-file":

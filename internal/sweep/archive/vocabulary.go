@@ -27,7 +27,7 @@ const (
 	storedTerms = `running interrupted failed finished train validation test periodic baseline final before-reset after-reset stage saved listed
 		everything weights is_success easy hard extreme memory exploration procgen cpu cuda true false yes no on off none null fast`
 	specTerms = `format name base grid variants random seeds halving slurm trials uniform log-uniform int log-int normal choice
-		at keep gpus cpus mem time partition account`
+		branch-at weight reset clear-replay at keep gpus cpus mem time partition account`
 	layerWords = `trunk head hidden output input conv block stage layer linear cell state embedding injected copy predictor
 		transition projection predicted deviation log-alpha all`
 	armWords   = `crop convolution grey flip rotate cutout colour-cutout jitter`

@@ -80,6 +80,8 @@ func readRun(found sweep.Found) Run {
 	r := Run{Name: found.Name, Steps: found.Recorded.Steps}
 	m, err := rundir.ReadManifest(found.Path)
 	switch {
+	case found.SharedPartIsFinished():
+		r.State, r.Step = Finished, r.Steps
 	case errors.Is(err, fs.ErrNotExist) && !lastChange(found.Path).IsZero():
 		r.State, r.Reason = Failed, "it has a log, but no "+rundir.ManifestFile
 	case errors.Is(err, fs.ErrNotExist):
@@ -92,11 +94,29 @@ func readRun(found sweep.Found) Run {
 	case m.Status == rundir.Finished:
 		r.State = Finished
 		r.readSummary(found.Path, m)
+		if awaitsExtension(found, m) {
+			r.State, r.Reason = unfinishedState(found, m)
+			r.Steps = found.Recorded.Steps
+		}
 	default:
 		r.State, r.Reason = unfinishedState(found, m)
+		if !found.Recorded.Shared {
+			r.Steps = max(r.Steps, count(m, "steps"))
+		}
 		r.readLog(found.Path, m)
 	}
 	return r
+}
+
+// awaitsExtension reports whether the sweep is to take a finished run further. It never takes one that ended early.
+func awaitsExtension(found sweep.Found, m rundir.Manifest) bool {
+	return m.End != nil && m.End.Step >= count(m, "steps") && m.End.Step < found.Recorded.Steps && found.Recorded.State != sweep.Blocked
+}
+
+// count returns one of a run's settings that is a whole number, or 0.
+func count(m rundir.Manifest, name string) int {
+	x, _ := m.Config[name].(float64)
+	return int(x)
 }
 
 // startsAgain reports whether the sweep has submitted a run since it last printed anything.
@@ -130,6 +150,8 @@ func unfinishedState(found sweep.Found, m rundir.Manifest) (_ State, reason stri
 		return Killed, "no process holds it, and it last wrote at " + changed.Format(time.DateTime)
 	case found.Recorded.State == sweep.Dropped:
 		return Dropped, ""
+	case m.Status == rundir.Finished:
+		return Waiting, ""
 	case found.Recorded.State == sweep.Paused:
 		return Paused, ""
 	}
@@ -155,9 +177,6 @@ func isHeld(dir string) bool {
 }
 
 func (r *Run) readSummary(dir string, m rundir.Manifest) {
-	if m.End != nil {
-		r.Step, r.Steps = m.End.Step, m.End.Step
-	}
 	data, _ := os.ReadFile(filepath.Join(dir, rundir.SummaryFile)) // without it, the log has the scores
 	summary := gjson.ParseBytes(data)
 	if summary.Get("final.test").Exists() {
@@ -165,6 +184,9 @@ func (r *Run) readSummary(dir string, m rundir.Manifest) {
 		r.Test = numberOf(summary.Get("final.test.return_mean"))
 	} else { // with --final-episodes 0, the latest evaluation is a periodic one
 		r.readLog(dir, m)
+	}
+	if m.End != nil {
+		r.Step, r.Steps = m.End.Step, m.End.Step
 	}
 	r.Train = cmp.Or(numberOf(summary.Get("return_mean")), r.Train)
 }
@@ -177,17 +199,14 @@ func numberOf(value gjson.Result) logging.Number {
 }
 
 func (r *Run) readLog(dir string, m rundir.Manifest) {
-	count := func(name string) int {
-		x, _ := m.Config[name].(float64)
-		return int(x)
-	}
 	log := filepath.Join(dir, rundir.LogFile)
 	step, seconds := logging.Latest(log)
-	r.Step, r.Steps = step, max(count("steps"), step)
-	r.Train = latestReturn(log, step, count("log-every"), logging.SplitTrain)
-	if count("eval-episodes") > 0 {
-		r.Validation = latestReturn(log, step, count("eval-every"), logging.SplitValidation)
-		r.Test = latestReturn(log, step, count("eval-every"), logging.SplitTest)
+	r.Step, r.Steps = step, max(r.Steps, step)
+	r.Train = latestReturn(log, step, count(m, "log-every"), logging.SplitTrain)
+	hasOneTask := m.Config["mix"] == nil && m.Config["stages"] == nil // of several, no one score would be the run's
+	if count(m, "eval-episodes") > 0 && hasOneTask {
+		r.Validation = latestReturn(log, step, count(m, "eval-every"), logging.SplitValidation)
+		r.Test = latestReturn(log, step, count(m, "eval-every"), logging.SplitTest)
 	}
 	if r.State != Running {
 		return

@@ -189,3 +189,27 @@ func BenchmarkThousandRuns(b *testing.B) {
 		}
 	}
 }
+
+func TestRunsWithSeveralSteps(t *testing.T) {
+	dir := t.TempDir()
+	ended := func(step int) string {
+		return strings.Replace(manifest("finished", 1000, 100), "{", fmt.Sprintf(`{"end": {"step": %d}, `, step), 1)
+	}
+	put(t, time.Hour, dir+"/.sweep/shared/a/run.json", manifest("interrupted", 1000, 100))
+	put(t, time.Hour, dir+"/.sweep/shared/a/checkpoints/kept-step-500/checkpoint.json", "")
+	put(t, time.Hour, dir+"/early/run.json", ended(300))
+	put(t, time.Hour, dir+"/extended/run.json", ended(1000))
+	record, err := json.Marshal(sweep.Record{Format: 1, Runs: []sweep.RecordedRun{
+		{Folder: ".sweep/shared/a", Steps: 500, State: sweep.Queued, Shared: true},
+		{Folder: "early", Steps: 2000, State: sweep.New}, {Folder: "extended", Steps: 2000, State: sweep.Unfinished},
+	}})
+	must(t, err)
+	put(t, 0, dir+"/.sweep/runs.json", string(record))
+	got := ""
+	for _, r := range read(t, dir) {
+		got += fmt.Sprintf("%s %d/%d; ", r.State, r.Step, r.Steps)
+	}
+	if want := "finished 500/500; finished 300/300; waiting 1000/2000; "; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
