@@ -10,7 +10,6 @@ import (
 	"github.com/dqn/dqn/internal/config"
 	"github.com/dqn/dqn/internal/sweep"
 	"github.com/dqn/dqn/internal/train"
-	"github.com/dqn/dqn/setting"
 )
 
 type trainOptions struct {
@@ -58,16 +57,14 @@ func (c *call) train(ctx context.Context, o trainOptions) error {
 		return err
 	}
 	switch {
-	case o.printConfig && o.dryRun:
-		return setting.Errorf("--print-config and --dry-run each print something else; give one at a time")
-	case o.dryRun:
-		return c.estimateRun(ctx, settings)
-	case o.measure:
-		return c.printSpeeds(ctx, settings)
 	case o.printConfig:
 		encoder := json.NewEncoder(c.stdout)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(settings.Printed())
+	case o.dryRun:
+		return c.estimateRun(ctx, settings)
+	case o.measure:
+		return c.printSpeeds(ctx, settings)
 	}
 	summary, err := train.Start(ctx, c.host(), &settings.Settings, c.line)
 	if err != nil {

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/internal/config/assign"
@@ -39,14 +40,16 @@ func (k *Catalog) ResolveInSweep(assignments []Assignment) (*Config, []string, e
 			warnings = append(warnings, warning.Text)
 		}
 	}
+	c.effects = append(c.effects, others...)
+	var lacking []string
 	for _, e := range others {
-		c.effects = append(c.effects, e)
-		note := fmt.Sprintf("--agent %s has no %s, so its runs go without that", c.Agent.Name, e.key)
 		if e.key == "preset" {
-			note = fmt.Sprintf("--agent %s lacks the spec's preset, so its runs take only that one's steps, task and evaluations", c.Agent.Name)
+			lacking = append(lacking, "the preset (but for its steps, task and evaluations)")
+		} else {
+			lacking = append(lacking, e.key)
 		}
-		c.Notes = append(c.Notes, note)
 	}
+	c.Notes = append(c.Notes, fmt.Sprintf("the runs of --agent %s go without what only other agents have: %s", c.Agent.Name, strings.Join(lacking, ", ")))
 	return c, warnings, nil
 }
 

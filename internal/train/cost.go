@@ -106,7 +106,11 @@ func (s *Settings) Cost(v Speeds, from, to int) Cost {
 			levelRows += times(w.EvalEvery) * float64(task.Env.Split(logging.SplitTrain).Len())
 		}
 	}
-	c.DiskBytes = episodeRows*episodeRowBytes + levelRows*levelRowBytes + times(w.LogEvery)*periodRowBytes + s.checkpointBytes(v, from, to)
+	checkpoints := 1.0
+	if every := w.CheckpointEvery; from > 0 || times(every.Steps) > 0 || every.Time > 0 && c.Seconds() > every.Time.Seconds() {
+		checkpoints = 2 // the most that a run holds
+	}
+	c.DiskBytes = episodeRows*episodeRowBytes + levelRows*levelRowBytes + times(w.LogEvery)*periodRowBytes + s.checkpointBytes(v, checkpoints, from, to)
 	return c
 }
 
@@ -117,15 +121,15 @@ func (s *Settings) heldAt(v Speeds, step int) float64 {
 	return float64(min(v.Capacity, step/s.Env.ActionRepeat))
 }
 
-// checkpointBytes returns what the checkpoints grow by. A run holds its last two, those that it keeps, and its best weights.
-func (s *Settings) checkpointBytes(v Speeds, from, to int) (bytes float64) {
+// checkpointBytes returns what some ordinary checkpoints grow by, with those that are kept and the best weights.
+func (s *Settings) checkpointBytes(v Speeds, ordinary float64, from, to int) (bytes float64) {
 	each := float64(savedActionBytes)
 	if v.SavesFrames {
 		each = v.TransitionBytes
 	}
-	bytes = 2 * each * (s.heldAt(v, to) - s.heldAt(v, from))
+	bytes = ordinary * each * (s.heldAt(v, to) - s.heldAt(v, from))
 	if from == 0 {
-		bytes += 2.25 * v.CheckpointBytes // the weights are one of about four vectors
+		bytes += (ordinary + 0.25) * v.CheckpointBytes // the weights are one of about four vectors
 	}
 	for _, step := range s.Watching.KeepCheckpoints {
 		if from < step && step <= to {
