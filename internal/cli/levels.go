@@ -109,12 +109,21 @@ func loggedLevels(c *call, path, order string, reverse, ages bool) (*table.Table
 	}
 	t := report.LevelTable(records, ages)
 	levels.Sort(t, order, reverse)
+	if order == "level" && t.Columns[0] == "task" { // equal ids are unrelated levels, so each task's stay together
+		slices.SortStableFunc(t.Rows, func(a, b []any) int { return cmp.Compare(a[0].(string), b[0].(string)) })
+	}
 	if order == "gap" || order == "gap-along" {
-		stale := map[any]int{}
+		stale := map[[2]any]int{} // by task and level
 		for _, level := range slices.DeleteFunc(records, func(l source.Level) bool { return l.Trained > 0 }) {
-			stale[level.ID] = 1
+			stale[[2]any{level.Task, level.ID}] = 1
 		}
-		slices.SortStableFunc(t.Rows, func(a, b []any) int { return stale[a[0]] - stale[b[0]] })
+		rank := func(row []any) int {
+			if t.Columns[0] == "task" {
+				return stale[[2]any{row[0], row[1]}]
+			}
+			return stale[[2]any{"", row[0]}]
+		}
+		slices.SortStableFunc(t.Rows, func(a, b []any) int { return rank(a) - rank(b) })
 	}
 	return t, nil
 }

@@ -100,6 +100,9 @@ func (o *reportOptions) analyse(c *call) (r *report.Report, shown int, err error
 	if r, err = report.New(runs, warnings, o.analysis); err != nil {
 		return nil, 0, err
 	}
+	if o.table == report.ForgettingTable && len(r.Forgetting) == 0 {
+		return nil, 0, setting.Errorf("--table forgetting: no run has --stages that change the task")
+	}
 	return r, len(warnings), r.Ask(o.table)
 }
 

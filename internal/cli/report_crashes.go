@@ -11,10 +11,11 @@ import (
 // markCrashes finds the runs that ended with no chance to say so in their run.json, as `dqn status` does. It tells
 // a report which of them were killed, and why a sweep saw others fail.
 func markCrashes(runs []*source.Run, paths []string) {
-	running := map[string]*source.Run{} // by folder
+	running := map[string][]*source.Run{} // by folder, with a run for each task
 	for _, run := range runs {
 		if run.Running {
-			running[filepath.Dir(run.Path)] = run
+			folder := filepath.Dir(run.Path)
+			running[folder] = append(running[folder], run)
 		}
 	}
 	if len(running) == 0 {
@@ -25,13 +26,18 @@ func markCrashes(runs []*source.Run, paths []string) {
 	for _, path := range paths {
 		states, _ := status.Read(path, quietly)
 		for _, state := range states {
-			if run := running[filepath.Join(path, state.Name)]; run != nil && state.State == status.Failed {
-				run.Failure = source.Plain(state.Reason)
+			for _, run := range running[filepath.Join(path, state.Name)] {
+				if state.State == status.Failed {
+					run.Failure = source.Plain(state.Reason)
+				}
 			}
 		}
 	}
-	for folder, run := range running {
+	for folder, tasks := range running {
 		states, _ := status.Read(folder, quietly)
-		run.Killed = slices.IndexFunc(states, func(state status.Run) bool { return state.State == status.Killed }) == 0 // branches within it follow
+		killed := slices.IndexFunc(states, func(state status.Run) bool { return state.State == status.Killed }) == 0 // branches within it follow
+		for _, run := range tasks {
+			run.Killed = killed
+		}
 	}
 }

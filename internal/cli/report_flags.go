@@ -47,6 +47,7 @@ func (o *reportOptions) infer(set *pflag.FlagSet, paths []string) {
 	}
 	o.paths, o.request.Split, o.analysis.Metrics = paths, o.analysis.Split, o.request.Metrics
 	o.request.LevelHistory = o.table == report.LevelsTable
+	o.request.SavedLevels = o.table == report.SavedTable
 	o.request.Details = o.draws() || slices.Contains([]string{report.ResetsTable, report.ResetLayersTable, report.LayersTable, report.LevelsTable}, o.table)
 }
 
@@ -67,6 +68,8 @@ func (o *reportOptions) check(set *pflag.FlagSet) error {
 		return setting.Errorf("--smooth centres its window on each point, so it takes an odd number, such as %d", o.figures.Smooth+1)
 	case o.table == report.EffectsTable && len(a.By) == 0:
 		return setting.Errorf("--table effects needs the settings that the sweep varies, as in --by multi-step,reset-every")
+	case o.table == report.ForgettingTable && a.At > 0:
+		return setting.Errorf("--table forgetting is of the evaluations at the ends of stages, so it does not go with --at")
 	case o.table == report.SeriesTable && len(a.Metrics) == 0:
 		return setting.Errorf("--table series needs a logged field, as in --metric train/loss")
 	case len(a.Metrics) > 0 && o.table != report.SeriesTable && !o.draws():
@@ -89,7 +92,7 @@ func (o *reportOptions) analysisFlags(set *pflag.FlagSet) {
 	set.StringSliceVar(&a.By, "by", nil, "estimate the main effects and interactions of the settings in this `LIST`")
 	set.StringArrayVar(&a.Renames, "rename", nil, "show a group under another name, as `GROUP:NAME`; may be repeated")
 	set.StringSliceVar(&a.Order, "order", nil, "put the groups in this `LIST` first, in tables, legends and colours")
-	set.StringSliceVar(&a.OnlyGames, "games", nil, "use only the games in this `LIST`")
+	set.StringSliceVar(&a.OnlyGames, "games", nil, "use only the games or tasks in this `LIST`")
 	countVar(set, &a.At, "at", "score every run by its periodic evaluation at this step, not by its final one", 1, 1<<53)
 	set.Var(parsed{"SCORE", "", func(text string) error {
 		x, err := strconv.ParseFloat(text, 64)

@@ -18,10 +18,18 @@ const budgetSlack = 0.05
 
 func isSameBudget(a, b int) bool { return float64(max(a, b)) <= (1+budgetSlack)*float64(min(a, b)) }
 
+// budget returns a run's budget, or NaN. One that ended early chose not to use all of its own, which its note says.
+func (run *Run) budget() float64 {
+	if run.EndedBy != "" && run.isFinal {
+		return float64(run.Source.PlannedEnd)
+	}
+	return run.Step.Float()
+}
+
 // budgetsOf lists the known budgets of some runs, in order and without repeats.
 func budgetsOf(runs []*Run) []int {
 	known := filter(runs, func(run *Run) bool { return isDefined(run.Step.Float()) })
-	return distinct(collect(known, func(run *Run) int { return int(run.Step.Float()) }))
+	return distinct(collect(known, func(run *Run) int { return int(run.budget()) }))
 }
 
 func hasUnknownBudget(run *Run) bool { return run.Counted && math.IsNaN(run.Step.Float()) }
@@ -34,7 +42,7 @@ func haveSameBudget(runs []*Run) bool {
 
 // findUnequalBudgets reports whether any two runs on a game have unequal budgets, or the longest runs of two groups.
 func (r *Report) findUnequalBudgets() bool {
-	if slices.ContainsFunc(r.GameNames(), func(game string) bool { return !haveSameBudget(r.runsOn(game)) }) {
+	if slices.ContainsFunc(r.AggregatedGames(), func(game string) bool { return !haveSameBudget(r.runsOn(game)) }) {
 		return true
 	}
 	if r.At > 0 && len(budgetsOf(r.Runs)) > 0 && slices.ContainsFunc(r.Runs, hasUnknownBudget) { // a final score, beside those from earlier
@@ -62,7 +70,7 @@ func (r *Report) atSameBudget(games []*Game) (_ []*Game, ok bool) {
 		return games, true
 	}
 	least := float64(budgetsOf(runs)[0])
-	shortest := runs[slices.IndexFunc(runs, func(run *Run) bool { return run.Step.Float() == least })]
+	shortest := runs[slices.IndexFunc(runs, func(run *Run) bool { return run.budget() == least })]
 	for _, p := range slices.Backward(r.scoresOnOffer(shortest)) {
 		if earlier := collect(games, func(game *Game) *Game { return r.gameNear(game, p.Step) }); !slices.Contains(earlier, nil) {
 			return earlier, true
@@ -104,7 +112,7 @@ func (r *Report) gameNear(game *Game, step int) *Game {
 			return game
 		}
 		rescored := *run
-		rescored.Step, rescored.isRescored = logging.Num(float64(offered[i].Step)), true
+		rescored.Step, rescored.isRescored, rescored.isFinal = logging.Num(float64(offered[i].Step)), true, false
 		rescored.Return = logging.Num(offered[i].Value)
 		rescored.Score = logging.Num(r.normalized(r.Normalize, run.Game, run.Source.Mode, offered[i].Value))
 		earlier.Members = append(earlier.Members, &rescored)

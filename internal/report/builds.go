@@ -40,7 +40,7 @@ func (r *Report) splitByCode(members []member) {
 
 func (r *Report) checkBuilds() {
 	runs := map[string][]string{}
-	for _, run := range r.Runs {
+	for _, run := range oncePerRun(r.Runs) {
 		for _, build := range run.Source.Builds {
 			runs[build] = append(runs[build], run.Where)
 		}

@@ -21,6 +21,7 @@ func (r *Report) check() {
 		r.checkEvaluations(g)
 		r.checkEnds(g)
 		r.checkParents(g)
+		r.checkEvaluatedOnly(g)
 	}
 	r.checkMeans()
 	r.checkSpellings()
@@ -37,9 +38,7 @@ func (r *Report) poolsRawReturns() bool {
 }
 
 // GameNames lists every game that any run plays.
-func (r *Report) GameNames() []string {
-	return distinct(collect(r.Runs, func(run *Run) string { return run.Game }))
-}
+func (r *Report) GameNames() []string { return gamesOf(r.Runs) }
 
 func groupNames(groups []*Group) []string {
 	return collect(groups, func(g *Group) string { return g.Name })
@@ -50,19 +49,19 @@ func gameNames(games []*Game) []string {
 }
 
 func (r *Report) checkGames(g *Group) {
-	if missing := filter(r.GameNames(), func(name string) bool { return g.Game(name) == nil }); len(missing) > 0 && len(g.PerGame) > 0 {
+	if missing := filter(r.AggregatedGames(), func(name string) bool { return g.Game(name) == nil }); len(missing) > 0 && len(g.PerGame) > 0 {
 		r.warn("%s has no score on %s; its aggregates cover only its own games, and --games narrows all groups alike", g.Name, source.JoinNames(missing))
 	}
-	if unknown := filter(g.PerGame, func(game *Game) bool { return !allDefined(game.scores()) }); len(unknown) > 0 {
+	if unknown := filter(g.aggregatedGames(), func(game *Game) bool { return !allDefined(game.scores()) }); len(unknown) > 0 {
 		remedy := "; --ranges FILE gives your own"
 		if r.Normalize == PPO {
 			remedy = ""
 		}
 		r.warn("the aggregates of %s leave out %s, for which --normalize %s has no constants%s", g.Name, source.JoinNames(gameNames(unknown)), r.Normalize, remedy)
 	}
-	if counts := distinct(collect(g.PerGame, func(game *Game) int { return game.Runs })); len(counts) > 1 && !g.OfMeans() {
+	if counts := distinct(collect(g.aggregatedGames(), func(game *Game) int { return game.Runs })); len(counts) > 1 && !g.OfMeans() {
 		most := slices.Max(counts)
-		short := collect(filter(g.PerGame, func(game *Game) bool { return game.Runs < most }), func(game *Game) string {
+		short := collect(filter(g.aggregatedGames(), func(game *Game) bool { return game.Runs < most }), func(game *Game) string {
 			return fmt.Sprintf("%d on %s", game.Runs, game.Name)
 		})
 		r.warn("%s has up to %d runs a game but only %s; IQM, optimality gap and profile weigh a game by its runs", g.Name, most, source.JoinNames(short))
@@ -70,22 +69,33 @@ func (r *Report) checkGames(g *Group) {
 }
 
 func (r *Report) checkEvaluations(g *Group) {
-	counted := filter(g.Members, isCounted)
+	counted := filter(aggregated(g.Members), isCounted)
 	episodes := distinct(collect(counted, func(run *Run) int { return run.Source.FinalEpisodes }))
 	if len(episodes) > 1 && r.scoringStep(g) == 0 {
 		r.warn("the final scores of %s rest on unequal numbers of episodes, from %d to %d", g.Name, episodes[0], slices.Max(episodes))
 	}
-	curves := collect(counted, func(run *Run) source.Series { return r.Curve(g, run) })
-	shared := len(source.SharedSteps(curves))
-	if g.Published == nil && slices.ContainsFunc(curves, func(s source.Series) bool { return len(s) > shared }) {
+	isUneven := func(runs []*Run) bool {
+		curves := collect(runs, func(run *Run) source.Series { return r.Curve(g, run) })
+		shared := len(source.SharedSteps(curves))
+		return slices.ContainsFunc(curves, func(s source.Series) bool { return len(s) > shared })
+	}
+	together := [][]*Run{counted}
+	if g.trainsSeveral() { // a branch's new task has no evaluations from before it
+		together = collect(g.aggregatedGames(), func(game *Game) []*Run { return game.Members })
+	}
+	switch {
+	case g.Published != nil || !slices.ContainsFunc(together, isUneven):
+	case len(g.EndedEarly) > 0:
+		r.warn("some runs of %s ended early; consistency and mean curves use only the steps that all its runs reached", g.Name)
+	default:
 		r.warn("the runs of %s were evaluated at unequal steps; consistency and mean curves use only the steps that they share", g.Name)
 	}
 }
 
 func (r *Report) checkSeeds() {
 	var single, few []string
-	for _, g := range filter(r.Groups, func(g *Group) bool { return len(g.PerGame) > 0 && !g.OfMeans() }) {
-		switch fewest := slices.Min(collect(g.PerGame, func(game *Game) int { return game.Runs })); {
+	for _, g := range filter(r.Groups, func(g *Group) bool { return len(g.aggregatedGames()) > 0 && !g.OfMeans() }) {
+		switch fewest := slices.Min(collect(g.aggregatedGames(), func(game *Game) int { return game.Runs })); {
 		case fewest == 1:
 			single = append(single, g.Name)
 		case fewest < FewSeeds:

@@ -111,7 +111,8 @@ func (r *Report) duelNotes(m match, duels ...duel) (group, baseline string) {
 		runs := slices.Concat(collect(gameNames(games), g.RunsOn)...)
 		return r.note(g.Name, runs, membersOf(games...))
 	}
-	return note(m.group, collect(duels, func(d duel) *Game { return d.ours })), note(m.baseline, collect(duels, func(d duel) *Game { return d.theirs }))
+	ours, theirs := sides(duels)
+	return note(m.group, ours), note(m.baseline, theirs)
 }
 
 func (r *Report) compare(m match) Comparison {
@@ -122,8 +123,8 @@ func (r *Report) compare(m match) Comparison {
 	comparing.Go(func() { perGame = collect(m.games, func(d duel) GameComparison { return r.compareGame(m, d) }) })
 	scored := filter(m.games, duel.isScored)
 	c.Games = len(scored)
-	ours := collect(scored, func(d duel) []float64 { return d.ours.scores() })
-	theirs := collect(scored, func(d duel) []float64 { return d.theirs.scores() })
+	ourGames, theirGames := sides(scored)
+	ours, theirs := collect(ourGames, (*Game).scores), collect(theirGames, (*Game).scores)
 
 	// One bootstrap gives the difference in each aggregate, and last the probability of improvement.
 	statistics := append(collect(aggregateStatistics(), difference), improvement)
@@ -137,11 +138,11 @@ func (r *Report) compare(m match) Comparison {
 			c.Difference.IQM = exact(iqmOf(m.group, ours) - iqmOf(m.baseline, theirs))
 		}
 	case m.paired:
-		estimates := r.estimatePaired(ours, theirs, statistics...)
+		estimates := r.estimatePaired(ours, theirs, pairedTies(scored), statistics...)
 		c.Difference, c.Improvement = aggregatesOf(estimates), asProbability(estimates[len(estimates)-1])
 		c.Difference.Mean = mean
 	default:
-		estimates := r.estimate(slices.Concat(ours, theirs), r.Resamples, statistics...)
+		estimates := r.estimate(slices.Concat(ours, theirs), tiesOf(slices.Concat(ourGames, theirGames)), r.Resamples, statistics...)
 		c.Difference, c.Improvement = aggregatesOf(estimates), estimates[len(estimates)-1]
 	}
 	switch e := c.Difference.Mean; {
@@ -168,23 +169,33 @@ func iqmOf(g *Group, scores [][]float64) float64 {
 // meanDifference returns the terms of the difference in mean score over some games: those that more seeds
 // would sharpen, and those of results that the user cannot add to.
 func (r *Report) meanDifference(m match, games []duel) (growing, fixed []stats.Term) {
+	ours, theirs := sides(games)
 	if m.paired {
-		return stats.PairedTerms(
-			collect(games, func(d duel) []float64 { return d.ours.scores() }), collect(games, func(d duel) []float64 { return d.theirs.scores() }),
-		), nil
+		return pairedTies(games).PairedTerms(collect(ours, (*Game).scores), collect(theirs, (*Game).scores)), nil
 	}
-	add := func(g, other *Group, game *Game, weight float64) {
-		if term := r.scoreTerm(g, game, weight); g.Published != nil || g.Settings == nil && other.Settings != nil {
-			fixed = append(fixed, term)
-		} else {
-			growing = append(growing, term)
+	ourTerms, theirTerms := r.scoreTerms(ours, 1/float64(len(games))), r.scoreTerms(theirs, -1/float64(len(games)))
+	add := func(g, other *Group, terms []stats.Term, i int) {
+		switch {
+		case i >= len(terms):
+		case g.Published != nil || g.Settings == nil && other.Settings != nil:
+			fixed = append(fixed, terms[i])
+		default:
+			growing = append(growing, terms[i])
 		}
 	}
-	for _, d := range games {
-		add(m.group, m.baseline, d.ours, 1/float64(len(games)))
-		add(m.baseline, m.group, d.theirs, -1/float64(len(games)))
+	for i := range games {
+		add(m.group, m.baseline, ourTerms, i)
+		add(m.baseline, m.group, theirTerms, i)
 	}
 	return growing, fixed
+}
+
+// scoreTerms returns independent terms that add up to a weight times the sum of some games' mean scores.
+func (r *Report) scoreTerms(games []*Game, weight float64) []stats.Term {
+	if ties := tiesOf(games); ties != nil {
+		return collect(ties.Sums(collect(games, (*Game).scores)), func(sums []float64) stats.Term { return stats.Weighted(weight, sums) })
+	}
+	return collect(games, func(game *Game) stats.Term { return r.scoreTerm(game, weight) })
 }
 
 func (r *Report) compareGame(m match, d duel) GameComparison {
@@ -194,13 +205,13 @@ func (r *Report) compareGame(m match, d duel) GameComparison {
 	case m.group.OfMeans() || m.baseline.OfMeans():
 		c.Return, c.Improvement = Estimate(stats.Contrast(d.ours.returnTerm(1), d.theirs.returnTerm(-1))), undefined()
 	case m.paired:
-		c.Return = Estimate(stats.Contrast(stats.PairedTerms(ours, theirs)...))
-		c.Improvement = asProbability(r.estimatePaired(ours, theirs, improvement)[0])
+		c.Return = pairedDifference(ours[0], theirs[0])
+		c.Improvement = asProbability(r.estimatePaired(ours, theirs, nil, improvement)[0])
 	default:
 		// A scale is linear, so one resample of the returns serves for the scores too.
-		ourScale, theirScale := r.linearScale(m.group, c.Name), r.linearScale(m.baseline, c.Name)
+		ourScale, theirScale := r.linearScale(d.ours), r.linearScale(d.theirs)
 		scaled := func(both [][]float64) float64 { return ourScale(stats.Mean(both[0])) - theirScale(stats.Mean(both[1])) }
-		estimates := r.estimate(slices.Concat(ours, theirs), r.Resamples, difference(stats.MeanOfGames), scaled, improvement)
+		estimates := r.estimate(slices.Concat(ours, theirs), nil, r.Resamples, difference(stats.MeanOfGames), scaled, improvement)
 		c.Return, c.Score, c.Improvement = estimates[0], estimates[1], estimates[2]
 	}
 	if r.isUneven(d) {

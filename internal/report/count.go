@@ -67,29 +67,36 @@ func (r *Report) scoreRuns(g *Group) {
 		raw := valueOrNaN(run.returns, r.Split)
 		run.Counted = !math.IsNaN(raw)
 		if run.Counted {
-			run.Return, run.Score = logging.Num(raw), logging.Num(r.normalized(r.Normalize, run.Game, g.mode, raw))
-			run.Step = g.Step
+			run.Return, run.Score = logging.Num(raw), logging.Num(r.normalized(r.Normalize, run.Game, run.Source.Mode, raw))
+			run.Step, run.isFinal = g.Step, step == 0
 			if step == 0 && run.Source.End > 0 {
 				run.Step = logging.Num(float64(run.Source.End))
 			}
 		}
-		r.warnOfRun(run, step)
+		if !run.isAside {
+			r.warnOfRun(run, step)
+		}
 	}
 	r.Runs = append(r.Runs, g.Members...)
 }
 
 // scoringStep returns the step of the periodic evaluation that scores a group, or 0 for final scores.
 func (r *Report) scoringStep(g *Group) int {
+	runs := aggregated(g.Members)
+	hasFinal := func(run *Run) bool {
+		_, onSplit := run.Source.Final[r.Split]
+		return onSplit || len(run.Source.Final) > 0 && !run.Source.FinalIsSaved
+	}
 	switch {
 	case g.Settings == nil && (r.At == 0 || g.Published != nil || !g.HasCurves()):
 		return 0
 	case r.At > 0:
 		return g.Members[0].Source.Boundary(r.At)
-	case slices.ContainsFunc(g.Members, func(run *Run) bool { return len(run.Source.Final) > 0 }):
+	case slices.ContainsFunc(runs, hasFinal):
 		return 0
 	}
 	// No run has finished, so use the last evaluation step that they share, ignoring runs with none yet.
-	curves := collect(g.Members, func(run *Run) source.Series {
+	curves := collect(runs, func(run *Run) source.Series {
 		return run.Source.Curve(r.Split).Between(r.scoredAfter(run.Source), math.MaxInt-1)
 	})
 	shared := source.SharedSteps(filter(curves, func(s source.Series) bool { return len(s) > 0 }))
@@ -142,22 +149,24 @@ func (r *Report) warnOfRun(run *Run, step int) {
 	}
 	switch {
 	case run.Status == Failed && run.Counted:
-		r.warn("%s counts with its score at step %d, but failed later: %s", run.Where, step, run.Cause)
+		r.warnOf(run.Source, "%s counts with its score at step %d, but failed later: %s", run.Where, step, run.Cause)
 	case run.Status == Failed:
-		r.warn("%s failed and has no score: %s", run.Where, run.Cause)
+		r.warnOf(run.Source, "%s failed and has no score: %s", run.Where, run.Cause)
 	case !run.Counted && step > 0 && step <= run.Source.BranchedAt:
-		r.warn("%s left its parent at step %d, so it has no score of its own at step %d and is left out", run.Where, run.Source.BranchedAt, step)
+		r.warnOf(run.Source, "%s left its parent at step %d, so it has no score of its own at step %d and is left out", run.Where, run.Source.BranchedAt, step)
+	case !run.Counted && step > run.Source.End && run.EndedBy != "":
+		r.warnOf(run.Source, "%s ended early, at step %d, so it has no score at step %d and is left out; the runs that went on are no fair sample", run.Where, run.Source.End, step)
 	case !run.Counted && step > 0:
-		r.warn("%s has no periodic %s evaluation at step %d and is left out (%s)", run.Where, r.Split, step, run.Status)
+		r.warnOf(run.Source, "%s has no periodic %s evaluation at step %d and is left out (%s)", run.Where, r.Split, step, run.Status)
 	case !run.Counted && state != "":
-		r.warn("%s %s and is left out; --at STEP compares runs at a step that they share", run.Where, state)
+		r.warnOf(run.Source, "%s %s and is left out; --at STEP compares runs at a step that they share", run.Where, state)
 	case !run.Counted:
-		r.warn("%s has no final %s score and is left out", run.Where, r.Split)
+		r.warnOf(run.Source, "%s has no final %s score and is left out", run.Where, r.Split)
 	case state != "":
-		r.warn("%s %s; it counts with its score at step %d", run.Where, state, step)
+		r.warnOf(run.Source, "%s %s; it counts with its score at step %d", run.Where, state, step)
 	}
 	if emptied := run.Source.EmptiedAt; len(emptied) > 0 {
-		r.warn("%s is inexact: it went on with an empty replay at step %s", run.Where, source.JoinNames(collect(emptied, strconv.Itoa)))
+		r.warnOf(run.Source, "%s is inexact: it went on with an empty replay at step %s", run.Where, source.JoinNames(collect(emptied, strconv.Itoa)))
 	}
 }
 

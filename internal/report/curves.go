@@ -52,7 +52,7 @@ func (r *Report) Curve(g *Group, run *Run) source.Series {
 // ScoreCurve is [Report.Curve] on the report's scale.
 func (r *Report) ScoreCurve(g *Group, run *Run) source.Series {
 	return collect(r.Curve(g, run), func(p source.Point) source.Point {
-		return source.Point{Step: p.Step, Value: r.normalized(r.Normalize, run.Source.Game, g.mode, p.Value)}
+		return source.Point{Step: p.Step, Value: r.normalized(r.Normalize, run.Source.Game, run.Source.Mode, p.Value)}
 	})
 }
 
@@ -118,12 +118,12 @@ func medianWait(steps []float64) (median, arrived logging.Number) {
 
 // Band returns a statistic of curves by game and run, at the steps that all of them share, so that
 // no change in it comes from a run joining or leaving.
-func (r *Report) Band(games [][]source.Series, statistic stats.Statistic) (steps []float64, estimates []Estimate) {
+func (r *Report) Band(games [][]source.Series, ties stats.Ties, statistic stats.Statistic) (steps []float64, estimates []Estimate) {
 	for _, step := range source.SharedSteps(slices.Concat(games...)) {
 		values := collect(games, func(runs []source.Series) []float64 {
 			return collect(runs, func(s source.Series) float64 { return s.At(step) })
 		})
-		steps, estimates = append(steps, float64(step)), append(estimates, r.estimate(values, bandResamples, statistic)[0])
+		steps, estimates = append(steps, float64(step)), append(estimates, r.estimate(values, ties, bandResamples, statistic)[0])
 	}
 	return steps, estimates
 }

@@ -20,18 +20,21 @@ func (g *Group) describe(keys []string) string {
 	var words []string
 	for _, key := range keys {
 		if value, ok := g.Settings[key]; ok {
-			words = append(words, source.Plain(key)+"="+settingText(value))
+			words = append(words, source.Plain(key)+"="+settingText(key, value))
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-// settingText returns a value as it is typed. A long one, such as a list of levels, is cut and
-// given a checksum, so that unequal values stay unequal.
-func settingText(value any) string {
-	text := source.Plain(setting.Text(value))
-	if len(text) > 40 {
-		return fmt.Sprintf("%.16s...%08x", text, crc32.ChecksumIEEE([]byte(text)))
+// settingText returns a setting's value as it is typed, or in brief if it is stages or a mix. A long one, such as a list of
+// levels, is cut and given a checksum, so that unequal values stay unequal.
+func settingText(key string, value any) string {
+	text, most, kept := source.Plain(setting.Text(value)), 40, 16
+	if brief := courseText(key, value); brief != "" {
+		text, most, kept = source.Plain(brief), 64, 53
+	}
+	if len(text) > most {
+		return fmt.Sprintf("%.*s...%08x", kept, text, crc32.ChecksumIEEE([]byte(text)))
 	}
 	return text
 }
@@ -131,11 +134,12 @@ func countNames(groups []*Group, keys []string) int {
 
 // namingKeys returns the settings that name the groups. One that is only absent from some, as when
 // its parent option is off, is used only if it tells more groups apart. So are the details of where runs
-// came from, but that they came from others is always said.
+// came from, but that they came from others is always said, as are stages and mixes.
 func namingKeys(groups []*Group) []string {
 	keys, partial := differingKeys(groups)
 	isDetail := func(key string) bool { return key == branchedFrom || key == weightsSettings }
 	keys = append(slices.DeleteFunc(keys, isDetail), branchedAt, weightsFrom)
+	keys = append(keys, filter(partial, func(key string) bool { return key == stagesKey || key == mixKey })...)
 	partial = append(slices.DeleteFunc(partial, isDetail), branchedFrom, weightsSettings)
 	for _, key := range partial {
 		if more := append(slices.Clone(keys), key); countNames(groups, more) > countNames(groups, keys) {

@@ -60,6 +60,12 @@ func (r *Report) estimateEffects(baseline *Group) error {
 		return err
 	}
 	note := r.designNote(d, games)
+	// Each cell's scores, by game. Those of one run on several tasks are added up, since they are not independent.
+	ties := tiesBySeed(games)
+	samples := make([][][]float64, len(d.cells))
+	for cell := range samples {
+		samples[cell] = ties.Sums(collect(games, func(cells []*Game) []float64 { return cells[cell].scores() }))
+	}
 	// An effect is named by a cell too: it involves the factors whose value there is not the reference.
 	for _, effect := range d.cells[1:] {
 		var words []string
@@ -70,8 +76,8 @@ func (r *Report) estimateEffects(baseline *Group) error {
 		}
 		weights := collect(d.cells, func(cell []int) float64 { return d.weight(effect, cell) / float64(len(games)) })
 		var terms []stats.Term
-		for _, game := range games {
-			terms = append(terms, r.effectTerms(game, weights)...)
+		for game := range samples[0] {
+			terms = append(terms, r.effectTerms(collect(samples, func(cell [][]float64) []float64 { return cell[game] }), weights)...)
 		}
 		r.Effects = append(r.Effects, Effect{
 			Name: strings.Join(words, " × "), Note: note, Order: len(words), Games: len(games), Mean: Estimate(stats.Contrast(terms...)),
@@ -128,19 +134,19 @@ func (d design) weight(effect, cell []int) float64 {
 	return weight
 }
 
-// effectTerms returns one game's part of an effect, given its runs and their weight in each cell. Under
+// effectTerms returns one game's part of an effect, given its scores and their weight in each cell. Under
 // --paired each seed gives the effect once, and those are one sample.
-func (r *Report) effectTerms(cells []*Game, weights []float64) []stats.Term {
+func (r *Report) effectTerms(cells [][]float64, weights []float64) []stats.Term {
 	var terms []stats.Term
-	bySeed := make([]float64, cells[0].Runs)
-	for i, game := range cells {
+	bySeed := make([]float64, len(cells[0]))
+	for i, scores := range cells {
 		switch {
 		case r.Paired:
-			for seed, score := range game.scores() {
+			for seed, score := range scores {
 				bySeed[seed] += weights[i] * score
 			}
 		case weights[i] != 0:
-			terms = append(terms, stats.Weighted(weights[i], game.scores()))
+			terms = append(terms, stats.Weighted(weights[i], scores))
 		}
 	}
 	if r.Paired {
@@ -151,14 +157,14 @@ func (r *Report) effectTerms(cells []*Game, weights []float64) []stats.Term {
 
 // designGames returns the runs of every cell, for each game that all cells have a score on.
 func (r *Report) designGames(d design) (games [][]*Game) {
-	var unpaired []string
+	var unpaired []*Run
 	for _, first := range d.groups[0].Scored() {
 		cells := collect(d.groups, func(g *Group) *Game { return g.Game(first.Name) })
-		if slices.ContainsFunc(cells, func(game *Game) bool { return game == nil || !allDefined(game.scores()) }) {
+		if slices.ContainsFunc(cells, func(game *Game) bool { return game == nil || !game.isScored() }) {
 			continue
 		}
 		if r.Paired {
-			var left []string
+			var left []*Run
 			cells, left = sharedSeeds(cells)
 			unpaired = append(unpaired, left...)
 		}
@@ -167,7 +173,7 @@ func (r *Report) designGames(d design) (games [][]*Game) {
 		}
 	}
 	if len(unpaired) > 0 {
-		r.warn("the paired effects leave out the runs whose seed some group lacks: %s", source.JoinNames(unpaired))
+		r.warn("the paired effects leave out the runs whose seed some group lacks: %s", whereAre(unpaired))
 	}
 	return games
 }

@@ -19,9 +19,11 @@ import (
 type Group struct {
 	Name string `json:"name"`
 	// Note says what makes its figures less comparable than they look, such as its budget or its failures.
-	Note   string   `json:"note,omitempty"`
-	Failed int      `json:"failed_runs"`
-	Builds []string `json:"builds,omitempty"`
+	Note   string `json:"note,omitempty"`
+	Failed int    `json:"failed_runs"`
+	// EndedEarly lists the step of each run that --end-at-return or --end-patience ended.
+	EndedEarly []int    `json:"ended_early,omitempty"`
+	Builds     []string `json:"builds,omitempty"`
 	// Runs and Games count the runs and games that enter the aggregates.
 	Runs  int `json:"runs"`
 	Games int `json:"games"`
@@ -37,14 +39,13 @@ type Group struct {
 
 	Published *Publication `json:"published,omitempty"`
 
-	Members []*Run `json:"-"` // counted or not, without copies
-	Ordered bool   `json:"-"` // --order names it
-	mode    string
+	Members []*Run   `json:"-"` // counted or not, without copies
+	Ordered bool     `json:"-"` // --order names it
 	aliases []string // other names that --baseline and --rename accept
 	newName string   // from --rename
 }
 
-// Run is one run's line in the report.
+// Run is one run's line in the report, or its line for one of its tasks.
 type Run struct {
 	Group  string   `json:"group"`
 	Game   string   `json:"game"`
@@ -55,6 +56,10 @@ type Run struct {
 	Status string   `json:"status"`
 	Cause  string   `json:"cause,omitempty"` // of its failure
 	Builds []string `json:"builds,omitempty"`
+	// EndedBy names the setting that ended it early, if one did.
+	EndedBy string `json:"ended_by,omitempty"`
+	// OnlyEvaluated says that the run does not train on this task.
+	OnlyEvaluated bool `json:"only_evaluated,omitempty"`
 	// Counted says that the run's score enters its group's figures.
 	Counted bool           `json:"counted"`
 	Step    logging.Number `json:"step"` // of the score
@@ -67,23 +72,35 @@ type Run struct {
 	returns map[string]float64
 	// isRescored marks a copy that has an earlier evaluation's score, for a comparison with shorter runs.
 	isRescored bool
+	// isFinal says that its score is that of its final evaluation.
+	isFinal bool
+	// isAside keeps its game out of the aggregates.
+	isAside bool
 }
 
-// selectGames returns the runs on the games of --games, or all runs if it names none.
+// selectGames returns the runs on the games of --games, or all runs if it names none. A game that is
+// no task's whole name stands for all the tasks on it.
 func (r *Report) selectGames(runs []*source.Run) ([]*source.Run, error) {
 	if len(r.OnlyGames) == 0 {
 		return runs, nil
 	}
-	known := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
-	var wanted []string
+	names := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
+	known := distinct(append(collect(names, r.envOf), names...))
+	var envs []string
 	for _, typed := range r.OnlyGames {
 		game, err := findGame("--games", typed, known)
 		if err != nil {
 			return nil, err
 		}
-		wanted = append(wanted, game)
+		if slices.Contains(names, game) {
+			r.named = append(r.named, game)
+		} else {
+			envs = append(envs, game)
+		}
 	}
-	return filter(runs, func(run *source.Run) bool { return slices.Contains(wanted, run.Game) }), nil
+	return filter(runs, func(run *source.Run) bool {
+		return slices.Contains(r.named, run.Game) || slices.Contains(envs, run.Env())
+	}), nil
 }
 
 // findGame returns the known game that the user typed as a flag's value.
@@ -102,7 +119,7 @@ func findGame(flag, typed string, known []string) (string, error) {
 func (r *Report) group(runs []*source.Run) error {
 	transferred := transferredGames(runs)
 	members := shareEpisodeLimits(collect(runs, func(run *source.Run) member {
-		settings := maps.Clone(run.Settings)
+		settings := groupedSettings(run)
 		maps.Copy(settings, lineage(run, transferred))
 		return member{run, settings}
 	}))
@@ -122,7 +139,7 @@ func (r *Report) group(runs []*source.Run) error {
 	for _, m := range members {
 		key := groupKey(m)
 		if groups[key] == nil {
-			groups[key] = &Group{Settings: m.settings, mode: m.run.Mode}
+			groups[key] = &Group{Settings: m.settings}
 		}
 		identity := runIdentity{key, m.run.Game, seedHistory(m.run)}
 		if first := kept[identity]; first != nil {
@@ -132,6 +149,7 @@ func (r *Report) group(runs []*source.Run) error {
 			continue
 		}
 		run := newRun(m.run)
+		run.isAside = r.setsAside(m.run)
 		kept[identity], groups[key].Members = m.run, append(groups[key].Members, run)
 		// Runs with one seed, from parents of different seeds, go by both.
 		identity.seed = run.Seed
@@ -147,7 +165,10 @@ func (r *Report) group(runs []*source.Run) error {
 }
 
 func newRun(run *source.Run) *Run {
-	return &Run{Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, ReadAs: run.ReadAs, Builds: run.Builds, Source: run}
+	return &Run{
+		Game: run.Game, Seed: run.Seed, Label: run.Label, Where: run.Where, ReadAs: run.ReadAs, Builds: run.Builds,
+		EndedBy: run.EndedBy, OnlyEvaluated: run.OnlyEvaluated, Source: run,
+	}
 }
 
 // groupKey returns a text that is equal for the runs of one group.
@@ -169,13 +190,13 @@ func (r *Report) dropCopy(run, first *source.Run) error {
 		return setting.Errorf("%s and %s are both run %s of %s on %s, but their scores differ; give one of them another run or algorithm, or leave it out",
 			first.Where, run.Where, run.Seed, run.Label, run.Game)
 	case differs:
-		r.warn("%s is a copy of %s (same settings, game and seed) but its final scores differ; only the latter counts", run.Where, first.Where)
+		r.warnOf(run, "%s is a copy of %s (same settings, game and seed) but its final scores differ; only the latter counts", run.Where, first.Where)
 	case run.Failure != "":
-		r.warn("%s is a copy of %s, which counts in its place; it failed: %s", run.Where, first.Where, run.Failure)
+		r.warnOf(run, "%s is a copy of %s, which counts in its place; it failed: %s", run.Where, first.Where, run.Failure)
 	case run.FromTable():
-		r.warn("%s is a copy of %s (same algorithm, game and run) and counts once", run.Where, first.Where)
+		r.warnOf(run, "%s is a copy of %s (same algorithm, game and run) and counts once", run.Where, first.Where)
 	default:
-		r.warn("%s is a copy of %s (same settings, game and seed) and counts once", run.Where, first.Where)
+		r.warnOf(run, "%s is a copy of %s (same settings, game and seed) and counts once", run.Where, first.Where)
 	}
 	return nil
 }

@@ -25,10 +25,10 @@ func (r *Report) resetLayerSection() *Section {
 	for _, field := range fields {
 		s.Columns = append(s.Columns, field+"_before", field+"_after")
 	}
-	r.eachReset(func(g *Group, game *Game, step int, runs []runRecovery) {
-		for _, layer := range LayerNames(game.Members) {
+	r.eachReset((*Group).Wholes, func(g *Group, all []*Run, step int, runs []runRecovery) {
+		for _, layer := range LayerNames(filter(all, isCounted)) {
 			_, name, _ := strings.Cut(layer, "/")
-			row := []any{game.Name, r.subjectOn(g, game.Name), step, layer, slices.Contains(runs[0].Layers, name)}
+			row := []any{all[0].Game, r.subjectOf(g, all), step, layer, slices.Contains(runs[0].Layers, name)}
 			for _, field := range fields {
 				row = append(row,
 					meanOf(runs, func(x runRecovery) float64 { return x.run.Layers[layer][field].Between(x.Since, step).Last() }),
@@ -45,8 +45,8 @@ func (r *Report) layerSection() *Section {
 		Name: LayersTable, Title: "Plasticity by layer: means over runs, at the steps that they share", Keys: 4,
 		Columns: append([]string{"game", "group", "layer", "step"}, source.LayerFields()...),
 	}
-	r.eachGroupGame(func(g *Group, game string, runs []*Run) {
-		who := r.subjectOn(g, game)
+	r.eachGroupGame((*Group).Wholes, func(g *Group, game string, runs []*Run) {
+		who := r.subjectOf(g, runs)
 		for _, layer := range LayerNames(runs) {
 			measured := filter(runs, func(run *Run) bool { return run.Source.Layers[layer] != nil })
 			// Every layer has weights, though not all have units that can be dormant.

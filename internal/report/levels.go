@@ -10,21 +10,31 @@ import (
 	"github.com/dqn/dqn/setting"
 )
 
-// LevelRecords returns the latest record of each training level in the log of one run, in order of id.
-func LevelRecords(path string, warn func(string)) ([]source.Level, error) {
+// LevelRecords returns the latest record of each training level in the log of one run, in order of task and id. They
+// name their task only if the run trains on several.
+func LevelRecords(path string, warn func(string)) (levels []source.Level, err error) {
 	runs, warnings, err := Load([]string{path}, source.Request{Details: true})
 	for _, warning := range warnings {
 		warn(warning)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(runs) > 1:
-		return nil, setting.Errorf("%s holds more than one run, and this command takes one, such as %s; `dqn report --table levels` takes several", path, runs[0].Where)
-	case len(runs[0].Levels) == 0:
+	}
+	for _, run := range runs {
+		if !run.SameRun(runs[0]) {
+			return nil, setting.Errorf("%s holds more than one run, and this command takes one, such as %s; `dqn report --table levels` takes several", path, runs[0].Where)
+		}
+		for _, id := range slices.Sorted(maps.Keys(run.Levels)) {
+			level := run.Levels[id]
+			if run.TrainsSeveral() {
+				level.Task = run.Task.Name
+			}
+			levels = append(levels, level)
+		}
+	}
+	if len(levels) == 0 {
 		return nil, fmt.Errorf("%s has no level rows: they come with each evaluation and at the end, unless levels are unlimited", path)
 	}
-	levels := collect(slices.Sorted(maps.Keys(runs[0].Levels)), func(id int) source.Level { return runs[0].Levels[id] })
 	if stale := len(filter(levels, source.Level.WarmUpOnly)); stale > 0 {
 		warn(fmt.Sprintf("%d of the %d levels were last played in the warm-up, so their gaps are those of an untrained network; --measure K gives today's", stale, len(levels)))
 	}
@@ -42,6 +52,10 @@ func LevelTable(levels []source.Level, ages bool) *table.Table {
 	}
 	before := len(t.Columns)
 	t.Columns = append(t.Columns, "value_gap_along_mean")
+	namesTasks := levels[0].Task != ""
+	if namesTasks {
+		t.Columns = slices.Insert(t.Columns, 0, "task")
+	}
 	now := slices.Max(collect(levels, func(l source.Level) int { return l.Step }))
 	for _, l := range levels {
 		var age any = l.LastStart
@@ -49,7 +63,11 @@ func LevelTable(levels []source.Level, ages bool) *table.Table {
 			age = now - int(l.LastStart)
 		}
 		row := []any{l.ID, l.Episodes, l.Return, l.ReturnLast, l.ValueGap, l.Score, l.Probability, l.ReplayShare, l.SampleShare, l.TrainedGap, age, l.WarmUpOnly()}
-		t.Add(append(row[:before], l.ValueGapAlong)...)
+		row = append(row[:before], l.ValueGapAlong)
+		if namesTasks {
+			row = slices.Insert(row, 0, any(l.Task))
+		}
+		t.Add(row...)
 	}
 	return t
 }

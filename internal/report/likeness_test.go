@@ -87,7 +87,7 @@ func TestANoteIsInEveryTableAndFigure(t *testing.T) {
 	r.Warnings = nil
 	for _, name := range append(report.SectionNames(), report.AllSections) {
 		for _, format := range report.Formats() {
-			if name != "published" && name != "runs" {
+			if name != "published" && name != "runs" && name != report.ForgettingTable { // whose notes are tested with stages
 				check(name+" as "+format, printed(t, r, format, name))
 			}
 		}

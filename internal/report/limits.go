@@ -31,7 +31,7 @@ func shareEpisodeLimits(members []member) []member {
 	var shared []member
 	families := map[string][]member{} // runs that differ at most in the limit
 	for _, m := range members {
-		if _, ok := m.settings[episodeLimit].(float64); !ok {
+		if _, ok := m.settings[episodeLimit].(float64); !ok || m.run.TrainsSeveral() {
 			shared = append(shared, m)
 			continue
 		}
@@ -53,7 +53,7 @@ func shareEpisodeLimits(members []member) []member {
 			own := ownLimit(m.run)
 			for _, limit := range limits {
 				// A run that kept this limit, or a higher one, shows that its game's own is higher still.
-				bites := slices.ContainsFunc(limited, func(other member) bool { return other.run.Game == m.run.Game && limitOf(other) >= limit })
+				bites := slices.ContainsFunc(limited, func(other member) bool { return other.run.Games() == m.run.Games() && limitOf(other) >= limit })
 				if own > limit || bites {
 					remains = true
 				} else {
@@ -72,9 +72,10 @@ func shareEpisodeLimits(members []member) []member {
 // a Gymnasium environment's limit, so there it is the length of the longest episode.
 func ownLimit(run *source.Run) int {
 	limit := 0
-	switch environment.FamilyOf(run.Game) {
+	switch environment.FamilyOf(run.Games()) {
 	case environment.Procgen:
-		limit = procgen.Config{Game: run.Game, Mode: run.Mode}.TimeLimit()
+		mode, _ := run.Settings["mode"].(string) // of the task that it trains on
+		limit = procgen.Config{Game: run.Games(), Mode: mode}.TimeLimit()
 	case environment.Atari:
 		frames, _ := run.Settings["max-episode-frames"].(float64)
 		skip, _ := run.Settings["frame-skip"].(float64)

@@ -74,7 +74,7 @@ func transferredGames(runs []*source.Run) map[string]bool {
 	games := map[string]bool{}
 	for _, run := range runs {
 		for _, parent := range run.Parents {
-			if parent.Took == logging.TookWeights && source.Plain(parent.Env) != run.Game {
+			if parent.Took == logging.TookWeights && source.Plain(parent.Env) != run.Games() {
 				games[parent.Env] = true
 			}
 		}
@@ -107,7 +107,7 @@ func mostSiblings(runs []*Run) (most int) {
 }
 
 func (r *Report) checkParents(g *Group) {
-	if most := mostSiblings(g.Members); most > 1 {
+	if most := mostSiblings(aggregated(g.Members)); most > 1 {
 		r.warn("up to %d runs of %s on one game come from the same parent; its intervals leave out how parents vary", most, g.Name)
 	}
 }

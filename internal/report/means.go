@@ -20,10 +20,10 @@ func (game *Game) returnTerm(weight float64) stats.Term {
 }
 
 // scoreTerm returns a weight times a game's mean normalised score.
-func (r *Report) scoreTerm(g *Group, game *Game, weight float64) stats.Term {
+func (r *Report) scoreTerm(game *Game, weight float64) stats.Term {
 	term := game.returnTerm(weight)
-	term.Mean = r.normalized(r.Normalize, game.Name, g.mode, game.Return.Value)
-	term.Std = r.normalized(r.Normalize, game.Name, g.mode, game.Return.Value+term.Std) - term.Mean
+	term.Mean = r.normalized(r.Normalize, game.Name, game.mode(), game.Return.Value)
+	term.Std = r.normalized(r.Normalize, game.Name, game.mode(), game.Return.Value+term.Std) - term.Mean
 	return term
 }
 
@@ -31,7 +31,7 @@ func (r *Report) scoreTerm(g *Group, game *Game, weight float64) stats.Term {
 // every run's score, as does an interval of the median.
 func (r *Report) aggregateMeans(g *Group) Aggregates {
 	games := g.Scored()
-	terms := collect(games, func(game *Game) stats.Term { return r.scoreTerm(g, game, 1/float64(len(games))) })
+	terms := collect(games, func(game *Game) stats.Term { return r.scoreTerm(game, 1/float64(len(games))) })
 	return Aggregates{
 		IQM: exact(r.publishedIQM(g)), Mean: Estimate(stats.Contrast(terms...)),
 		Median: exact(stats.MedianOfGames(collect(games, (*Game).scores))), OptimalityGap: undefined(),

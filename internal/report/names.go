@@ -21,7 +21,7 @@ func (r *Report) nameGroups() (baseline *Group, err error) {
 	for _, g := range own {
 		label, differences := g.label(), described[g]
 		if g.Settings == nil && labelled[label] > 1 {
-			differences = "mode=" + g.mode
+			differences = "mode=" + g.Members[0].Source.Mode
 		}
 		both := label + " (" + differences + ")"
 		g.aliases = []string{label, differences, both}
@@ -119,6 +119,9 @@ func (r *Report) renameGames() error {
 			game.Name = renamed(game.Name)
 		}
 	}
+	for i, f := range r.Forgetting {
+		r.Forgetting[i].Task = renamed(f.Task)
+	}
 	for _, c := range r.Comparisons {
 		for i, game := range c.PerGame {
 			c.PerGame[i].Name = renamed(game.Name)
@@ -194,7 +197,7 @@ func (g *Group) has(assignments []string, absent map[string]string) bool {
 // setting returns the group's value of a setting as it is typed, also where its runs leave that value unstored.
 func (g *Group) setting(key string, absent map[string]string) (text string, ok bool) {
 	if value, ok := g.Settings[key]; ok {
-		return settingText(value), true
+		return settingText(key, value), true
 	}
 	if key == presetKey {
 		return g.preset(), g.preset() != ""

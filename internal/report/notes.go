@@ -26,14 +26,16 @@ type subject struct{ name, note string }
 func (g *Group) subject() subject { return subject{g.Name, g.Note} }
 
 // subjectOn is [Group.subject] with the note of one game's runs.
-func (r *Report) subjectOn(g *Group, game string) subject {
-	runs := g.RunsOn(game)
+func (r *Report) subjectOn(g *Group, game string) subject { return r.subjectOf(g, g.RunsOn(game)) }
+
+// subjectOf is [Group.subject] with the note of some of its runs.
+func (r *Report) subjectOf(g *Group, runs []*Run) subject {
 	return subject{g.Name, r.note(g.Name, runs, filter(runs, isCounted))}
 }
 
 // GapNote returns the note of some runs' generalisation gap, given their usual one.
 func GapNote(note string, runs []*Run) string {
-	if slices.ContainsFunc(runs, func(run *Run) bool { return run.Source.Repeats }) {
+	if slices.ContainsFunc(aggregated(runs), func(run *Run) bool { return run.Source.Repeats }) {
 		return strings.TrimPrefix(note+"; test levels repeat training's", "; ")
 	}
 	return note
@@ -47,16 +49,20 @@ func isRescored(run *Run) bool { return run.isRescored }
 func (r *Report) writeNotes() {
 	r.unequalBudgets = r.findUnequalBudgets()
 	r.unequalBuilds = len(buildsOf(r.Runs)) > 1
-	r.unequalModes = slices.ContainsFunc(r.GameNames(), func(game string) bool { return len(modesOf(r.runsOn(game))) > 1 })
+	r.unequalModes = slices.ContainsFunc(r.AggregatedGames(), func(game string) bool { return len(modesOf(r.runsOn(game))) > 1 })
 	for _, g := range r.Groups {
 		g.Note, g.Builds = r.note(g.Name, g.Members, filter(g.Members, isCounted)), buildsOf(g.Members)
-		g.Failed = len(filter(g.Members, hasFailed))
+		g.Failed, g.EndedEarly = len(filter(g.Wholes(), hasFailed)), earlyEnds(g.Wholes())
 	}
 }
 
 // note returns the note of some runs, of which those that are scored enter a figure. It leaves out what their name says already.
 func (r *Report) note(name string, runs, scored []*Run) string {
 	var parts []string
+	runs, scored = aggregated(runs), aggregated(scored)
+	if len(runs) > 0 && !slices.ContainsFunc(runs, func(run *Run) bool { return !run.OnlyEvaluated }) {
+		parts = append(parts, "only evaluated")
+	}
 	if r.unequalBudgets && len(scored) > 0 {
 		nameHasBudget := strings.Contains(name, provisionalMark) || strings.Contains(name, publishedMark)
 		if !nameHasBudget || slices.ContainsFunc(scored, isRescored) {
@@ -72,7 +78,10 @@ func (r *Report) note(name string, runs, scored []*Run) string {
 	if modes := modesOf(runs); r.unequalModes && len(modes) > 0 && !strings.Contains(name, "mode=") {
 		parts = append(parts, strings.Join(modes, " and ")+" mode")
 	}
-	parts = append(parts, mishaps(runs)...)
+	if early := earlyEndNote(oncePerRun(runs)); early != "" {
+		parts = append(parts, early)
+	}
+	parts = append(parts, mishaps(oncePerRun(runs))...)
 	if most := mostSiblings(runs); most > 1 {
 		parts = append(parts, fmt.Sprintf("%d runs from one parent", most))
 	}
@@ -83,6 +92,25 @@ func (r *Report) note(name string, runs, scored []*Run) string {
 		parts = append(parts, "built from "+builds[0])
 	}
 	return strings.Join(parts, "; ")
+}
+
+// earlyEnds lists the steps at which runs ended early, in order.
+func earlyEnds(runs []*Run) []int {
+	ended := filter(runs, func(run *Run) bool { return run.EndedBy != "" })
+	return slices.Sorted(slices.Values(collect(ended, func(run *Run) int { return run.Source.End })))
+}
+
+// earlyEndNote says how many runs ended early and when, as in "2 of 5 runs ended early, at 20k to 40k steps".
+func earlyEndNote(runs []*Run) string {
+	steps := earlyEnds(runs)
+	if len(steps) == 0 {
+		return ""
+	}
+	when := strings.Join(collect(distinct([]int{steps[0], steps[len(steps)-1]}), exactSteps), " to ")
+	if len(runs) == 1 {
+		return "ended early, at " + when + " steps"
+	}
+	return fmt.Sprintf("%d of %d runs ended early, at %s steps", len(steps), len(runs), when)
 }
 
 // mishaps counts the runs that failed, were killed or are left out. Dropping them in silence would flatter the rest.

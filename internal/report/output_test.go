@@ -20,6 +20,7 @@ import (
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/figure"
 	"github.com/dqn/dqn/internal/report/page"
+	"github.com/dqn/dqn/internal/report/source"
 	"github.com/dqn/dqn/logging"
 )
 
@@ -39,6 +40,9 @@ func study(t *testing.T) *report.Report {
 		logs = append(logs, l)
 	}
 	runs := saved(t, logs...)
+	for _, run := range runs {
+		run.Saved = []source.Saved{{Split: test, Step: 400, Level: source.WholeSplit}}
+	}
 	for _, run := range runs[:4] {
 		run.Label = hostile
 	}
@@ -92,7 +96,7 @@ func TestAHostileNameStaysTextInThePage(t *testing.T) {
 func TestAHostileNameStaysTextInTablesAndFolders(t *testing.T) {
 	r := study(t)
 	for _, name := range append(report.SectionNames(), report.AllSections) {
-		if name == report.EffectsTable || name == "published" || name == report.SeriesTable { // these have other groups, or none
+		if name == report.EffectsTable || name == "published" || name == report.SeriesTable || name == report.ForgettingTable { // these have other groups, or none
 			continue
 		}
 		rows, err := csv.NewReader(strings.NewReader(written(t, func(w io.Writer) error { return r.Write(w, "csv", name) }))).ReadAll()

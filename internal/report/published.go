@@ -33,10 +33,14 @@ func (r *Report) addPublished() error {
 	var games []string
 	budget, onlyTables := 0, len(r.loggedGroups()) == 0
 	for _, g := range r.Groups {
-		games = append(games, collect(g.Members, func(run *Run) string { return run.Game })...)
-		if g.Settings != nil || onlyTables {
+		plain := filter(g.Members, isPlain)
+		games = append(games, collect(plain, func(run *Run) string { return run.Source.Env() })...)
+		if len(plain) > 0 && (g.Settings != nil || onlyTables) {
 			budget = max(budget, r.budget(g))
 		}
+	}
+	if len(games) == 0 && len(r.Published) > 0 {
+		return setting.Errorf("--published: those results are of training on one task, and no run here is")
 	}
 	if budget == 0 {
 		budget = math.MaxInt
@@ -57,19 +61,24 @@ func (r *Report) addPublished() error {
 		if _, ok := runs[0].Final[r.Split]; !ok {
 			return setting.Errorf("--published %s has no scores on the %s split", result.Name, r.Split)
 		}
-		g := &Group{mode: runs[0].Mode, Published: &Publication{runs[0].End, result.Credit, result}}
+		g := &Group{Published: &Publication{runs[0].End, result.Credit, result}}
 		g.Members = collect(runs, newRun)
 		r.Groups = append(r.Groups, g)
 	}
 	return nil
 }
 
+// isPlain reports whether a run trains on its game alone, as the published ones did.
+func isPlain(run *Run) bool { return !run.OnlyEvaluated && !run.Source.TrainsSeveral() }
+
+func (g *Group) trainsSeveral() bool { return g.Members[0].Source.TrainsSeveral() }
+
 // budget returns the steps of training behind a group's scores, or 0 if a table does not say.
 func (r *Report) budget(g *Group) int {
 	if step := r.scoringStep(g); step > 0 {
 		return step
 	}
-	return slices.Max(collect(g.Members, func(run *Run) int { return run.Source.End }))
+	return slices.Max(collect(g.Members, func(run *Run) int { return max(run.Source.End, run.Source.PlannedEnd) }))
 }
 
 // publishedRuns returns a result's runs, or means, on some games, as they stood at a budget.
@@ -135,7 +144,7 @@ func (r *Report) checkPublished() {
 	for _, g := range filter(r.Groups, func(g *Group) bool { return g.Published == nil }) {
 		alike := map[string][]string{}
 		for _, p := range theirs {
-			shares := slices.ContainsFunc(g.PerGame, func(game *Game) bool { return p.Game(game.Name) != nil })
+			shares := slices.ContainsFunc(g.PerGame, func(game *Game) bool { return p.Game(game.Name) != nil && !game.OnlyEvaluated })
 			if differences := r.departures(g, p.Published); shares && len(differences) > 0 {
 				text := strings.Join(differences, "; ")
 				alike[text] = append(alike[text], p.Published.result.Name)
@@ -158,9 +167,12 @@ func (r *Report) departures(g *Group, p *Publication) []string {
 		if levels, listed := g.Settings["levels"].([]any); listed && key == "num-levels" {
 			value, ok = len(levels), true
 		}
-		if ok && settingText(value) != p.result.Settings[key] {
-			differences = append(differences, fmt.Sprintf("--%s %s against %s", key, settingText(value), p.result.Settings[key]))
+		if ok && settingText(key, value) != p.result.Settings[key] {
+			differences = append(differences, fmt.Sprintf("--%s %s against %s", key, settingText(key, value), p.result.Settings[key]))
 		}
+	}
+	if g.trainsSeveral() {
+		differences = append(differences, "it trains on several tasks")
 	}
 	if _, ok := g.Settings[weightsFrom]; ok {
 		differences = append(differences, "it began with trained weights")

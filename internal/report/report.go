@@ -65,11 +65,16 @@ type Report struct {
 	Groups      []*Group     `json:"groups"`
 	Comparisons []Comparison `json:"comparisons"`
 	Effects     []Effect     `json:"effects,omitempty"`
+	Forgetting  []Forgetting `json:"forgetting,omitempty"`
 	Runs        []*Run       `json:"runs"`
 
 	reference map[[2]string]float64       // the PPOReference group's mean return, by game and mode
 	ranges    map[[2]string]foreign.Range // by game and mode
 	asked     []*Section                  // the tables that were made on request
+	// These are set only if a run has several tasks.
+	envs         map[string]string // each task's game
+	taskSettings []string          // those in which tasks may differ
+	named        []string          // the tasks that --games names in full
 	// These say in what the runs differ, so that every group's note must give its own.
 	unequalBudgets, unequalBuilds, unequalModes bool
 }
@@ -89,7 +94,7 @@ func (e Estimate) MarshalJSON() ([]byte, error) {
 // New analyses runs. The report keeps the warnings that came with them, ahead of its own.
 func New(runs []*source.Run, warnings []string, options Options) (*Report, error) {
 	r := &Report{Format: jsonFormat, Options: options, Warnings: append([]string{}, warnings...), Comparisons: []Comparison{}}
-	runs, err := r.selectGames(runs)
+	runs, err := r.selectGames(r.nameTasks(runs))
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +128,7 @@ func New(runs []*source.Run, warnings []string, options Options) (*Report, error
 	if err := r.compareGroups(baseline); err != nil {
 		return nil, err
 	}
+	r.measureForgetting()
 	r.check()
 	if err := r.renameGames(); err != nil {
 		return nil, err
@@ -134,16 +140,23 @@ func (r *Report) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
+// warnOf warns of something about a run. It says that only once, however many tasks the run has.
+func (r *Report) warnOf(run *source.Run, format string, args ...any) {
+	if run.Course == nil || !slices.Contains(r.Warnings, fmt.Sprintf(format, args...)) {
+		r.warn(format, args...)
+	}
+}
+
 // estimate returns each statistic of scores by game and run, with its bootstrap interval. Every call
 // starts the same random stream, so a group's intervals do not depend on what else is in the report.
-func (r *Report) estimate(games [][]float64, resamples int, statistics ...stats.Statistic) []Estimate {
-	return collect(stats.Bootstrap(games, min(resamples, r.Resamples), r.stream(), statistics...), asEstimate)
+func (r *Report) estimate(games [][]float64, ties stats.Ties, resamples int, statistics ...stats.Statistic) []Estimate {
+	return collect(ties.Bootstrap(games, min(resamples, r.Resamples), r.stream(), statistics...), asEstimate)
 }
 
 // estimatePaired is [Report.estimate] for two groups whose runs are pairs. Its intervals rest on a standard
 // error, for which a tenth of the usual resamples is plenty.
-func (r *Report) estimatePaired(ours, theirs [][]float64, statistics ...stats.Statistic) []Estimate {
-	return collect(stats.PairedBootstrap(ours, theirs, min(DefaultResamples/10, r.Resamples), r.stream(), statistics...), asEstimate)
+func (r *Report) estimatePaired(ours, theirs [][]float64, ties stats.Ties, statistics ...stats.Statistic) []Estimate {
+	return collect(ties.PairedBootstrap(ours, theirs, min(DefaultResamples/10, r.Resamples), r.stream(), statistics...), asEstimate)
 }
 
 func (r *Report) stream() *rand.Rand { return seed.Seed(r.Seed).Stream("bootstrap") }
@@ -152,7 +165,7 @@ func asEstimate(interval stats.Interval) Estimate { return Estimate(interval) }
 
 // mean returns the mean of one game's runs, which is undefined if any of them is.
 func (r *Report) mean(runs []float64, resamples int) Estimate {
-	return r.estimate([][]float64{runs}, resamples, stats.MeanOfGames)[0]
+	return r.estimate([][]float64{runs}, nil, resamples, stats.MeanOfGames)[0]
 }
 
 // collect maps each item to a value.

@@ -185,7 +185,7 @@ func TestABandKeepsToSharedSteps(t *testing.T) {
 	r := analysed(t, defaults(), runs)
 	warns(t, r, "evaluated at unequal steps")
 	g := r.Groups[0]
-	steps, band := r.Band([][]source.Series{{r.Curve(g, g.Members[0]), r.Curve(g, g.Members[1])}}, stats.MeanOfGames)
+	steps, band := r.Band([][]source.Series{{r.Curve(g, g.Members[0]), r.Curve(g, g.Members[1])}}, nil, stats.MeanOfGames)
 	if !slices.Equal(steps, []float64{200}) || band[0] != (report.Estimate{Value: 4, Low: 2, High: 6}) {
 		t.Errorf("got %v at %v", band, steps)
 	}

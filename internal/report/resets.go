@@ -70,17 +70,18 @@ type runRecovery struct {
 	run *source.Run
 }
 
-// eachReset visits the resets of each group on each game, with the counted runs that had one at that step.
-func (r *Report) eachReset(visit func(g *Group, game *Game, step int, runs []runRecovery)) {
-	r.eachGame(func(g *Group, game *Game) {
+// eachReset visits the resets of each group on each game, with the counted runs that had one at that step. It takes
+// the runs that list gives of each group, and shows visit all those on the game too.
+func (r *Report) eachReset(list func(*Group) []*Run, visit func(g *Group, all []*Run, step int, runs []runRecovery)) {
+	r.eachGroupGame(list, func(g *Group, _ string, all []*Run) {
 		byStep := map[int][]runRecovery{}
-		for _, run := range game.Members {
+		for _, run := range filter(all, isCounted) {
 			for _, x := range r.Recoveries(g, run) {
 				byStep[x.Step] = append(byStep[x.Step], runRecovery{x, run.Source})
 			}
 		}
 		for _, step := range slices.Sorted(maps.Keys(byStep)) {
-			visit(g, game, step, byStep[step])
+			visit(g, all, step, byStep[step])
 		}
 	})
 }
@@ -98,17 +99,17 @@ func (r *Report) resetSection() *Section {
 		},
 	}
 	var late []string
-	r.eachReset(func(g *Group, game *Game, step int, runs []runRecovery) {
+	r.eachReset(members, func(g *Group, all []*Run, step int, runs []runRecovery) {
 		drop, gain := r.mean(collect(runs, runRecovery.Drop), bandResamples), r.mean(collect(runs, runRecovery.NetGain), bandResamples)
 		var delay, wait, recovered logging.Number
 		if !math.IsNaN(drop.Value) {
 			delay = logging.Num(float64(slices.Max(collect(runs, func(x runRecovery) int { return x.After[0].Step }))))
 			wait, recovered = medianWait(collect(runs, runRecovery.Steps))
 		}
-		if delay.Float() != 0 {
+		if delay.Float() != 0 && !all[0].isAside {
 			late = append(late, g.Name)
 		}
-		s.add(game.Name, r.subjectOn(g, game.Name), step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
+		s.add(all[0].Game, r.subjectOf(g, all), step, len(runs), meanOf(runs, func(x runRecovery) float64 { return x.Before }), drop, asCount(delay),
 			asCount(recovered), asCount(wait), gain,
 			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioBefore.Float() }),
 			meanOf(runs, func(x runRecovery) float64 { return x.DormantRatioAfter.Float() }))

@@ -37,26 +37,30 @@ func (r *Report) normalized(scale, game, mode string, score float64) float64 {
 	if own, ok := r.ownRange(game, mode); ok && (scale == MinMax || scale == Human) {
 		return (score - own.Min) / (own.Max - own.Min)
 	}
+	env := r.envOf(game)
 	switch {
 	case scale == MinMax && r.Table == rliableTable:
-		return normalize.MinMaxRliable(game, mode, score)
+		return normalize.MinMaxRliable(env, mode, score)
 	case scale == MinMax:
-		return normalize.MinMax(game, mode, score)
+		return normalize.MinMax(env, mode, score)
 	case scale == PPO && r.PPOReference != "":
-		return score / valueOrNaN(r.reference, [2]string{game, mode})
+		if mean, ok := r.reference[[2]string{game, mode}]; ok {
+			return score / mean
+		}
+		return score / valueOrNaN(r.reference, [2]string{env, mode})
 	case scale == PPO:
-		return normalize.PPO(game, mode, r.Split, score)
+		return normalize.PPO(env, mode, r.Split, score)
 	case scale == Human:
-		return normalize.Human(strings.TrimPrefix(game, environment.AtariPrefix), score)
+		return normalize.Human(strings.TrimPrefix(env, environment.AtariPrefix), score)
 	}
 	return score
 }
 
-// linearScale returns the report's scale on a group's game, as a function that looks nothing up.
-func (r *Report) linearScale(g *Group, game string) func(float64) float64 {
+// linearScale returns the report's scale on a game, as a function that looks nothing up.
+func (r *Report) linearScale(game *Game) func(float64) float64 {
 	const far = 1 << 20 // so that the slope keeps its digits
-	offset := r.normalized(r.Normalize, game, g.mode, 0)
-	slope := (r.normalized(r.Normalize, game, g.mode, far) - offset) / far
+	offset := r.normalized(r.Normalize, game.Name, game.mode(), 0)
+	slope := (r.normalized(r.Normalize, game.Name, game.mode(), far) - offset) / far
 	return func(x float64) float64 { return offset + slope*x }
 }
 
@@ -69,6 +73,7 @@ func (r *Report) adoptRanges(runs []*source.Run) error {
 		return setting.Errorf("--ranges gives constants of --normalize minmax or human, so it does not go with PPO's")
 	}
 	games := distinct(collect(runs, func(run *source.Run) string { return run.Game }))
+	games = distinct(append(collect(games, r.envOf), games...))
 	r.ranges = map[[2]string]foreign.Range{}
 	var unmatched []foreign.Range
 	for _, own := range r.Ranges {
@@ -99,7 +104,7 @@ func (r *Report) checkUnmatched(unmatched []foreign.Range, runs []*source.Run) e
 		if _, ok := r.ownRange(run.Game, run.Mode); ok {
 			continue
 		}
-		without = append(without, run.Game[strings.LastIndex(run.Game, ":")+1:])
+		without = append(without, run.Env()[strings.LastIndex(run.Env(), ":")+1:])
 		if !math.IsNaN(r.normalized(r.Normalize, run.Game, run.Mode, 0)) {
 			published = append(published, run.Game)
 		}
@@ -116,10 +121,13 @@ func (r *Report) checkUnmatched(unmatched []foreign.Range, runs []*source.Run) e
 	return nil
 }
 
-// ownRange returns the range that --ranges gives a game in a mode.
+// ownRange returns the range that --ranges gives a task or else its game, in a mode.
 func (r *Report) ownRange(game, mode string) (own foreign.Range, ok bool) {
-	if own, ok = r.ranges[[2]string{game, mode}]; !ok {
-		own, ok = r.ranges[[2]string{game, ""}]
+	env := r.envOf(game)
+	for _, key := range [][2]string{{game, mode}, {game, ""}, {env, mode}, {env, ""}} {
+		if own, ok = r.ranges[key]; ok {
+			break
+		}
 	}
 	return own, ok
 }
@@ -141,7 +149,7 @@ func (r *Report) measureReference() error {
 	r.reference = map[[2]string]float64{}
 	for _, game := range slices.Sorted(maps.Keys(returns)) {
 		if mean := stats.Mean(returns[game]); mean > 0 {
-			r.reference[[2]string{game, g.mode}] = mean
+			r.reference[[2]string{game, g.RunsOn(game)[0].Source.Mode}] = mean
 		} else {
 			r.warn("--ppo-reference cannot normalise %s, where its mean return is %.3g", game, mean)
 		}
@@ -155,10 +163,15 @@ func (r *Report) chooseScale(runs []*source.Run) {
 		r.Normalize = PPO
 	}
 	for _, scale := range []string{MinMax, Human, None} {
-		hasConstants := func(run *source.Run) bool { return !math.IsNaN(r.normalized(scale, run.Game, run.Mode, 0)) }
+		hasConstants := func(run *source.Run) bool {
+			return !r.setsAside(run) && !math.IsNaN(r.normalized(scale, run.Game, run.Mode, 0))
+		}
 		if r.Normalize == Auto && slices.ContainsFunc(runs, hasConstants) {
 			r.Normalize = scale
 		}
+	}
+	if r.Normalize == Auto { // every game is only evaluated
+		r.Normalize = None
 	}
 	if r.Normalize == None && len(r.Ranges) > 0 {
 		r.Normalize = MinMax

@@ -53,6 +53,9 @@ func (r *Report) addScores(s *Section, groups []*Group, name string) {
 		if std := game.Std.Float(); isDefined(std) {
 			text += fmt.Sprintf(" ± %.*f", decimals, std)
 		}
+		if game.OnlyEvaluated {
+			text += " [only evaluated]"
+		}
 		switch failed := len(filter(groups[i].RunsOn(name), hasFailed)); {
 		case failed > 0 && !isDefined(means[i]):
 			printed = append(printed, Failed)

@@ -55,7 +55,7 @@ func (s *Section) addColumn(name string, texts []string) {
 
 // Sections returns every standing table, the empty ones too, and those that [Report.Ask] has made.
 func (r *Report) Sections() []*Section {
-	return slices.Concat(r.scoreSections(), r.comparisonSections(), []*Section{r.effectSection()}, r.gapSections(),
+	return slices.Concat(r.scoreSections(), r.comparisonSections(), []*Section{r.effectSection(), r.forgettingSection()}, r.gapSections(),
 		[]*Section{r.curveSection(), r.profileSection(), r.settingsSection(), r.publishedSection(), r.runSection()}, r.asked)
 }
 
@@ -67,15 +67,19 @@ const (
 	LayersTable      = "layers"
 	LevelsTable      = "levels"
 	SeriesTable      = "series"
+	SavedTable       = "saved"
 )
 
 // EffectsTable is the table that [Options.By] fills.
 const EffectsTable = "effects"
 
+// ForgettingTable is the table of runs whose stages change the task.
+const ForgettingTable = "forgetting"
+
 // SectionNames lists the names of the tables.
 func SectionNames() []string {
 	return append(collect(new(Report).Sections(), func(s *Section) string { return s.Name }),
-		ScoresTable, ResetsTable, ResetLayersTable, LayersTable, LevelsTable, SeriesTable)
+		ScoresTable, ResetsTable, ResetLayersTable, LayersTable, LevelsTable, SeriesTable, SavedTable)
 }
 
 // Ask makes a table if it is one that is made only on request. It is an error if the runs have nothing for it.
@@ -93,6 +97,7 @@ func (r *Report) Ask(name string) error {
 		LayersTable:      {r.layerSection, "no run has layer rows; they come with --plasticity-by-layer"},
 		LevelsTable:      {r.levelSection, "no run has level rows; they come with each evaluation and at the end, unless levels are unlimited"},
 		SeriesTable:      {r.seriesSection, "name a logged field with --metric, such as train/loss"},
+		SavedTable:       {r.savedSection, "no run has stored evaluations; `dqn eval` and `dqn levels --measure` store them in its folder"},
 	}[name]
 	if !ok {
 		return nil
@@ -140,7 +145,7 @@ func (r *Report) scoreSections() []*Section {
 	for _, g := range r.Groups {
 		aggregates.add(g.subject(), g.Runs, g.Games, g.IQM, g.Mean, g.Median, g.OptimalityGap)
 	}
-	r.eachGroupGame(func(g *Group, name string, runs []*Run) {
+	r.eachGroupGame(members, func(g *Group, name string, runs []*Run) {
 		game := g.Game(name)
 		if game == nil && slices.ContainsFunc(runs, hasFailed) {
 			game = unscoredGame(name)
@@ -273,6 +278,7 @@ func (r *Report) runSection() *Section {
 		s.add(run.Group, run.Game, run.Seed, run.Status, run.Counted, asCount(run.Step), run.Return, run.Score, run.Label, run.Where)
 	}
 	s.addColumn("cause", collect(r.Runs, func(run *Run) string { return run.Cause }))
+	s.addColumn("ended_by", collect(r.Runs, func(run *Run) string { return run.EndedBy }))
 	if r.unequalBuilds {
 		s.addColumn("build", collect(r.Runs, func(run *Run) string { return strings.Join(run.Builds, ", ") }))
 	}

@@ -29,11 +29,13 @@ func aggregatesOf(estimates []Estimate) Aggregates {
 
 // Game is a group's counted runs on one game.
 type Game struct {
-	Name   string         `json:"game"`
-	Runs   int            `json:"runs"`
-	Return Estimate       `json:"return"` // the mean raw score
-	Std    logging.Number `json:"return_std"`
-	Score  Estimate       `json:"score"` // the mean normalised score
+	Name string `json:"game"`
+	// OnlyEvaluated says that the runs do not train on this task.
+	OnlyEvaluated bool           `json:"only_evaluated,omitempty"`
+	Runs          int            `json:"runs"`
+	Return        Estimate       `json:"return"` // the mean raw score
+	Std           logging.Number `json:"return_std"`
+	Score         Estimate       `json:"score"` // the mean normalised score
 	// Random is the mean raw return of random play, as the runs measured it.
 	Random logging.Number `json:"random"`
 
@@ -52,6 +54,14 @@ func unscoredGame(name string) *Game {
 func (g *Game) Returns() []float64 {
 	return collect(g.Members, func(run *Run) float64 { return run.Return.Float() })
 }
+
+func (g *Game) mode() string { return g.Members[0].Source.Mode }
+
+// isAside reports whether the game is kept out of the aggregates, as a task that is only evaluated.
+func (g *Game) isAside() bool { return g.Members[0].isAside }
+
+// isScored reports whether the game enters the aggregates, for which the scale must have its constants.
+func (g *Game) isScored() bool { return allDefined(g.scores()) && !g.isAside() }
 
 func (g *Game) scores() []float64 {
 	return collect(g.Members, func(run *Run) float64 { return run.Score.Float() })
@@ -79,9 +89,12 @@ func (g *Group) Game(name string) *Game {
 	return nil
 }
 
-// Scored returns the games that enter the aggregates: those that the scale has constants for.
-func (g *Group) Scored() []*Game {
-	return filter(g.PerGame, func(game *Game) bool { return allDefined(game.scores()) })
+// Scored returns the games that enter the aggregates.
+func (g *Group) Scored() []*Game { return filter(g.PerGame, (*Game).isScored) }
+
+// aggregatedGames is [Group.Scored], with the games for which the scale has no constants.
+func (g *Group) aggregatedGames() []*Game {
+	return filter(g.PerGame, func(game *Game) bool { return !game.isAside() })
 }
 
 // summarize computes a group's figures for each game, and its aggregates over the games.
@@ -89,7 +102,7 @@ func (r *Report) summarize(g *Group) {
 	g.PerGame = []*Game{}
 	for _, run := range filter(g.Members, isCounted) {
 		if g.Game(run.Game) == nil {
-			g.PerGame = append(g.PerGame, &Game{Name: run.Game})
+			g.PerGame = append(g.PerGame, &Game{Name: run.Game, OnlyEvaluated: run.OnlyEvaluated})
 		}
 		game := g.Game(run.Game)
 		game.Members = append(game.Members, run)
@@ -102,33 +115,34 @@ func (r *Report) summarize(g *Group) {
 			game.Return = Estimate(stats.Contrast(game.returnTerm(1)))
 		}
 		// Every scale is an increasing linear function, so it maps the interval's ends too.
-		scale := func(x float64) float64 { return r.normalized(r.Normalize, game.Name, g.mode, x) }
+		scale := func(x float64) float64 { return r.normalized(r.Normalize, game.Name, game.mode(), x) }
 		game.Score = Estimate{scale(game.Return.Value), scale(game.Return.Low), scale(game.Return.High)}
 		game.Random = logging.Num(r.Random(game.Members...))
-		game.Generalization = r.splitGap(g, []*Game{game}, None)
+		game.Generalization = r.splitGap([]*Game{game}, None)
 		game.Curve = r.gameCurve(g, game)
 	}
 
 	scores := collect(g.Scored(), (*Game).scores)
 	g.Games = len(scores)
-	for _, game := range g.Scored() {
-		g.Runs += game.Runs
-	}
 	if g.OfMeans() {
+		for _, game := range g.Scored() {
+			g.Runs += game.Runs
+		}
 		g.Aggregates = r.aggregateMeans(g)
 	} else {
-		g.Aggregates = aggregatesOf(r.estimate(scores, r.Resamples, aggregateStatistics()...))
+		g.Runs = len(oncePerRun(membersOf(g.Scored()...)))
+		g.Aggregates = aggregatesOf(r.estimate(scores, tiesOf(g.Scored()), r.Resamples, aggregateStatistics()...))
 	}
-	g.Generalization = r.splitGap(g, g.Scored(), r.gapScale())
+	g.Generalization = r.splitGap(g.Scored(), r.gapScale())
 }
 
 // splitGap returns means over games, which are undefined if any run lacks either split.
-func (r *Report) splitGap(g *Group, games []*Game, scale string) SplitGap {
+func (r *Report) splitGap(games []*Game, scale string) SplitGap {
 	byGame := func(value func(*Run) float64) [][]float64 {
 		return collect(games, func(game *Game) []float64 { return collect(game.Members, value) })
 	}
 	score := func(run *Run, split string) float64 {
-		return r.normalized(scale, run.Game, g.mode, valueOrNaN(run.returns, split))
+		return r.normalized(scale, run.Game, run.Source.Mode, valueOrNaN(run.returns, split))
 	}
 	train := byGame(func(run *Run) float64 { return score(run, logging.SplitTrain) })
 	test := byGame(func(run *Run) float64 { return score(run, logging.SplitTest) })
@@ -136,7 +150,7 @@ func (r *Report) splitGap(g *Group, games []*Game, scale string) SplitGap {
 	return SplitGap{
 		Train: logging.Num(stats.MeanOfGames(train)),
 		Test:  logging.Num(stats.MeanOfGames(test)),
-		Gap:   r.estimate(gaps, r.Resamples, stats.MeanOfGames)[0],
+		Gap:   r.estimate(gaps, tiesOf(games), r.Resamples, stats.MeanOfGames)[0],
 	}
 }
 
@@ -146,7 +160,7 @@ const maxHumanTau = 8
 // profile gives every group its performance profile, at the same round thresholds.
 func (r *Report) profile() {
 	var all stats.Running
-	for _, run := range r.Runs {
+	for _, run := range aggregated(r.Runs) {
 		if score := run.Score.Float(); !math.IsNaN(score) {
 			all.Add(score)
 		}
@@ -164,7 +178,7 @@ func (r *Report) profile() {
 		shares := collect(taus, func(tau float64) stats.Statistic {
 			return func(games [][]float64) float64 { return stats.ShareAbove(games, tau) }
 		})
-		for i, share := range r.estimate(collect(g.Scored(), (*Game).scores), bandResamples, shares...) {
+		for i, share := range r.estimate(collect(g.Scored(), (*Game).scores), tiesOf(g.Scored()), bandResamples, shares...) {
 			g.Profile = append(g.Profile, ProfilePoint{taus[i], share})
 		}
 	}

@@ -35,12 +35,12 @@ func (r *Report) WriteTensorBoard(dir string) error {
 			name = fmt.Sprintf("%s-%d", base, n)
 		}
 		taken[strings.ToLower(name)] = true
-		for _, run := range g.Members {
+		for _, run := range g.Wholes() {
 			path := run.Source.Path
 			if logs[path] == nil {
 				logs[path] = map[source.Key][]export{}
 			}
-			e := export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Source.Game), folderName("seed-"+run.Seed))}
+			e := export{run: run.Source, dir: filepath.Join(dir, name, folderName(run.Source.Games()), folderName("seed-"+run.Seed))}
 			logs[path][run.Source.Key] = append(logs[path][run.Source.Key], e)
 		}
 	}
@@ -56,14 +56,14 @@ func (r *Report) WriteTensorBoard(dir string) error {
 }
 
 // exportLog reads one log file, and writes the rows of each of the given runs to its event file. As with a run's own
-// --tensorboard, each split's confusion rows have a folder of their own.
+// --tensorboard, the confusion rows of each task and split have a folder of their own.
 func exportLog(path string, runs map[source.Key][]export) error {
 	files := map[string]*eventFile{} // by folder
 	err := source.EachRow(path, nil, func(key source.Key, row logging.Row) error {
 		for _, e := range runs[key] { // none for a copy, or another game
 			dir := e.dir
 			if confusion, ok := row.(*logging.Confusion); ok {
-				dir = filepath.Join(dir, folderName("confusion-"+confusion.Split))
+				dir = filepath.Join(dir, folderName("confusion-"+confusion.Split+"-"+confusion.Task))
 			}
 			if files[dir] == nil {
 				file, err := createEventFile(dir, e.run.Started)

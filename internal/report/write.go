@@ -200,6 +200,9 @@ func longFormat(sections []*Section) *table.Table {
 	for _, s := range sections {
 		for row := range s.all() {
 			keyCells := collect(keys, func(key string) any {
+				if key == "game" && s.Name == ForgettingTable {
+					key = "task"
+				}
 				if i := slices.Index(s.Columns[:s.Keys], key); i >= 0 {
 					return valueAndBounds(row[i])[0]
 				}

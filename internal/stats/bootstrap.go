@@ -20,10 +20,19 @@ type Statistic func(games [][]float64) float64
 // The bounds are NaN if any game has a single run: its variance is unknown, and resampling would
 // take it for zero. The order of a game's runs does not matter.
 func Bootstrap(games [][]float64, resamples int, rng *rand.Rand, statistics ...Statistic) []Interval {
+	return Ties(nil).Bootstrap(games, resamples, rng, statistics...)
+}
+
+// Bootstrap is [Bootstrap] where a run that is drawn brings its scores on all the games that are tied. On those, the
+// runs must be in one order.
+func (t Ties) Bootstrap(games [][]float64, resamples int, rng *rand.Rand, statistics ...Statistic) []Interval {
 	sorted, resample := make([][]float64, len(games)), make([][]float64, len(games))
 	mostRuns := 0
 	for i, runs := range games {
-		sorted[i] = slices.Sorted(slices.Values(runs))
+		sorted[i] = runs
+		if t == nil {
+			sorted[i] = slices.Sorted(slices.Values(runs))
+		}
 		mostRuns = max(mostRuns, len(runs))
 	}
 	intervals := make([]Interval, len(statistics))
@@ -40,9 +49,14 @@ func Bootstrap(games [][]float64, resamples int, rng *rand.Rand, statistics ...S
 		values[i] = make([]float64, 0, resamples)
 	}
 	counts := make([]int, 2*(mostRuns+1)) // scratch for redraw
+	drawn := make([][]int, len(games))    // scratch for tied games
 	for range resamples {
 		for i, runs := range sorted {
-			resample[i] = redraw(resample[i][:0], runs, counts, rng)
+			if t == nil {
+				resample[i] = redraw(resample[i][:0], runs, counts, rng)
+			} else {
+				resample[i] = pick(resample[i][:0], runs, t.draw(drawn, i, len(runs), len(runs), rng))
+			}
 		}
 		for i, statistic := range statistics {
 			values[i] = append(values[i], statistic(resample))

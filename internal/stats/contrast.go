@@ -83,14 +83,15 @@ func MoreRuns(growing, fixed []Term) float64 {
 }
 
 // PairedTerms returns the terms of the mean over games of x − y, where x[game][i] and y[game][i] are a pair.
-func PairedTerms(x, y [][]float64) []Term {
-	terms := make([]Term, len(x))
+func (t Ties) PairedTerms(x, y [][]float64) (terms []Term) {
+	differences := make([][]float64, len(x))
 	for game := range x {
-		differences := make([]float64, len(x[game]))
-		for i := range differences {
-			differences[i] = x[game][i] - y[game][i]
+		for i := range x[game] {
+			differences[game] = append(differences[game], x[game][i]-y[game][i])
 		}
-		terms[game] = Weighted(1/float64(len(x)), differences)
+	}
+	for _, sums := range t.Sums(differences) {
+		terms = append(terms, Weighted(1/float64(len(x)), sums))
 	}
 	return terms
 }
@@ -102,20 +103,18 @@ func PairedTerms(x, y [][]float64) []Term {
 // standard errors, with the degrees of freedom of the mean difference. The standard error comes from
 // resamples of n − 1 of a game's n pairs, which makes a mean's variance unbiased (McCarthy and Snowden 1985).
 // The bounds are NaN if any game has a single pair.
-func PairedBootstrap(x, y [][]float64, resamples int, rng *rand.Rand, statistics ...Statistic) []Interval {
-	_, stdErr, freedom := welch(PairedTerms(x, y))
+func (t Ties) PairedBootstrap(x, y [][]float64, resamples int, rng *rand.Rand, statistics ...Statistic) []Interval {
+	_, stdErr, freedom := welch(t.PairedTerms(x, y))
 	if math.IsNaN(stdErr) {
 		resamples = 0
 	}
 	spreads, resample := make([]Running, len(statistics)), make([][]float64, 2*len(x))
+	drawn := make([][]int, len(x))
 	for range resamples {
 		for game := range x {
-			ours, theirs := resample[game][:0], resample[len(x)+game][:0]
-			for range len(x[game]) - 1 {
-				i := rng.IntN(len(x[game]))
-				ours, theirs = append(ours, x[game][i]), append(theirs, y[game][i])
-			}
-			resample[game], resample[len(x)+game] = ours, theirs
+			pairs := t.draw(drawn, game, len(x[game])-1, len(x[game]), rng)
+			resample[game] = pick(resample[game][:0], x[game], pairs)
+			resample[len(x)+game] = pick(resample[len(x)+game][:0], y[game], pairs)
 		}
 		for i, statistic := range statistics {
 			spreads[i].Add(statistic(resample))

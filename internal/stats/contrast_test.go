@@ -35,8 +35,8 @@ func TestPairedIntervalsCoverTheTruth(t *testing.T) {
 				}
 				return 0
 			}
-			mean += covers(stats.Contrast(stats.PairedTerms(x, y)...))
-			iqm += covers(stats.PairedBootstrap(x, y, 200, rng, func(both [][]float64) float64 {
+			mean += covers(stats.Contrast(stats.Ties(nil).PairedTerms(x, y)...))
+			iqm += covers(stats.Ties(nil).PairedBootstrap(x, y, 200, rng, func(both [][]float64) float64 {
 				return stats.IQM(both[:size.games]) - stats.IQM(both[size.games:])
 			})[0])
 		}
@@ -50,8 +50,8 @@ func TestPairedIntervalsCoverTheTruth(t *testing.T) {
 func TestPairedBootstrapOfAMeanIsThePairedTInterval(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	x, y := pairs(rng, 3, 4, 0.1)
-	want := stats.Contrast(stats.PairedTerms(x, y)...)
-	got := stats.PairedBootstrap(x, y, 20_000, rng, func(both [][]float64) float64 { return stats.MeanOfGames(both[:3]) - stats.MeanOfGames(both[3:]) })[0]
+	want := stats.Contrast(stats.Ties(nil).PairedTerms(x, y)...)
+	got := stats.Ties(nil).PairedBootstrap(x, y, 20_000, rng, func(both [][]float64) float64 { return stats.MeanOfGames(both[:3]) - stats.MeanOfGames(both[3:]) })[0]
 	if width := want.High - want.Low; math.Abs(got.Low-want.Low) > 0.01*width || math.Abs(got.High-want.High) > 0.01*width {
 		t.Errorf("got %v, want %v", got, want)
 	}

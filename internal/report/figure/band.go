@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/dqn/dqn/internal/report"
 	"github.com/dqn/dqn/internal/report/source"
@@ -30,7 +31,7 @@ type course struct {
 
 // smoothed returns a run's series under --smooth.
 func (d drawer) smoothed(c course, run *report.Run) source.Series {
-	breaks := run.Source.ResetSteps()
+	breaks := run.Source.Breaks()
 	if c.aligned {
 		breaks = []int{0}
 	}
@@ -65,11 +66,11 @@ func points(s source.Series) plotter.XYs {
 	return xys
 }
 
-// drawBand draws a statistic of a group's runs, by game, through time, and marks their resets. With few seeds it
-// draws each one too: the same statistic, of that seed's runs alone.
+// drawBand draws a statistic of a group's runs, by game, through time, and marks their resets and stages.
+// With few seeds it draws each one too: the same statistic, of that seed's runs alone.
 func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 	var all [][]source.Series
-	var resets []int
+	var resets, stages []int
 	var seeds []string
 	bySeed := map[string][][]source.Series{}
 	longest, last := 0, 0
@@ -86,6 +87,7 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 				series = condensed(series, last)
 			}
 			runs, resets = append(runs, series), append(resets, run.Source.ResetSteps()...)
+			stages = append(stages, run.Source.StageStarts()...)
 			if bySeed[run.Seed] == nil {
 				seeds = append(seeds, run.Seed)
 			}
@@ -94,7 +96,7 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 		all = append(all, runs)
 	}
 	resets = slices.Compact(slices.Sorted(slices.Values(resets)))
-	steps, estimates := d.Band(all, c.statistic)
+	steps, estimates := d.Band(all, report.TiesOf(games), c.statistic)
 	var breaks []int
 	if c.jumps {
 		breaks = unbridged(resets, steps)
@@ -111,17 +113,24 @@ func (d drawer) drawBand(p *panel, g group, games [][]*report.Run, c course) {
 	if len(steps) == 0 || c.aligned {
 		return
 	}
-	for _, step := range resets {
-		if float64(step) <= steps[len(steps)-1] {
-			p.rule(vertical, float64(step), look{colour: g.colour, dashes: dotted}, "")
-			p.explain(key{label: "reset", order: len(palette), line: neutral(dotted).pen(0.7, 1)})
-		}
-	}
+	last = int(steps[len(steps)-1])
+	p.markSteps(slices.Compact(slices.Sorted(slices.Values(stages))), last, g, dashed, "new stage")
+	p.markSteps(resets, last, g, dotted, "reset")
 	p.X.Min = 0
 }
 
+// markSteps draws a vertical line in a group's colour at each of some steps, up to a last one.
+func (p *panel) markSteps(steps []int, last int, g group, dashes []vg.Length, label string) {
+	for _, step := range steps {
+		if step <= last {
+			p.rule(vertical, float64(step), look{colour: g.colour, dashes: dashes}, "")
+			p.explain(key{label: label, order: len(palette), line: neutral(dashes).pen(0.7, 1)})
+		}
+	}
+}
+
 func (d drawer) drawSeed(p *panel, g group, games [][]source.Series, statistic stats.Statistic, breaks []int) {
-	steps, estimates := d.Band(games, statistic)
+	steps, estimates := d.Band(games, nil, statistic)
 	for _, part := range broken(steps, estimates, breaks) {
 		p.line(part, g.pen(0.4, 0.5))
 		p.explain(key{label: g.label, order: g.order, line: g.pen(1.3, 1)})
@@ -146,12 +155,12 @@ func runsOf(games ...*report.Game) [][]*report.Run {
 	return runs
 }
 
-// runsWith returns, for each of some games, the group's runs that have measured a course: those that count, or
+// runsWith returns, for each of some games, those of some runs that have measured a course: those that count, or
 // all if none does. It leaves out a game that has none.
-func (g group) runsWith(c course, games ...string) [][]*report.Run {
+func runsWith(from []*report.Run, c course, games ...string) [][]*report.Run {
 	var all [][]*report.Run
 	for _, game := range games {
-		runs := slices.DeleteFunc(g.RunsOn(game), func(run *report.Run) bool { return len(c.series(run)) == 0 })
+		runs := slices.DeleteFunc(report.RunsOn(from, game), func(run *report.Run) bool { return len(c.series(run)) == 0 })
 		if counted := slices.DeleteFunc(slices.Clone(runs), func(run *report.Run) bool { return !run.Counted }); len(counted) > 0 {
 			runs = counted
 		}

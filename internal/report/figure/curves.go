@@ -1,7 +1,9 @@
 package figure
 
 import (
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/vg/draw"
@@ -15,17 +17,18 @@ func (d drawer) curves() *Figure {
 	f := d.byGame("curves", "Learning curves", "The mean return of the periodic evaluations."+bandCaption)
 	for _, name := range d.GameNames() {
 		p := newPanel(name, d.stepsLabel(stepsLabel), d.Split+" return")
+		isTrained := slices.ContainsFunc(report.RunsOn(d.Runs, name), func(run *report.Run) bool { return !run.OnlyEvaluated })
+		if !isTrained {
+			p.title += " (only evaluated)"
+		}
 		var runs []*report.Run
 		for _, g := range d.groups {
-			for _, run := range g.RunsOn(name) {
-				runs = append(runs, run)
-				d.drawUncounted(p, g, run)
+			own := g.RunsOn(name)
+			if isTrained && len(own) > 0 && own[0].OnlyEvaluated {
+				g.label += " [only evaluated]"
 			}
-			if game := g.Game(name); game != nil && g.Settings == nil && !g.HasCurves() {
-				p.rule(horizontal, game.Return.Value, g.look, g.label+", final score")
-			} else if game != nil {
-				d.drawBand(p, g, runsOf(game), course{statistic: stats.MeanOfGames, series: func(run *report.Run) source.Series { return d.Curve(g.Group, run) }})
-			}
+			runs = append(runs, own...)
+			d.drawCurves(p, g, name)
 		}
 		p.rule(horizontal, d.Random(runs...), neutral(nil), "random policy")
 		f.add(p)
@@ -33,10 +36,55 @@ func (d drawer) curves() *Figure {
 	return f
 }
 
+// drawCurves draws a group's learning curves on a game.
+func (d drawer) drawCurves(p *panel, g group, name string) {
+	returns := course{statistic: stats.MeanOfGames, series: func(run *report.Run) source.Series { return d.Curve(g.Group, run) }}
+	game, runs := g.Game(name), g.RunsOn(name)
+	if game == nil && len(runs) > 0 && runs[0].OnlyEvaluated { // its checkpoints make a curve, even if the last is not among them
+		d.drawBand(p, g, runsWith(runs, returns, name), returns)
+		return
+	}
+	for _, run := range runs {
+		d.drawUncounted(p, g, run)
+	}
+	switch {
+	case game == nil:
+	case g.Settings == nil && !g.HasCurves():
+		p.rule(horizontal, game.Return.Value, g.look, g.label+", final score")
+	default:
+		d.drawBand(p, g, runsOf(game), returns)
+		d.drawEarlyEnds(p, g, game.Members, returns)
+	}
+}
+
+// drawEarlyEnds marks where runs ended early. A mean ends with the first of them, so from there each run is drawn alone.
+func (d drawer) drawEarlyEnds(p *panel, g group, runs []*report.Run, returns course) {
+	first := math.MaxInt
+	for _, run := range runs {
+		if run.EndedBy != "" {
+			first = min(first, run.Source.End)
+		}
+	}
+	ringed := g.look
+	ringed.shape = draw.RingGlyph{}
+	for _, run := range runs {
+		curve := d.smoothed(returns, run)
+		rest := curve[curve.Search(first):]
+		if len(rest) > 1 {
+			p.line(points(thin(rest, maxPoints)), g.pen(0.4, 0.5))
+			p.explain(key{label: "one seed", order: len(palette), line: neutral(nil).pen(0.4, 0.6)})
+		}
+		if last := len(rest) - 1; last >= 0 && run.EndedBy != "" && rest[last].Step == run.Source.End {
+			p.dots(points(rest[last:]), ringed.marker(3, 1))
+			p.explain(key{label: "ended early", order: len(palette), marker: draw.GlyphStyle{Color: grey, Radius: 3, Shape: ringed.shape}})
+		}
+	}
+}
+
 // drawUncounted draws what does not count of a run's curve, with a cross at its end. It starts at the last point
 // that does count, so that the two join, or where a branch left its parent.
 func (d drawer) drawUncounted(p *panel, g group, run *report.Run) {
-	rest := run.Source.Curve(d.Split).Smoothed(d.options.Smooth, run.Source.ResetSteps())
+	rest := run.Source.Curve(d.Split).Smoothed(d.options.Smooth, run.Source.Breaks())
 	if run.Counted {
 		rest = rest[max(len(d.Curve(g.Group, run))-1, 0):]
 	} else {
@@ -62,7 +110,7 @@ func (d drawer) aggregateCurve() *Figure {
 	}
 	p := newPanel("", d.stepsLabel(stepsLabel), "IQM of "+d.Unit())
 	for _, g := range d.groups {
-		if len(d.GameNames()) > 1 && !g.OfMeans() {
+		if len(d.AggregatedGames()) > 1 && !g.OfMeans() {
 			d.drawBand(p, g, runsOf(g.Scored()...), course{statistic: stats.IQM, series: func(run *report.Run) source.Series { return d.ScoreCurve(g.Group, run) }})
 		}
 	}
@@ -79,10 +127,11 @@ func (d drawer) series() []*Figure {
 		name := "series-" + strings.Trim(notInFileName.ReplaceAllString(strings.ToLower(metric), "-"), "-")
 		f := d.byGame(name, source.Plain(metric), "The mean over runs, at the steps that they share."+bandCaption)
 		field := course{statistic: stats.MeanOfGames, series: func(run *report.Run) source.Series { return run.Source.Metrics[metric] }}
-		for _, game := range d.GameNames() {
+		measuring := report.Measuring(metric)
+		for _, game := range d.GamesOf(measuring) {
 			p := newPanel(game, d.stepsLabel(stepsLabel), f.Title)
 			for _, g := range d.groups {
-				d.drawBand(p, g, g.runsWith(field, game), field)
+				d.drawBand(p, g, runsWith(measuring(g.Group), field, game), field)
 			}
 			f.add(p)
 		}

@@ -93,7 +93,7 @@ func shownGroups(r *report.Report) []*report.Group {
 // coverage returns a suffix such as " [3 of 16 games]" for a label whose result covers only some of the
 // games. A figure is often shown without the report's warnings.
 func (d drawer) coverage(games int) string {
-	if all := len(d.GameNames()); games < all && all > 1 && games > 0 {
+	if all := len(d.AggregatedGames()); games < all && all > 1 && games > 0 {
 		return fmt.Sprintf(" [%d of %d games]", games, all)
 	}
 	return ""

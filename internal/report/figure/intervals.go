@@ -69,7 +69,7 @@ func (d drawer) intervals() *Figure {
 	add("IQM", func(g group) report.Estimate { return g.IQM })
 	add("Mean", func(g group) report.Estimate { return g.Mean })
 	// The median of one or two games' means is their mean.
-	if len(d.GameNames()) > 2 {
+	if len(d.AggregatedGames()) > 2 {
 		add("Median", func(g group) report.Estimate { return g.Median })
 	}
 	// The gap is zero where every run scores 1 or more, as raw returns often do.

@@ -77,9 +77,15 @@ func (d drawer) plasticity() *Figure {
 // drawOverGames draws each group's mean over its counted runs, or over all its runs if none has a score.
 func (d drawer) drawOverGames(p *panel, measure course) {
 	for _, g := range d.groups {
-		runs := runsOf(g.PerGame...)
+		var runs [][]*report.Run
+		counted := slices.DeleteFunc(g.Wholes(), func(run *report.Run) bool { return !run.Counted })
+		for len(counted) > 0 {
+			game := counted[0].Game
+			runs = append(runs, report.RunsOn(counted, game))
+			counted = slices.DeleteFunc(counted, func(run *report.Run) bool { return run.Game == game })
+		}
 		if len(runs) == 0 {
-			runs = g.runsWith(measure, d.GameNames()...)
+			runs = runsWith(g.Wholes(), measure, d.GamesOf((*report.Group).Wholes)...)
 		}
 		d.drawBand(p, g, runs, measure)
 	}

@@ -9,6 +9,7 @@ import (
 
 // Level is a training level's record at a step: its level row, and what the episode rows add to that.
 type Level struct {
+	Task                                               string // for a list that holds the levels of several
 	ID, Step, Episodes                                 int
 	Return, ReturnLast, ValueGap, ValueGapAlong, Score float64
 	Probability, ReplayShare, SampleShare              float64
@@ -32,10 +33,14 @@ type levelTally struct {
 }
 
 func (r *runBuilder) addEpisode(e episode) {
-	if !e.training || !r.wanted.Details || r.Settings["num-levels"] == 0.0 { // unlimited levels have no level rows
+	if !e.training || !r.wanted.Details {
 		return
 	}
-	tally := r.played[e.level]
+	task := r.taskNamed(e.task)
+	if task.Settings["num-levels"] == 0.0 { // unlimited levels have no level rows
+		return
+	}
+	tally := task.played[e.level]
 	// Every actor takes a step for each of the episode's.
 	start := max(e.step-e.length*max(r.intSetting("num-envs"), 1), 0)
 	tally.lastStart = max(tally.lastStart, start)
@@ -43,10 +48,11 @@ func (r *runBuilder) addEpisode(e episode) {
 		tally.trained++
 		tally.trainedGaps += e.valueGap
 	}
-	r.played[e.level] = tally
+	task.played[e.level] = tally
 }
 
 func (r *runBuilder) addLevel(row *logging.Level) {
+	task := r.taskNamed(row.Task)
 	level := Level{
 		ID: row.Level, Step: row.Step, Episodes: row.Episodes,
 		Return: row.ReturnMean.Float(), ReturnLast: row.ReturnLast.Float(), ValueGap: row.ValueGapMean.Float(), Score: row.Score.Float(),
@@ -54,12 +60,12 @@ func (r *runBuilder) addLevel(row *logging.Level) {
 		Probability:   row.Probability.Float(), ReplayShare: row.ReplayShare.Float(), SampleShare: row.SampleShare.Float(),
 		Trained: row.Episodes, TrainedGap: row.ValueGapMean.Float(), LastStart: math.NaN(),
 	}
-	if tally, ok := r.played[row.Level]; ok {
+	if tally, ok := task.played[row.Level]; ok {
 		level.Trained, level.TrainedGap = tally.trained, stats.Ratio(tally.trainedGaps, float64(tally.trained))
 		level.LastStart = float64(tally.lastStart)
 	}
-	r.Levels[row.Level] = level
+	task.levels[row.Level] = level
 	if r.wanted.LevelHistory {
-		r.LevelHistory = append(r.LevelHistory, level)
+		task.levelHistory = append(task.levelHistory, level)
 	}
 }

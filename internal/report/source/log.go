@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dqn/dqn/internal/migrate"
@@ -18,18 +17,19 @@ import (
 	"github.com/dqn/dqn/logging"
 )
 
-// runBuilder gathers a [Run] from its rows.
+// runBuilder gathers the rows of a run. Its [Run] has what is about the whole run, and its tasks the rest.
 type runBuilder struct {
 	*Run
-	finals map[string]*logging.Eval // the last of each split, which may predate an extension
-	played map[int]levelTally       // by training level
-	builds []logging.Build          // of the config rows
-	wanted *Request
+	tasks    []*taskBuilder // never empty
+	stages   []logging.Stage
+	earlyEnd *logging.EarlyEnd
+	builds   []logging.Build // of the config rows
+	wanted   *Request
 }
 
 // rowTypes lists the types of the rows that the request needs decoded.
 func (l *Reader) rowTypes() []string {
-	types := []string{"config", "eval", "baseline", "train", "reset", "lost"}
+	types := []string{"config", "eval", "baseline", "train", "reset", "lost", "early-end"}
 	if l.Details {
 		types = append(types, "plasticity", "layer", "level")
 	}
@@ -39,7 +39,8 @@ func (l *Reader) rowTypes() []string {
 	return types
 }
 
-// ReadLog adds the runs of a log, which may be several joined end to end.
+// ReadLog adds the runs of a log, which may be several joined end to end. A log in its run's folder brings the
+// evaluations that are stored there.
 func (l *Reader) ReadLog(path string) error {
 	var inOrder []*runBuilder
 	byKey := map[Key]*runBuilder{}
@@ -57,7 +58,7 @@ func (l *Reader) ReadLog(path string) error {
 			inOrder = append(inOrder, byKey[key])
 		}
 		byKey[key].add(row)
-		return l.addMetrics(byKey[key].Run, row)
+		return l.addMetrics(byKey[key], row)
 	})
 	if err != nil {
 		return err
@@ -88,7 +89,10 @@ func (l *Reader) ReadLog(path string) error {
 		default:
 			r.addManifest(&manifest)
 		}
-		l.Runs = append(l.Runs, r.Run)
+		if len(inOrder) == 1 && strings.HasPrefix(filepath.Base(path), rundir.LogFile) {
+			l.readSaved(r)
+		}
+		l.Runs = append(l.Runs, r.runs(l.Warn)...)
 	}
 	return nil
 }
@@ -110,11 +114,9 @@ func newRunBuilder(path string, key Key, wanted *Request) *runBuilder {
 	if filepath.Base(path) == rundir.LogFile && filepath.Dir(path) != "." {
 		where = filepath.Dir(path)
 	}
-	return &runBuilder{finals: map[string]*logging.Eval{}, played: map[int]levelTally{}, wanted: wanted, Run: &Run{
+	return &runBuilder{tasks: []*taskBuilder{newTaskBuilder(logging.Task{})}, wanted: wanted, Run: &Run{
 		Path: path, Where: Plain(where), Key: key, Started: time.Unix(0, 0),
-		Final: map[string]float64{}, Curves: map[string]Series{}, Random: map[string]float64{},
-		BeforeReset: map[string]Series{}, AfterReset: map[string]Series{}, Metrics: map[string]Series{},
-		Plasticity: map[string]Series{}, Layers: map[string]map[string]Series{}, Levels: map[int]Level{},
+		Metrics: map[string]Series{}, Plasticity: map[string]Series{}, Layers: map[string]map[string]Series{},
 	}}
 }
 
@@ -126,13 +128,19 @@ func (r *runBuilder) add(row logging.Row) {
 		if r.Settings != nil && !reflect.DeepEqual(r.Settings["steps"], row.Settings["steps"]) {
 			r.ExtendedAt = step
 		}
+		if len(row.Parents) > len(r.Parents) { // a branch goes on where its parent may have ended
+			r.earlyEnd = nil
+		}
 		r.Settings, r.EmptiedAt, r.Parents = row.Settings, row.ReplayEmptiedAt, row.Parents
 		r.Label, r.Game, r.Seed = Plain(row.Name), Plain(row.Env), strconv.Itoa(row.Seed)
-		r.builds, r.Repeats = append(r.builds, row.Build), row.Repetition != ""
+		r.builds = append(r.builds, row.Build)
+		r.listTasks(row)
+	case *logging.EarlyEnd:
+		r.earlyEnd = row
 	case *logging.Eval:
-		r.addEval(row)
+		r.taskNamed(row.Task).addEval(row)
 	case *logging.Baseline:
-		r.Random[row.Split] = row.ReturnMean.Float()
+		r.taskNamed(row.Task).random[row.Split] = row.ReturnMean.Float()
 	case *logging.Train:
 		r.Updates = append(r.Updates, Point{step, float64(row.Updates)})
 	case *logging.Lost:
@@ -144,20 +152,6 @@ func (r *runBuilder) add(row logging.Row) {
 		return // these rows are read only on request, so the tables' Step must ignore them
 	}
 	r.Step = max(r.Step, step)
-}
-
-func (r *runBuilder) addEval(row *logging.Eval) {
-	point := Point{row.Step, row.ReturnMean.Float()}
-	switch row.Trigger {
-	case logging.TriggerPeriodic:
-		r.Curves[row.Split] = append(r.Curves[row.Split], point)
-	case logging.TriggerBeforeReset:
-		r.BeforeReset[row.Split] = append(r.BeforeReset[row.Split], point)
-	case logging.TriggerAfterReset:
-		r.AfterReset[row.Split] = append(r.AfterReset[row.Split], point)
-	case logging.TriggerFinal:
-		r.finals[row.Split] = row
-	}
 }
 
 func (r *runBuilder) addDetail(row logging.Row) {
@@ -178,7 +172,9 @@ func (r *runBuilder) addDetail(row logging.Row) {
 	case *logging.Level:
 		r.addLevel(row)
 	case *logging.Episode:
-		r.addEpisode(episode{row.Step, row.Level, row.Length, row.ValueGap.Float(), row.Phase == logging.PhaseTrain})
+		r.addEpisode(episode{
+			task: row.Task, step: row.Step, level: row.Level, length: row.Length, valueGap: row.ValueGap.Float(), training: row.Phase == logging.PhaseTrain,
+		})
 	}
 }
 
@@ -188,27 +184,22 @@ func (r *runBuilder) finish() error {
 		return fmt.Errorf("the rows with run %q, env %q and seed %d have no config row, so their settings are unknown", r.Key.ID, r.Key.Env, r.Key.Seed)
 	}
 	r.End = r.Boundary(r.intSetting("steps"))
+	r.PlannedEnd = r.End
 	if r.End <= 0 {
 		return errors.New(`the config row has no "steps", so the run's end is unknown`)
 	}
+	if r.earlyEnd != nil && r.earlyEnd.Step == r.Step {
+		r.End, r.EndedBy = r.earlyEnd.Step, cmp.Or(Plain(r.earlyEnd.Cause), "a rule")
+	}
 	delete(r.Settings, "env")
 	delete(r.Settings, "seed")
-	mode, _ := r.Settings["mode"].(string)
-	r.Mode = Plain(mode)
-	for _, split := range slices.Sorted(maps.Keys(r.finals)) {
-		if row := r.finals[split]; row.Step == r.End && !math.IsNaN(row.ReturnMean.Float()) {
-			r.Final[split] = row.ReturnMean.Float()
-			r.FinalEpisodes = max(r.FinalEpisodes, row.Episodes)
-		}
-	}
 	r.Updates = SortedSeries(r.Updates)
 	for tag, points := range r.Metrics {
 		r.Metrics[tag] = AveragedSeries(points)
 	}
-	for _, all := range slices.AppendSeq([]map[string]Series{r.Curves, r.BeforeReset, r.AfterReset, r.Plasticity}, maps.Values(r.Layers)) {
-		for name, points := range all {
-			all[name] = SortedSeries(points)
-		}
+	sortEach(r.Plasticity)
+	for _, layer := range r.Layers {
+		sortEach(layer)
 	}
 	for _, parent := range r.Parents {
 		if parent.Took == logging.TookWeights { // the run's own steps begin here

@@ -21,8 +21,11 @@ func rowTypeOf(tag string) string {
 	return tag
 }
 
-// addMetrics keeps those of a row's numbers that the request names.
-func (l *Reader) addMetrics(run *Run, row logging.Row) error {
+// IsAboutTask reports whether a metric is measured on each task, and not on the whole run.
+func IsAboutTask(tag string) bool { return logging.IsAboutTask(rowTypeOf(tag)) }
+
+// addMetrics keeps those of a row's numbers that the request names. Their tags are the same for every task.
+func (l *Reader) addMetrics(run *runBuilder, row logging.Row) error {
 	rowType := row.Head().Type
 	wanted := slices.ContainsFunc(l.Metrics, func(tag string) bool { return rowTypeOf(tag) == rowType })
 	// The first row of any other type is looked at too, so that a message can say what there is.
@@ -30,10 +33,15 @@ func (l *Reader) addMetrics(run *Run, row logging.Row) error {
 		return nil
 	}
 	l.sampled[rowType] = true
+	metrics, task := run.Metrics, row.Head().Task
+	if logging.IsAboutTask(rowType) {
+		metrics = run.taskNamed(task).metric
+	}
 	return logging.EachScalar(row, func(tag string, value float64) {
+		tag = strings.TrimPrefix(tag, task+"/")
 		l.NoteTag(tag)
 		if slices.Contains(l.Metrics, tag) {
-			run.Metrics[tag] = append(run.Metrics[tag], Point{row.Head().Step, value})
+			metrics[tag] = append(metrics[tag], Point{row.Head().Step, value})
 		}
 	})
 }

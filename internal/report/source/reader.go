@@ -9,6 +9,7 @@ import (
 type Request struct {
 	Details      bool     // the plasticity, layer and level rows, which most tables do without
 	LevelHistory bool     // every level row, and not only each level's latest
+	SavedLevels  bool     // the level rows of stored evaluations
 	Metrics      []string // logged fields, by the tags of [logging.EachScalar]
 
 	Split   string            // under train, another tool's training returns come before its evaluations

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"io"
 	"math"
 
@@ -21,10 +22,15 @@ type Key struct {
 type keys struct {
 	starts   map[Key]int // how often each run has begun
 	branches map[Key]Key // for a branch with a seed of its own, the key of the rows that it copied
+	configs  map[Key]Key // by id and seed alone, the header of the latest config row
 	latest   Key
 }
 
-func (k *keys) of(head Key) Key {
+// of returns the key of a row, given its header. A row that names a task has that task's game, in place of the run's.
+func (k *keys) of(head Key, task string) Key {
+	if task != "" {
+		head = cmp.Or(k.configs[Key{ID: head.ID, Seed: head.Seed}], head)
+	}
 	if copied, ok := k.branches[head]; ok {
 		head = copied
 	}
@@ -36,6 +42,7 @@ func (k *keys) ofRow(row logging.Row) Key {
 	h := row.Head()
 	head := Key{ID: h.Run, Env: h.Env, Seed: h.Seed}
 	if config, ok := row.(*logging.Config); ok {
+		k.configs[Key{ID: h.Run, Seed: h.Seed}] = head
 		isBranch := len(config.Parents) > 0 && config.Parents[len(config.Parents)-1].Took == logging.TookEverything
 		switch {
 		case isBranch && k.latest.ID == head.ID:
@@ -44,7 +51,7 @@ func (k *keys) ofRow(row logging.Row) Key {
 			k.starts[head]++
 		}
 	}
-	k.latest = k.of(head)
+	k.latest = k.of(head, h.Task)
 	return k.latest
 }
 
@@ -57,14 +64,14 @@ func EachRow(path string, types []string, visit func(Key, logging.Row) error) er
 // scanLog is [EachRow], and also shows onEpisode, if there is one, the episode rows that it does not decode. It
 // reports whether the log ends in a half-written line.
 func scanLog(path string, types []string, onEpisode func(Key, episode), visit func(Key, logging.Row) error) (partial bool, err error) {
-	runs := keys{starts: map[Key]int{}, branches: map[Key]Key{}}
+	runs := keys{starts: map[Key]int{}, branches: map[Key]Key{}, configs: map[Key]Key{}}
 	err = textfile.With(path, func(contents io.Reader) error {
 		reader := logging.NewReader(contents, types...)
 		if onEpisode != nil {
 			reader.Skim(func(rowType string, line []byte) {
 				if rowType == "episode" {
 					head, e := skimEpisode(line)
-					onEpisode(runs.of(head), e)
+					onEpisode(runs.of(head, e.task), e)
 				}
 			})
 		}
@@ -84,6 +91,7 @@ func scanLog(path string, types []string, onEpisode func(Key, episode), visit fu
 
 // episode holds the few fields of an episode row that a report needs.
 type episode struct {
+	task                string
 	step, level, length int
 	valueGap            float64
 	training            bool
@@ -99,6 +107,8 @@ func skimEpisode(line []byte) (head Key, e episode) {
 			head.ID = value.Str
 		case "env":
 			head.Env = value.Str
+		case "task":
+			e.task = value.Str
 		case "seed":
 			head.Seed = int(value.Int())
 		case "step":
@@ -121,10 +131,10 @@ func skimEpisode(line []byte) (head Key, e episode) {
 	return head, e
 }
 
-// LongestEpisode reads the run's log again, and returns the steps of its longest episode, or 0 if it has none.
+// LongestEpisode reads the run's log again, and returns the steps of its first task's longest episode, or 0 if it has none.
 func (r *Run) LongestEpisode() (longest int, err error) {
 	err = EachRow(r.Path, []string{"config", "episode"}, func(key Key, row logging.Row) error {
-		if e, ok := row.(*logging.Episode); ok && key == r.Key {
+		if e, ok := row.(*logging.Episode); ok && key == r.Key && (e.Task == "" || r.Course == nil || e.Task == r.Course.Trained[0].Name) {
 			longest = max(longest, e.Length)
 		}
 		return nil

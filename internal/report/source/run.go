@@ -14,13 +14,13 @@ import (
 	"github.com/dqn/dqn/logging"
 )
 
-// Run is what a report needs of one run. It grows with the evaluations and the levels, and never
-// with the episodes.
+// Run is what a report needs of one run on one task. It grows with the evaluations and the levels, and never
+// with the episodes. The Runs of one log's tasks all hold what is about the whole run, such as its resets.
 type Run struct {
 	Path  string
 	Where string // the path, with what tells the run from others in that file
 	Label string // its --name, or its algorithm in a table
-	Game  string
+	Game  string // or the task's name, where the run has others and this is not the only one that it trains on
 	Mode  string
 	Seed  string // a table may call its runs anything
 	// ReadAs says how a run of another tool was read: from which files, which quantity is its score, and
@@ -31,6 +31,8 @@ type Run struct {
 	// run's configured end. A table that names no split has the key "".
 	Final         map[string]float64
 	FinalEpisodes int
+	// FinalIsSaved says that the log has no final scores, and that those are from stored evaluations.
+	FinalIsSaved bool
 
 	// Curves holds the periodic mean returns, by split as Final is.
 	Curves    map[string]Series
@@ -40,7 +42,7 @@ type Run struct {
 	// Failure says why the run stopped short for good, as by diverging. It is empty unless the run is known to have failed.
 	Failure string
 
-	// Settings are the learning settings but the game and the seed. They are nil for a run from a
+	// Settings are the whole run's learning settings but the game and the seed. They are nil for a run from a
 	// table or from another tool, which has none of the fields below either.
 	Settings  map[string]any
 	Parents   []logging.Parent
@@ -48,6 +50,14 @@ type Run struct {
 	Started   time.Time
 	Preset    string // "" for a log without its run.json
 	EmptiedAt []int  // steps at which it went on without its replay
+	// Task has no name in a plain run, and the run's own Settings. Course is nil there.
+	Task   logging.Task
+	Course *Course
+	// OnlyEvaluated says that the run does not train on the task.
+	OnlyEvaluated bool
+	// EndedBy names the setting that ended the run early, if one did. End is then that step, and PlannedEnd a later one.
+	EndedBy    string
+	PlannedEnd int
 	// LostEpisodes counts the training episodes that its game cut short by failing.
 	LostEpisodes int
 	// Repeats says that its levels are a few episodes over and over, so that no split is unseen.
@@ -68,6 +78,10 @@ type Run struct {
 	Resets  []*logging.Reset
 	// BeforeReset and AfterReset hold the mean returns of --eval-resets, by split.
 	BeforeReset, AfterReset map[string]Series
+	// Milestones holds those at the ends of the task's stages and of the run, which all play the same levels.
+	Milestones map[string]Series
+	// Saved lists the stored evaluations, by split, step and level.
+	Saved []Saved
 
 	// The rest is read only if the [Request] asks for it.
 	Plasticity   map[string]Series            // by field
