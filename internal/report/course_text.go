@@ -15,6 +15,8 @@ const (
 	mixKey    = "mix"
 )
 
+func isCourseKey(key string) bool { return key == stagesKey || key == mixKey }
+
 // readList returns the items of such a setting, or nil if it is no list of them.
 func readList(value any) (items []map[string]any) {
 	text, _ := value.(string)

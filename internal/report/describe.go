@@ -112,7 +112,7 @@ func describeBriefly(groups []*Group) map[*Group]string {
 		names := countNames(groups, all)
 		for _, key := range slices.Backward(all) {
 			fewer := filter(keys, func(other string) bool { return other != key })
-			if key != branchedAt && key != weightsFrom && countNames(groups, fewer) == names {
+			if key != branchedAt && key != weightsFrom && !isCourseKey(key) && countNames(groups, fewer) == names {
 				keys = fewer
 			}
 		}
@@ -121,6 +121,9 @@ func describeBriefly(groups []*Group) map[*Group]string {
 	for _, g := range groups {
 		described[g] = g.describe(keys)
 		if more := len(all) - len(keys); more > 0 {
+			if i := slices.IndexFunc(keys, isCourseKey); i >= 0 && described[g] == "" {
+				described[g] = keys[i] + "=" + unset
+			}
 			described[g] += fmt.Sprintf(" and %d more", more)
 		}
 	}
@@ -139,7 +142,7 @@ func namingKeys(groups []*Group) []string {
 	keys, partial := differingKeys(groups)
 	isDetail := func(key string) bool { return key == branchedFrom || key == weightsSettings }
 	keys = append(slices.DeleteFunc(keys, isDetail), branchedAt, weightsFrom)
-	keys = append(keys, filter(partial, func(key string) bool { return key == stagesKey || key == mixKey })...)
+	keys = append(keys, filter(partial, isCourseKey)...)
 	partial = append(slices.DeleteFunc(partial, isDetail), branchedFrom, weightsSettings)
 	for _, key := range partial {
 		if more := append(slices.Clone(keys), key); countNames(groups, more) > countNames(groups, keys) {

@@ -215,6 +215,13 @@ func TestGroupsOfStagesAndMixes(t *testing.T) {
 	}
 }
 
+func TestALongNameKeepsItsStages(t *testing.T) {
+	long := strings.Repeat("x", 35)
+	curriculum := staged(1, settings{"stages": thenBigfish, "a": long, "b": long}, []logging.Stage{stage(0, "maze"), stage(200, "bigfish")})
+	r := analysed(t, raw(), saved(t, curriculum.score("maze", 400, final, 1), finished("maze", 1, settings{"a": 1, "b": 1}, 2)))
+	hasGroups(t, r, "stages=maze:200>bigfish/reset and 2 more: 1, 1", "stages=unset and 2 more: 1, 2")
+}
+
 func TestABranchThatChangesTheTask(t *testing.T) {
 	var logs []*runLog
 	for seed := range 2 {
