@@ -124,7 +124,7 @@ func (c *canaries) plant(t *testing.T) string {
 		put(t, folder+"/run.json", asJSON(manifest))
 
 		config := object{"type": "config", "run": c.label(), "env": c.label(), "name": c.label(), "settings": c.settings(), "build": platform["build"]}
-		config["tasks"] = []any{object{"name": c.task(), "env": c.label(), "settings": c.settings()}}
+		config["tasks"] = []any{object{"name": c.task(), "env": c.label(), "settings": c.change()}}
 		config["stages"] = []any{object{"tasks": []string{c.task()}}}
 		log := asJSON(config) + "\n"
 		if c.IntN(2) == 0 {
@@ -136,7 +136,7 @@ func (c *canaries) plant(t *testing.T) string {
 			row[field] = c.label()
 		}
 		maps.Copy(row, object{"info": object{c.label(): 1}, c.label(): 2, c.token("lq"): c.secret(), "task": c.task()})
-		put(t, folder+"/evaluations/step-1-"+c.token("sq")+".jsonl", log+asJSON(row)+"\n")
+		put(t, folder+"/evaluations/step-1-"+c.token("sq")+".jsonl", asJSON(object{"type": "config", "task": c.task(), "tasks": config["tasks"]})+"\n")
 		escaped := strings.ReplaceAll(asJSON(row), "z", `\u007a`)
 		put(t, folder+"/metrics.jsonl", log+asJSON(row)+"\n"+escaped+"\n"+`{"type":"`+c.token("sq"))
 		put(t, folder+"/summary.json", asJSON(object{"run": c.label(), "env": c.label(), "final": object{c.label(): row}, "tasks": object{c.task(): row}}))
