@@ -79,6 +79,10 @@ func readChange(item yamlfile.Entry, origin string, keys []string) (c change, er
 			continue
 		}
 		values, err := valuesOf(e)
+		if e.Key == "gym-args" && e.Value.Kind == yaml.MappingNode { // as one dict, which replaces the last
+			values = make([]string, 1)
+			values[0], err = yamlfile.AsJSON(e)
+		}
 		if err != nil {
 			return c, err
 		}

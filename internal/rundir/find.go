@@ -28,7 +28,10 @@ func (f Folder) Log() string {
 // IsRun reports whether the folder has a log or a manifest.
 func (f Folder) IsRun() bool { return f.Log() != "" || slices.Contains(f.Files, ManifestFile) }
 
-// Folders lists a folder and all below it but runs' checkpoints and evaluations, each before those that it holds. It looks
+// SweepDir is the folder in a sweep's that holds its own files. The runs in it are only the shared parts of branches.
+const SweepDir = ".sweep"
+
+// Folders lists a folder and all below it but runs' checkpoints and evaluations and any [SweepDir], each before those that it holds. It looks
 // inside runs too, since a branch may lie in its parent's folder. It follows links, lists no folder twice,
 // and warns of whatever it cannot read below the top.
 func Folders(top string, warn func(string)) ([]Folder, error) {
@@ -68,7 +71,7 @@ func (w *walker) walk(folder Folder) error {
 	w.folders = append(w.folders, folder)
 	// Links come last, so that a run goes by its own name and not by that of a link beside it.
 	for _, name := range append(below, linked...) {
-		if folder.IsRun() && (name == checkpointsDir || name == EvaluationsDir) {
+		if name == SweepDir || folder.IsRun() && (name == checkpointsDir || name == EvaluationsDir) {
 			continue
 		}
 		child := Folder{Path: filepath.Join(folder.Path, name), Name: filepath.Join(folder.Name, name), InRun: folder.InRun}

@@ -41,6 +41,9 @@ func (b *boards) Write(row logging.Row) error {
 	folder := ""
 	if confusion, ok := row.(*logging.Confusion); ok {
 		folder = "confusion-" + confusion.Split
+		if confusion.Task != "" {
+			folder += "-" + rundir.SafeName(confusion.Task)
+		}
 	}
 	board, err := b.in(folder)
 	if err != nil {

@@ -1,0 +1,11 @@
+# Does an agent lose starpilot while it learns bigfish from an empty replay, and does starpilot help it with bigfish?
+#
+#   dqn report runs/forgetting --table forgetting
+base: {learning-rate-schedule: constant, epsilon-steps: 40k, eval-every: 100k}
+variants:
+  staged:
+    stages:
+      - {steps: 400k, env: starpilot}
+      - {steps: 400k, env: bigfish, clear-replay: true}
+  fresh: {env: bigfish, steps: 400k}
+seeds: [1, 2, 3]
