@@ -9,11 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/dqn/dqn/internal/rundir"
 )
 
 // recordDir, in a sweep's folder, holds the record and a copy of each spec that has been run there.
 const (
-	recordDir    = ".sweep"
+	recordDir    = rundir.SweepDir
 	recordFile   = "runs.json"
 	recordFormat = 1
 )
