@@ -99,12 +99,26 @@ func (c *call) evaluate(ctx context.Context, agent savedAgent, frozen *train.Fro
 	for _, row := range result.Splits {
 		c.store(agent, frozen.Step, fmt.Sprint("eval ", row.Split, " ", row.Episodes), []logging.Row{row})
 	}
+	if agent.OtherGame && agent.isLast && o.split != evaluate.Listed {
+		if err := c.storeRandomPlay(ctx, agent, frozen, request); err != nil {
+			return nil, err
+		}
+	}
 	rows, trajectories := result.Splits, frozen.Trajectories(result)
 	filmed := trajectories[len(trajectories)-rows[len(rows)-1].Episodes]
 	return scoresTable(rows, frozen.Step), errors.Join(
 		writeFile(o.trajectories, func(w io.Writer) error { return writeLines(w, trajectories) }),
 		c.film(&agent.Env, filmed.Level, actionsOf(filmed), o.video),
 	)
+}
+
+// storeRandomPlay measures a random policy on a request's levels, for a report to show beside the agent.
+func (c *call) storeRandomPlay(ctx context.Context, agent savedAgent, frozen *train.Frozen, request evaluate.Request) error {
+	baselines, _, err := frozen.Random(ctx, request.Splits, request.Episodes)
+	for _, row := range baselines {
+		c.store(agent, 0, "random "+row.Split, []logging.Row{row})
+	}
+	return err
 }
 
 func scoresTable(rows []*logging.Eval, step int) *table.Table {

@@ -40,6 +40,7 @@ type savedAgent struct {
 	config.Evaluation
 	path, checkpoint string
 	manifest         rundir.Manifest
+	isLast           bool   // of the run's checkpoints that are asked for
 	name             string // of the run within the folder that was given; "" if that is the run's own
 }
 
@@ -81,8 +82,8 @@ func (c *call) agentsOfRun(run rundir.Folder, checkpoint string, changes []confi
 		return nil, fmt.Errorf("%s has no checkpoint", run.Path)
 	}
 	for _, evaluation := range evaluations {
-		for _, which := range checkpoints {
-			agents = append(agents, savedAgent{Evaluation: evaluation, path: run.Path, checkpoint: which, manifest: manifest, name: run.Name})
+		for i, which := range checkpoints {
+			agents = append(agents, savedAgent{Evaluation: evaluation, path: run.Path, checkpoint: which, manifest: manifest, name: run.Name, isLast: i == len(checkpoints)-1})
 		}
 	}
 	return agents, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dqn/dqn/internal/config/assign"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/rundir"
 	"github.com/dqn/dqn/internal/text/yamlfile"
@@ -52,7 +53,7 @@ func (k *Catalog) ForBranch(path string, m rundir.Manifest, at int, changes []As
 	}
 	var warnings []string
 	b.Branch, warnings, err = k.goOn(parent, slices.Concat(others, course))
-	if err == nil && course != nil && b.changesNothing() {
+	if err == nil && course != nil && !assign.List(ofTask).Has("stages") && b.changesNothing() {
 		b.Branch, warnings, err = k.goOn(parent, others)
 	}
 	for _, warning := range warnings {
@@ -61,11 +62,11 @@ func (k *Catalog) ForBranch(path string, m rundir.Manifest, at int, changes []As
 	return b, err
 }
 
-// changesNothing reports whether the branch's one new stage only goes on with its parent's last.
+// changesNothing reports whether the branch's one new stage only goes on with its parent's last, which has begun.
 func (b Branching) changesNothing() bool {
 	theirs, ours := b.Parent.Course.Stages, b.Branch.Course.Stages
 	last, next := theirs[len(theirs)-1], ours[len(ours)-1]
-	return len(ours) == len(theirs)+1 && slices.Equal(last.Tasks, next.Tasks) && slices.Equal(last.Weights, next.Weights) && !next.Reset && !next.ClearReplay
+	return len(ours) == len(theirs)+1 && slices.Equal(last.Tasks, next.Tasks) && slices.Equal(last.Weights, next.Weights)
 }
 
 // changeCourse returns the settings of a course that is the parent's up to the branch. What follows is a list of stages,
@@ -81,10 +82,6 @@ func (b Branching) changeCourse(given []Assignment) ([]Assignment, error) {
 	played := course.Stages[:course.StageAt(b.Step-b.Parent.Clock().Stride)+1]
 	stages := stageChanges(course, played)
 	stages[len(stages)-1]["steps"] = b.Step - played[len(played)-1].Start
-
-	if last := course.Tasks[played[len(played)-1].Tasks[0]]; last.Env.HasStandInLimit() { // which another game must not inherit
-		stages[len(stages)-1]["max-episode-steps"] = 0
-	}
 
 	list := given[len(given)-1].Text
 	switch isList := func(a Assignment) bool { return a.Key == "stages" }; {

@@ -15,6 +15,7 @@ import (
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/text/suggest"
 	"github.com/dqn/dqn/internal/text/yamlfile"
+	"github.com/dqn/dqn/setting"
 )
 
 // listSettings are the settings whose value is a list of changes, in YAML or JSON.
@@ -27,7 +28,7 @@ type change struct {
 	own      assign.List // what is about the item itself, such as a stage's steps
 }
 
-// readChanges reads a list, whose items may have some keys beside a task's settings. A bare word is a game.
+// readChanges reads a list, whose items may have some keys beside a task's settings. An item may also be written as a task is named.
 func readChanges(list Assignment, noun string, keys ...string) (changes []change, err error) {
 	if strings.TrimSpace(list.Text) == "" {
 		return nil, nil
@@ -62,7 +63,7 @@ var (
 
 func readChange(item yamlfile.Entry, origin string, keys []string) (c change, err error) {
 	if item.Value.Kind == yaml.ScalarNode && !yamlfile.IsNull(item.Value) {
-		return change{settings: assign.List{{Key: "env", Text: item.Value.Value, Origin: origin}}}, nil
+		return readName(item.Value.Value, origin), nil
 	}
 	entries, err := yamlfile.Entries(item.Value, "it", yamlfile.FlagName)
 	if err != nil {
@@ -70,6 +71,9 @@ func readChange(item yamlfile.Entry, origin string, keys []string) (c change, er
 	}
 	known := slices.Concat(environment.TaskSettings(), keys)
 	for _, e := range entries {
+		if strings.Contains(e.Key, ":") {
+			return c, fmt.Errorf("%.60s needs a space after its colon", e.Key)
+		}
 		if !slices.Contains(known, e.Key) {
 			hint := fmt.Sprintf("it takes %s and the settings of a game and its levels; `dqn branch` changes any other", strings.Join(keys, ", "))
 			return c, fmt.Errorf("%.60s cannot be set here; %s", e.Key, suggest.Or(e.Key, known, hint))
@@ -96,6 +100,21 @@ func readChange(item yamlfile.Entry, origin string, keys []string) (c change, er
 		}
 	}
 	return c, nil
+}
+
+// readName reads a game and some KEY=VALUE words, as in "bigfish mode=hard". The game may be left out.
+func readName(name, origin string) (c change) {
+	for i, word := range strings.Fields(strings.ReplaceAll(name, ", ", ",")) {
+		a := Assignment{Key: "env-arg", Text: word, Origin: origin}
+		key, text, isPair := strings.Cut(word, "=")
+		if isPair && slices.Contains(environment.TaskSettings(), setting.Key(key)) {
+			a.Key, a.Text = setting.Key(key), text
+		} else if isWeighted := strings.Contains(word, ","); i == 0 && (!isPair || isWeighted) {
+			a.Key = "env"
+		}
+		c.settings = append(c.settings, a)
+	}
+	return c
 }
 
 // folderOf returns a path in the folder of the file that an origin names, or else in the working one.
@@ -149,4 +168,37 @@ func mixOfGames(env Assignment) []Assignment {
 	}
 	text, _ := json.Marshal(items) // of strings, so it cannot fail
 	return []Assignment{{Key: "env", Text: items[0]["env"], Origin: env.Origin}, {Key: "mix", Text: string(text), Origin: env.Origin}}
+}
+
+// unused returns the assignments that a change has added, and that reach none of some tasks. If it is lenient, a task
+// that is given the same value again counts as reached.
+func unused(before, after assign.List, tasks []assign.List, lenient bool) (idle []Assignment) {
+	for _, a := range after {
+		reaches := func(task assign.List) bool { return task.Get(a.Key) == a || lenient && task.Get(a.Key).Text == a.Text }
+		if a.Key == "gym-args" || a.Key == "env-reset-options" {
+			if !everyNewPairReaches(before.Get(a.Key), a, tasks) {
+				idle = append(idle, a)
+			}
+		} else if a != before.Get(a.Key) && !slices.ContainsFunc(tasks, reaches) {
+			idle = append(idle, a)
+		}
+	}
+	return idle
+}
+
+// everyNewPairReaches reports whether some task has each pair that a dict has gained.
+func everyNewPairReaches(before, after Assignment, tasks []assign.List) bool {
+	pairs := func(a Assignment) map[string]any {
+		dict, _ := environment.ParseGymArgs(a.Text) // nil if there is none
+		return dict
+	}
+	for key, value := range setting.Differences(pairs(after), pairs(before)) {
+		has := func(task assign.List) bool {
+			return setting.Text(pairs(task.Get(after.Key))[key]) == setting.Text(value)
+		}
+		if !slices.ContainsFunc(tasks, has) {
+			return false
+		}
+	}
+	return true
 }

@@ -18,6 +18,8 @@ type draft struct {
 	stages []draftStage
 	// trained counts the tasks that the stages train on. The rest are those of --eval-on.
 	trained int
+	// replaced are the assignments of the run, or of a stage, for which every task has a value of its own.
+	replaced []Assignment
 }
 
 type draftStage struct {
@@ -40,25 +42,28 @@ func (r *resolver) readCourse() (d draft, err error) {
 	if stages == nil {
 		stages = []change{{}}
 	}
-	given, first := r.given, assign.List(nil)
-	for i, stage := range stages {
+	given := r.given
+	layers := []assign.List{given} // what is given to the run, and then to each stage
+	for _, stage := range stages {
 		if given, err = r.changed(given, stage); err != nil {
 			return d, err
 		}
-		if i == 0 {
-			first = given
-		}
+		layers = append(layers, given)
 		if err := r.addStage(&d, given, stage); err != nil {
 			return d, err
 		}
 	}
 	d.trained = len(d.tasks)
+	for i, stage := range d.stages {
+		newMix := layers[i+1].Get("mix") != layers[i].Get("mix")
+		d.replaced = append(d.replaced, unused(layers[i], layers[i+1], d.tasks[stage.tasks[0]:], newMix)...)
+	}
 
 	evaluated, err := readChanges(r.given.Get("eval-on"), "task", "mix")
 	if err != nil {
 		return d, err
 	}
-	first = slices.Clone(first)
+	first := slices.Clone(layers[1])
 	first.Delete(environment.LevelSettings...)
 	for _, a := range r.given {
 		if slices.Contains(environment.LevelSettings, a.Key) {
@@ -71,6 +76,11 @@ func (r *resolver) readCourse() (d draft, err error) {
 		}
 		if _, _, err := r.addTasks(&d, given); err != nil {
 			return d, err
+		}
+	}
+	for _, a := range unused(nil, r.given, d.tasks, true) {
+		if !r.stored || a.Origin == "" { // a branch's stages may replace what was stored
+			d.replaced = append(d.replaced, a)
 		}
 	}
 	d.shareAtariActions()
@@ -145,6 +155,9 @@ func weightOf(a Assignment) (weight float64, err error) {
 func (r *resolver) changed(given assign.List, c change) (assign.List, error) {
 	next := resolver{catalog: r.catalog, given: slices.Clone(given)}
 	next.given.Delete(c.dropped...)
+	if r.stored && c.settings.Has("env") && isStandInLimit(given.Get("max-episode-steps").Text) {
+		next.given.Delete("max-episode-steps")
+	}
 	for _, whole := range []string{"gym-args", "env-reset-options"} { // a whole dict replaces the last, so that a key can go
 		if isDict(c.settings.Get(whole).Text) {
 			next.given.Delete(whole)
@@ -152,6 +165,12 @@ func (r *resolver) changed(given assign.List, c change) (assign.List, error) {
 	}
 	err := next.giveOver(c.settings)
 	return next.given, err
+}
+
+// isStandInLimit reports whether a stored --max-episode-steps is what a game gets for want of a limit of its own. Another
+// game must not inherit it, or it would lengthen that one's episodes.
+func isStandInLimit(stored any) bool {
+	return setting.Text(stored) == setting.Text(environment.StandardTimeLimit)
 }
 
 // shareAtariActions gives Atari games all 18 actions by default if several are trained on. Their minimal sets differ.

@@ -33,16 +33,25 @@ func (c *Config) storeCourse() {
 
 	var evaluated []values
 	for _, task := range course.Tasks[len(course.Trained()):] {
-		evaluated = append(evaluated, setting.Differences(task.Env.TaskValues(), first))
+		evaluated = append(evaluated, changeTo(task.Env.TaskValues(), first))
 	}
 	course.EvalOnText = listText(evaluated)
+}
+
+// changeTo returns the change that makes a task of another.
+func changeTo(task, from values) values {
+	change := setting.Differences(task, from)
+	if limit := task["max-episode-steps"]; change["env"] != nil && isStandInLimit(limit) { // which is never inherited
+		change["max-episode-steps"] = limit
+	}
+	return change
 }
 
 // stageChanges returns a run's first stages as --stages lists them, without the steps of the last.
 func stageChanges(course *train.Course, stages []train.Stage) (changes []values) {
 	for i, stage := range stages {
-		change := setting.Differences(stageValues(course, stage), stageValues(course, stages[max(i-1, 0)]))
-		if mix, ok := stageValues(course, stage)["mix"]; ok && change["env"] != nil { // or naming a game would end the mix
+		change := changeTo(stageValues(course, stage), stageValues(course, stages[max(i-1, 0)]))
+		if mix, ok := stageValues(course, stage)["mix"]; ok && len(change) > 0 { // which the change could end, or lose against
 			change["mix"] = mix
 		}
 		if i+1 < len(stages) {
@@ -72,7 +81,7 @@ func stageValues(course *train.Course, stage train.Stage) values {
 	}
 	varied := values{}
 	for _, task := range stage.Tasks {
-		maps.Copy(varied, setting.Differences(course.Tasks[task].Env.TaskValues(), first))
+		maps.Copy(varied, changeTo(course.Tasks[task].Env.TaskValues(), first))
 	}
 	var items []values
 	for i, task := range stage.Tasks {

@@ -75,6 +75,7 @@ eval-on: [{env: bigfish, mode: hard}]`: "1500000; 0: starpilot num-levels=20; 50
 		"env: bigfish=3, Starpilot\nmode: hard":                    "2000000; 0: bigfish mode=hard ×3 + starpilot mode=hard",
 		"env: maze\nmix: [{mode: easy}, {mode: hard}]":             "2000000; 0: maze + maze mode=hard",
 		"env: maze,heist\neval-on: {use-backgrounds: false}":       "2000000; 0: maze + heist; eval: maze use-backgrounds=false; eval: heist use-backgrounds=false",
+		"eval-on: [mode=hard, maze num-levels=5]":                  "2000000; 0: bigfish; eval: bigfish mode=hard; eval: maze num-levels=5",
 		"eval-on: bigfish,maze":                                    "2000000; 0: bigfish; eval: maze",
 		"steps: 1M\nstages: [{steps: 25%}, {env: maze}]":           "1000000; 0: bigfish; 250000: maze",
 		"steps: 3M\nstages: [{steps: 1M}, {steps: 1M, env: maze}]": "3000000; 0: bigfish; 1000000: maze",
@@ -128,7 +129,7 @@ func TestRandomCoursesAreStoredWhole(t *testing.T) {
 		if err == nil {
 			accepted++
 			checkStored(t, c)
-		} else if !strings.Contains(err.Error(), "each list tasks") {
+		} else if !strings.Contains(err.Error(), "each list tasks") && !strings.Contains(err.Error(), "set it for every task") {
 			t.Error(err)
 		}
 	}
@@ -149,21 +150,23 @@ func TestAFaultyCourseIsRefusedWithItsCause(t *testing.T) {
 		"stages: [{steps: 1k, reset: true}, {steps: 1k}]": "no effect in the first stage",
 		"stages: []":       "must be a list",
 		"repeat-stages: 2": "has no effect without --stages",
-		"repeat-stages: 10k\nstages: [{steps: 1k}, {steps: 1k}]":     "more than the limit",
-		"mode: hard\nstages: [{steps: 1k, mode: easy}, {steps: 1k}]": "mode hard has no effect where the stages",
-		"stages: [{steps: 1k}, {frame-skip: 2}]":                     "frame-skip 2 has no effect outside Atari",
-		"stages: [{steps: 1k}, {env: 'atari:pong'}]":                 "one is of Procgen and the other of Atari",
-		"stages: [{steps: 1k}, {only-actions: [1, 2]}]":              "15 discrete actions, and the other observations of 64×64×3 pictures and 2 discrete",
-		"env: atari:pong\neval-on: atari:boxing":                     "only if both have --full-action-space",
-		"env: atari:pong\nstages: [{steps: 1k}, {screen-size: 64}]":  "one agent cannot play both",
-		"stages: [{steps: 1k}, {start-level: 1000000000}]":           "overlaps the validation levels",
-		"env: maze,maze":                                             "has maze twice",
-		"env: maze=0,heist":                                          "weight 0 must be above 0",
-		"env: maze,hiest":                                            "did you mean heist",
-		"env: maze=2,heist\nlevel-sampler: plr":                      "weights would have no effect",
-		"env: maze,heist\nmix: [{mode: hard}, {}]":                   "each list tasks",
-		"level-sampler: plr\nstages: [{steps: 1k}, {num-levels: 0}]": "cannot work with --num-levels 0",
-		"end-at-return: 5\neval-every: 0":                            "no effect without periodic evaluations",
+		"repeat-stages: 10k\nstages: [{steps: 1k}, {steps: 1k}]":                 "more than the limit",
+		"mode: hard\nstages: [{steps: 1k, mode: easy}, {steps: 1k}]":             "mode hard has no effect where the stages",
+		"stages: [{steps: 1k}, {frame-skip: 2}]":                                 "frame-skip 2 has no effect outside Atari",
+		"stages: [{steps: 1k}, {env: 'atari:pong'}]":                             "one is of Procgen and the other of Atari",
+		"stages: [{steps: 1k}, {only-actions: [1, 2]}]":                          "15 discrete actions, and the other observations of 64×64×3 pictures and 2 discrete",
+		"env: atari:pong\neval-on: atari:boxing":                                 "only if both have --full-action-space",
+		"env: atari:pong\nstages: [{steps: 1k}, {screen-size: 64}]":              "one agent cannot play both",
+		"stages: [{steps: 1k}, {start-level: 1000000000}]":                       "overlaps the validation levels",
+		"stages: [{steps: 1k, mix: [{mode: easy}, {mode: hard}]}, {mode: hard}]": "stage 2: mode hard has no effect where",
+		"eval-on: {mode:hard}":                                                   "mode:hard",
+		"env: maze,maze":                                                         "has maze twice",
+		"env: maze=0,heist":                                                      "weight 0 must be above 0",
+		"env: maze,hiest":                                                        "did you mean heist",
+		"env: maze=2,heist\nlevel-sampler: plr":                                  "weights would have no effect",
+		"env: maze,heist\nmix: [{mode: hard}, {}]":                               "each list tasks",
+		"level-sampler: plr\nstages: [{steps: 1k}, {num-levels: 0}]":             "cannot work with --num-levels 0",
+		"end-at-return: 5\neval-every: 0":                                        "no effect without periodic evaluations",
 	} {
 		if _, err := resolveFile(t, file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", file, err, want)
@@ -183,4 +186,21 @@ func FuzzStages(f *testing.F) {
 			checkStored(t, c)
 		}
 	})
+}
+
+func TestAnotherAgentsPresetLeavesTheStagesTheirLength(t *testing.T) {
+	c, _, err := catalog.ResolveInSweep([]Assignment{
+		{Key: "preset", Text: "ede", Origin: "spec:1"}, {Key: "agent", Text: "ppo", Origin: "spec:2"},
+		{Key: "stages", Text: "[{steps: 500k}, {steps: 500k, env: maze}]", Origin: "spec:3"},
+	})
+	if err != nil || c.Steps != 1_000_000 {
+		t.Fatal(c, err)
+	}
+}
+
+func TestAStageThatEndsWithinItsWarmUpDrawsAWarning(t *testing.T) {
+	_, warnings, err := catalog.Resolve([]Assignment{{Key: "stages", Text: "[{steps: 50k}, {steps: 10k, clear-replay: true}, {steps: 50k}]"}})
+	if err != nil || len(warnings) != 1 || !strings.HasPrefix(warnings[0], "stage 2 clears the replay and ends within the warm-up") {
+		t.Fatal(warnings, err)
+	}
 }

@@ -28,6 +28,8 @@ type Evaluation struct {
 	Task logging.Task
 	// OneOfSeveral says that the run has other tasks, and Trained that it trains on the one that this is made from.
 	OneOfSeveral, Trained bool
+	// OtherGame says that the changes reach the game, so that the run's own baselines do not hold.
+	OtherGame bool
 }
 
 // ForEvaluation returns the settings with which a run's saved weights play each of its tasks, with changes. If those name
@@ -49,6 +51,7 @@ func (k *Catalog) ForEvaluation(path string, m rundir.Manifest, changes []Assign
 			return nil, setting.Errorf("saved weights play one --env at a time")
 		}
 		e := Evaluation{Config: c, Task: describeEvaluation(m, c, changes), OneOfSeveral: task.oneOfSeveral, Trained: task.trained}
+		e.OtherGame = slices.ContainsFunc(changes, func(a Assignment) bool { return slices.Contains(environment.TaskSettings(), a.Key) })
 		if slices.ContainsFunc(all, func(other Evaluation) bool { return other.Task.Name == e.Task.Name }) {
 			continue
 		}
@@ -74,10 +77,10 @@ func (k *Catalog) forThisMachine(run *storedRun) (here []Assignment) {
 	return here
 }
 
-// dropStandInLimit keeps the limit that a game got for want of its own from lengthening the episodes of another.
+// dropStandInLimit returns what takes such a limit away, if the changes name another game.
 func dropStandInLimit(m rundir.Manifest, changes assign.List, origin string) []Assignment {
 	env := changes.Get("env")
-	if env.Key == "" || env.Text == m.Config["env"] || setting.Text(m.Config["max-episode-steps"]) != setting.Text(environment.StandardTimeLimit) {
+	if env.Key == "" || env.Text == m.Config["env"] || !isStandInLimit(m.Config["max-episode-steps"]) {
 		return nil
 	}
 	return []Assignment{{Key: "max-episode-steps", Text: "0", Origin: origin}}

@@ -62,7 +62,7 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := r.takeFirstTask(course)
+	r.takeFirstTask(course)
 	named, err := r.catalog.agentFor(r.given)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (r *resolver) resolve(assignments []Assignment) (*Config, error) {
 	if err := r.fill(c); err != nil {
 		return nil, err
 	}
-	if err := r.settleCourse(course, named, c, shared); err != nil {
+	if err := r.settleCourse(course, named, c); err != nil {
 		return nil, err
 	}
 	if err := c.Prepare(r.warn); err != nil {

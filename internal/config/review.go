@@ -107,6 +107,9 @@ func (k *Catalog) refuseUnknown(a Assignment, chosen agent.Definition) error {
 			a.Describe(), strings.Join(owners, " or "), chosen.Name, chosen.Summary)
 	}
 	unknown := fmt.Sprintf("no setting is called %.60q; %s", a.Key, Suggest(a.Key, k.names, "`dqn help all` lists them"))
+	if slices.Contains([]string{"branch-at", "halving"}, a.Key) {
+		unknown = a.Key + " is a key of a sweep's spec, beside base and not under it"
+	}
 	if slices.Contains(foreign.EDECommonNames, a.Key) {
 		unknown += " (The EDE trainer's flag of that name is read only beside its others, such as --env_name.)"
 	}

@@ -66,6 +66,11 @@ func (r *resolver) setAsideOthers() (protocol assign.List, others []effect, err 
 		others = []effect{{key: preset.Key, origin: preset.Origin, refusal: err.Error()}}
 		r.given.Delete("preset")
 		protocol = slices.DeleteFunc(protocolOf(owner, preset), func(a Assignment) bool { return r.given.Has(a.Key) })
+		if course, err := r.readCourse(); err == nil { // a mistake there is reported later
+			if _, known := course.totalSteps(r.given.Get("repeat-stages")); known {
+				protocol.Delete("steps")
+			}
+		}
 		named, err = k.agentFor(r.given)
 	}
 	if err != nil {

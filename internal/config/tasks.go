@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/dqn/dqn/agent"
-	"github.com/dqn/dqn/internal/config/assign"
 	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/train"
 	"github.com/dqn/dqn/setting"
@@ -18,19 +17,18 @@ type taskResolver struct {
 }
 
 // takeFirstTask makes the first task's settings the run's own, and has the stages give it its length unless that is
-// given. It returns what was given before.
-func (r *resolver) takeFirstTask(d draft) (shared assign.List) {
-	shared, r.given = r.given, slices.Clone(d.tasks[0])
-	steps := r.given.Get("steps")
-	inherited := r.continued != nil && steps.Origin == r.continued.origin // by a branch, whose stages are new
-	if total, known := d.totalSteps(r.given.Get("repeat-stages")); known && (steps.Key == "" || inherited && r.given.Get("stages").Origin == "") {
+// given.
+func (r *resolver) takeFirstTask(d draft) {
+	r.given = slices.Clone(d.tasks[0])
+	// A branch with stages of its own does not keep its parent's length.
+	restaged := r.continued != nil && r.given.Get("steps").Origin == r.continued.origin && r.given.Get("stages").Origin != r.continued.origin
+	if total, known := d.totalSteps(r.given.Get("repeat-stages")); known && (!r.given.Has("steps") || restaged) {
 		r.given.Set(Assignment{Key: "steps", Text: setting.Text(total), Origin: r.given.Get("stages").Origin})
 	}
-	return shared
 }
 
 // settleCourse resolves a draft for the filled settings of its first task, and gives them the result.
-func (r *resolver) settleCourse(d draft, named agent.Definition, c *Config, shared assign.List) error {
+func (r *resolver) settleCourse(d draft, named agent.Definition, c *Config) error {
 	stages, err := d.schedule(c)
 	if err != nil {
 		return err
@@ -47,7 +45,7 @@ func (r *resolver) settleCourse(d draft, named agent.Definition, c *Config, shar
 	if err := r.prepareTasks(tasks); err != nil {
 		return err
 	}
-	if err := r.refuseReplaced(d, c, shared); err != nil {
+	if err := r.refuseReplaced(d, c); err != nil {
 		return err
 	}
 	if err := c.setCourse(tasks, stages); err != nil {
@@ -120,16 +118,11 @@ func (r *resolver) prepareTask(c *Config) error {
 	return r.avoidPitfalls(c)
 }
 
-// refuseReplaced refuses a setting of the whole run for which every task has a value of its own.
-func (r *resolver) refuseReplaced(d draft, c *Config, shared assign.List) error {
-	for _, a := range shared {
-		used := slices.ContainsFunc(d.tasks, func(task assign.List) bool { return task.Get(a.Key).Text == a.Text })
-		isMerged := a.Key == "gym-args" || a.Key == "env-reset-options"
-		if used || isMerged || r.stored && a.Origin != "" {
-			continue
-		}
+// refuseReplaced refuses a setting for which every task has a value of its own.
+func (r *resolver) refuseReplaced(d draft, c *Config) error {
+	for _, a := range d.replaced {
 		c.effects = append(c.effects, effect{key: a.Key, origin: a.Origin})
-		if err := r.dropAssignment(c, a, "where the stages or the mix set it for every task", false); err != nil {
+		if err := r.dropAssignment(c, a, "where the stages or the mix set it for every task (mix: null ends a mix)", false); err != nil {
 			return err
 		}
 	}

@@ -58,7 +58,7 @@ func (e *Settings) TaskName() string {
 		text := setting.Text(s.Value())
 		switch {
 		case s.Name == "env" || s.Is(s.DefaultText()):
-		case s.Name == "max-episode-steps" && e.HasStandInLimit():
+		case s.Name == "max-episode-steps" && e.timeLimit == 0 && e.MaxEpisodeSteps == StandardTimeLimit:
 		case s.Name == "levels" && len(e.Levels) > 5:
 			words = append(words, fmt.Sprintf("levels=%d#%08x", len(e.Levels), crc32.ChecksumIEEE([]byte(text))))
 		case s.Name == "gym-args":
@@ -68,11 +68,6 @@ func (e *Settings) TaskName() string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// HasStandInLimit reports whether MaxEpisodeSteps is only the limit that every game without one of its own gets.
-func (e *Settings) HasStandInLimit() bool {
-	return e.timeLimit == 0 && e.MaxEpisodeSteps == StandardTimeLimit
 }
 
 // argumentWords returns a JSON object's pairs as KEY=VALUE.

@@ -7,15 +7,14 @@ import (
 
 	"github.com/dqn/dqn/agent"
 	"github.com/dqn/dqn/envwrap"
-	"github.com/dqn/dqn/internal/environment"
 	"github.com/dqn/dqn/internal/stats"
 	"github.com/dqn/dqn/logging"
 )
 
-// Random plays uniformly random actions on the first levels of every split. If the agent has a world model, it also
+// Random plays uniformly random actions on the first levels of some splits. If the agent has a world model, it also
 // returns how well that predicts the ends of those episodes.
-func (e *Evaluator) Random(ctx context.Context, episodes int) ([]*logging.Baseline, []*logging.Confusion, error) {
-	request := Request{Splits: environment.Splits(), Episodes: episodes, Trigger: logging.TriggerBaseline}
+func (e *Evaluator) Random(ctx context.Context, splits []string, episodes int) ([]*logging.Baseline, []*logging.Confusion, error) {
+	request := Request{Splits: splits, Episodes: episodes, Trigger: logging.TriggerBaseline}
 	var rows []*logging.Baseline
 	if e.Plan.PredictsEnds { // the model is asked about every step, so the games must step together
 		result, err := e.evaluate(ctx, request, e.actRandomly)

@@ -50,7 +50,7 @@ func TestRandomPlayScoresAsAnAgentThatAlwaysExplores(t *testing.T) {
 	for _, row := range result.Splits {
 		want = append(want, &logging.Baseline{Split: row.Split, Episodes: row.Episodes, ReturnMean: row.ReturnMean})
 	}
-	if got, _, err := e.Random(t.Context(), 4); err != nil || !reflect.DeepEqual(got, want) {
+	if got, _, err := e.Random(t.Context(), environment.Splits(), 4); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v and %v, want %+v", got, err, want)
 	}
 }
@@ -71,7 +71,7 @@ func TestWhereLevelsRepeatTheTestEpisodesServeForTrain(t *testing.T) {
 	}
 
 	played.Store(0)
-	random, _, err := e.Random(t.Context(), 4)
+	random, _, err := e.Random(t.Context(), environment.Splits(), 4)
 	if err != nil || played.Load() != 4 || random[0].ReturnMean != random[2].ReturnMean || random[1].ReturnMean != random[2].ReturnMean {
 		t.Errorf("%d random episodes gave %+v and %v", played.Load(), random, err)
 	}

@@ -83,9 +83,17 @@ func (r *Report) scoreRuns(g *Group) {
 // scoringStep returns the step of the periodic evaluation that scores a group, or 0 for final scores.
 func (r *Report) scoringStep(g *Group) int {
 	runs := aggregated(g.Members)
-	hasFinal := func(run *Run) bool {
+	// A stored evaluation of one run must not push out the others, which only their curves can score.
+	needsCurve := func(run *Run) bool {
 		_, onSplit := run.Source.Final[r.Split]
-		return onSplit || len(run.Source.Final) > 0 && !run.Source.FinalIsSaved
+		return !onSplit && run.Source.Step >= run.Source.End && len(run.Source.Curve(r.Split)) > 0
+	}
+	savedWillDo := !slices.ContainsFunc(runs, needsCurve)
+	hasFinal := func(run *Run) bool {
+		if _, onSplit := run.Source.Final[r.Split]; run.Source.FinalIsSaved {
+			return onSplit && savedWillDo
+		}
+		return len(run.Source.Final) > 0
 	}
 	switch {
 	case g.Settings == nil && (r.At == 0 || g.Published != nil || !g.HasCurves()):

@@ -167,7 +167,7 @@ func TestWhichRunsAreAFreshAgent(t *testing.T) {
 	}{
 		{plain(200, settings{"epsilon-steps": 40}), 8, ""},
 		{plain(400, nil).curve(1, 2, 3), 18, "against a periodic evaluation at step 200"},
-		{plain(400, nil).curve(1), math.NaN(), "no score after as many steps; train on it alone with --steps 200"},
+		{plain(400, nil).curve(1), math.NaN(), "no score after as many steps; train on it alone, with each setting in its name and --steps 200"},
 		{plain(200, settings{"epsilon-steps": 100, "multi-step": 1}), math.NaN(), "differ in epsilon-steps, multi-step;"},
 		{plain(200, settings{"reset-every": 100}), math.NaN(), "differ in reset-every;"},
 		{plain(200, settings{"num-levels": 20}), math.NaN(), "no fresh agent"},

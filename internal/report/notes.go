@@ -61,7 +61,7 @@ func (r *Report) note(name string, runs, scored []*Run) string {
 	var parts []string
 	runs, scored = aggregated(runs), aggregated(scored)
 	if len(runs) > 0 && !slices.ContainsFunc(runs, func(run *Run) bool { return !run.OnlyEvaluated }) {
-		parts = append(parts, "only evaluated")
+		parts = append(parts, "held-out task")
 	}
 	if r.unequalBudgets && len(scored) > 0 {
 		nameHasBudget := strings.Contains(name, provisionalMark) || strings.Contains(name, publishedMark)

@@ -54,7 +54,7 @@ func (r *Report) addScores(s *Section, groups []*Group, name string) {
 			text += fmt.Sprintf(" ± %.*f", decimals, std)
 		}
 		if game.OnlyEvaluated {
-			text += " [only evaluated]"
+			text += " [held-out task]"
 		}
 		switch failed := len(filter(groups[i].RunsOn(name), hasFailed)); {
 		case failed > 0 && !isDefined(means[i]):

@@ -96,7 +96,7 @@ func (r *Report) Ask(name string) error {
 		ResetLayersTable: {r.resetLayerSection, "no run that counts has both resets and layer rows, which come with --plasticity-by-layer"},
 		LayersTable:      {r.layerSection, "no run has layer rows; they come with --plasticity-by-layer"},
 		LevelsTable:      {r.levelSection, "no run has level rows; they come with each evaluation and at the end, unless levels are unlimited"},
-		SeriesTable:      {r.seriesSection, "name a logged field with --metric, such as train/loss"},
+		SeriesTable:      {r.seriesSection, "name a logged field with --metric, such as train/loss, for a game that the logs have; stored evaluations have only their returns"},
 		SavedTable:       {r.savedSection, "no run has stored evaluations; `dqn eval` and `dqn levels --measure` store them in its folder"},
 	}[name]
 	if !ok {
@@ -274,14 +274,15 @@ func (r *Report) runSection() *Section {
 		Name: "runs", Title: "Runs", Keys: 3,
 		Columns: []string{"group", "game", "seed", "status", "counted", "step", "return", "score", "label", "path"},
 	}
-	for _, run := range r.Runs {
+	runs := aggregated(r.Runs) // so that a script may average the rows that count
+	for _, run := range runs {
 		s.add(run.Group, run.Game, run.Seed, run.Status, run.Counted, asCount(run.Step), run.Return, run.Score, run.Label, run.Where)
 	}
-	s.addColumn("cause", collect(r.Runs, func(run *Run) string { return run.Cause }))
-	s.addColumn("ended_by", collect(r.Runs, func(run *Run) string { return run.EndedBy }))
+	s.addColumn("cause", collect(runs, func(run *Run) string { return run.Cause }))
+	s.addColumn("ended_by", collect(runs, func(run *Run) string { return run.EndedBy }))
 	if r.unequalBuilds {
-		s.addColumn("build", collect(r.Runs, func(run *Run) string { return strings.Join(run.Builds, ", ") }))
+		s.addColumn("build", collect(runs, func(run *Run) string { return strings.Join(run.Builds, ", ") }))
 	}
-	s.addColumn("read_as", collect(r.Runs, func(run *Run) string { return run.ReadAs }))
+	s.addColumn("read_as", collect(runs, func(run *Run) string { return run.ReadAs }))
 	return s
 }

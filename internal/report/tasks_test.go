@@ -281,6 +281,7 @@ func TestStoredEvaluationsAddTasksAndChangeNoScore(t *testing.T) {
 	store(t, "e", hardFish, 400, savedEval(50, 10))
 	store(t, "f", hardFish, 400, savedEval(6, 20))
 	store(t, "g", hardFish, 400, &logging.Level{Split: logging.SplitTrain, Level: 7, Episodes: 99, ReturnMean: logging.Num(3)})
+	store(t, "h", hardFish, 0, &logging.Baseline{Split: logging.SplitTest, ReturnMean: logging.Num(0.25)})
 	text, err := os.ReadFile("run0/evaluations/d.jsonl")
 	must(t, err)
 	must(t, os.WriteFile("run0/evaluations/cut.jsonl", text[:len(text)-9], 0o666))
@@ -294,13 +295,14 @@ func TestStoredEvaluationsAddTasksAndChangeNoScore(t *testing.T) {
 	hasGroups(t, r, "dqn: 1, 14")
 	g := r.Groups[0]
 	hasGames(t, g, "bigfish: 1, 14", hardFish+": 1, 10")
+	near(t, "random play", r.Random(g.Members[1]), 0.25, 0)
 	if got := fmt.Sprint(r.Curve(g, g.Members[0]), r.Curve(g, g.Members[1])); got != "[{100 1} {200 2}] [{200 4} {400 10}]" {
 		t.Errorf("the curves are %s", got)
 	}
 	hasRows(t, r, report.SavedTable, "bigfish,dqn,1,test,300,,1000,40,,,", "bigfish,dqn,1,test,400,,1000,40,,,",
-		hardFish+",dqn,1,test,200,,5,4,,,only evaluated", hardFish+",dqn,1,test,400,,50,10,,,only evaluated",
-		hardFish+",dqn,1,test,400,,6,20,,,only evaluated", hardFish+",dqn,1,test,400,,5,30,,,only evaluated",
-		hardFish+",dqn,1,train,400,7,99,3,,,only evaluated")
+		hardFish+",dqn,1,test,200,,5,4,,,held-out task", hardFish+",dqn,1,test,400,,50,10,,,held-out task",
+		hardFish+",dqn,1,test,400,,6,20,,,held-out task", hardFish+",dqn,1,test,400,,5,30,,,held-out task",
+		hardFish+",dqn,1,train,400,7,99,3,,,held-out task")
 }
 
 func TestStoredEvaluationsFillWhatTheLogLacks(t *testing.T) {
@@ -312,4 +314,10 @@ func TestStoredEvaluationsFillWhatTheLogLacks(t *testing.T) {
 	hasGroups(t, analysed(t, raw(), loaded(t, source.Request{}, ".")), "dqn (provisional, step 400): 1, 4")
 	store(t, "c", "bigfish", 400, savedEval(5, 20))
 	hasGroups(t, analysed(t, raw(), loaded(t, source.Request{}, ".")), "dqn: 1, 20")
+}
+
+func TestOneRunsStoredEvaluationDoesNotPushOutTheOthers(t *testing.T) {
+	saved(t, start("bigfish", 1, nil).curve(1, 2, 3, 4), start("bigfish", 2, nil).curve(1, 2, 3, 6))
+	store(t, "a", "bigfish", 400, savedEval(1, 20))
+	hasGroups(t, analysed(t, raw(), loaded(t, source.Request{}, ".")), "dqn (provisional, step 400): 2, 5")
 }

@@ -69,7 +69,7 @@ func (r *Report) findFresh(staged *Group, run *Run, steps int) (fresh freshAgent
 		}
 	}
 	if len(found) == 0 {
-		return fresh, fmt.Sprintf("%s; train on it alone with --steps %d", remark, steps)
+		return fresh, fmt.Sprintf("%s; train on it alone, with each setting in its name and --steps %d", remark, steps)
 	}
 	if final := filter(found, func(agent freshAgent) bool { return !agent.isPeriodic }); len(final) > 0 {
 		found = final

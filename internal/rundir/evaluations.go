@@ -13,7 +13,7 @@ import (
 )
 
 // EvaluationsDir is the folder in a run's that holds what was later measured with its saved weights. Each file in it
-// is a short log: a config row that lists one task, and then eval or level rows.
+// is a short log: a config row that lists one task, and then eval, level or baseline rows.
 const EvaluationsDir = "evaluations"
 
 // StoreEvaluation writes such a file, whole or not at all, in place of any earlier answer to the same question.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dqn/dqn/experiments"
 	"github.com/dqn/dqn/internal/config"
@@ -50,7 +51,9 @@ func (p *Plan) resolveBranch(from recipe, length []config.Assignment, warn func(
 		return nil, fmt.Errorf("%s:%d: branch-at %s is past the end of a run of %d steps", p.path, at.Line, at.Values[0], clock.End)
 	}
 	c, err := p.catalog.BranchInSweep(shared.Config, step, changes, warn)
-	if err != nil {
+	if err != nil && strings.HasSuffix(at.Values[0], "%") {
+		return nil, fmt.Errorf("%w (branch-at %s is now step %d; to raise a sweep's steps, give it as a count)", err, at.Values[0], step)
+	} else if err != nil {
 		return nil, err
 	}
 

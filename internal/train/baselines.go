@@ -2,6 +2,8 @@ package train
 
 import (
 	"context"
+
+	"github.com/dqn/dqn/internal/environment"
 )
 
 // Trivial holds what needs no learning scores on one task.
@@ -50,7 +52,7 @@ func (r *run) measureBaselines(ctx context.Context) error {
 		if err := r.players.useOnly(task); err != nil {
 			return orStop(ctx, gameFailure(err))
 		}
-		baselines, confusions, err := r.evaluators[task].Random(ctx, episodes)
+		baselines, confusions, err := r.evaluators[task].Random(ctx, environment.Splits(), episodes)
 		if err != nil {
 			return gameFailure(err)
 		}

@@ -47,7 +47,7 @@ func (c *Course) declare(set *setting.Set) {
 	set.String(&c.StagesText, "stages", "", "LIST", "tasks in turn, as in '[{steps: 1M, env: starpilot}, {steps: 1M, env: bigfish}]'").Absent("")
 	set.Int(&c.Rounds, "repeat-stages", "1", 1, MaxStages, "how many times the list of stages is played").
 		When(func() bool { return c.StagesText != "" }, "without --stages")
-	set.String(&c.EvalOnText, "eval-on", "", "LIST", "further tasks that are only evaluated, as in starpilot or '[{mode: hard}]'").Absent("").In(setting.Measuring)
+	set.String(&c.EvalOnText, "eval-on", "", "LIST", "further tasks that are only evaluated, as in mode=hard or '[starpilot, {env: maze, mode: hard}]'").Absent("").In(setting.Measuring)
 }
 
 // Trained returns the tasks that some stage trains on.
@@ -102,6 +102,20 @@ func (c *Course) check(clock agent.Clock, warn func(string)) error {
 		warn(fmt.Sprintf("the run ends in stage %d of %d; a larger --steps reaches the rest", reached, len(c.Stages)))
 	}
 	return nil
+}
+
+// clearedAndShorter returns the first stage that clears the replay and lasts no more than some steps of a run, or −1.
+func (c *Course) clearedAndShorter(steps, runEnd int) int {
+	for i, stage := range c.Stages {
+		end := runEnd
+		if i+1 < len(c.Stages) {
+			end = min(end, c.Stages[i+1].Start)
+		}
+		if stage.ClearReplay && stage.Start < end && end-stage.Start <= steps {
+			return i
+		}
+	}
+	return -1
 }
 
 // describe adds the tasks and the stages to a config row, unless the run is a plain one.

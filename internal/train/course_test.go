@@ -160,6 +160,9 @@ func TestABranchThatChangesTheTaskEqualsAStagedRun(t *testing.T) {
 	}
 	parent.branch(200, "env=bigfish").sameResults(parent)
 
+	early := newLab(t).train(`keep-checkpoints=100 stages=[{"steps":300},{"env":"maze"}]`).branch(100, `stages=[{"steps":200},{"num-levels":4}]`)
+	early.equal("the last task of a branch within a stage", early.rows("phase=train")[len(early.rows("phase=train"))-1]["task"], "bigfish num-levels=4")
+
 	staged := newLab(t).train(fourStages + "keep-checkpoints=300")
 	staged.branch(300, "").sameResults(staged)
 	branch := staged.branch(300, "num-levels=5") // in place of the stages that were to come

@@ -112,7 +112,8 @@ func (s *Settings) declareWatching(set *setting.Set) {
 		When(func() bool { return w.PlasticityEvery > 0 }, "with --plasticity-every 0")
 	set.Interval(&w.CheckpointEvery, "checkpoint-every", "15m", "steps (2M) or time (90s, 15m, 2h) between checkpoints").
 		In(setting.Process).For(setting.Resume)
-	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "N,…", "steps whose checkpoints stay, for `dqn branch` and `dqn eval`", setting.ParseStep).
+	setting.List(set, &w.KeepCheckpoints, "keep-checkpoints", "STEPS,…", "steps whose checkpoints stay, for `dqn branch` and `dqn eval`",
+		func(text string) (int, error) { return set.ParseSteps(text, 1) }).
 		In(setting.Process).For(setting.Resume)
 	set.Bool(&w.TensorBoard, "tensorboard", "false", "also write TensorBoard events into the run's folder").In(setting.Process)
 }
@@ -169,6 +170,12 @@ func (s *Settings) warnOfIdleSettings(warn func(string)) {
 	}{{"keep-checkpoints", slices.Max(append([]int{0}, s.Watching.KeepCheckpoints...))}, {"stop-at", s.StopAt}} {
 		if given.step > s.Clock().End {
 			warn(fmt.Sprintf("--%s %d is past the run's end", given.flag, given.step))
+		}
+	}
+	if declared := s.set.Lookup("warmup-steps"); declared != nil {
+		warmup, _ := declared.Value().(int)
+		if stage := s.Course.clearedAndShorter(warmup, s.Clock().End); stage >= 0 {
+			warn(fmt.Sprintf("stage %d clears the replay and ends within the warm-up of %d steps, so it learns nothing; lower --warmup-steps", stage+1, warmup))
 		}
 	}
 	if s.LevelChoice.Strategy == levelsampler.Prioritized && len(s.Course.Trained()) == 1 && s.Env.Split(logging.SplitTrain).Len() == 1 {

@@ -19,13 +19,13 @@ func (d drawer) curves() *Figure {
 		p := newPanel(name, d.stepsLabel(stepsLabel), d.Split+" return")
 		isTrained := slices.ContainsFunc(report.RunsOn(d.Runs, name), func(run *report.Run) bool { return !run.OnlyEvaluated })
 		if !isTrained {
-			p.title += " (only evaluated)"
+			p.title += " (held-out task)"
 		}
 		var runs []*report.Run
 		for _, g := range d.groups {
 			own := g.RunsOn(name)
 			if isTrained && len(own) > 0 && own[0].OnlyEvaluated {
-				g.label += " [only evaluated]"
+				g.label += " [held-out task]"
 			}
 			runs = append(runs, own...)
 			d.drawCurves(p, g, name)

@@ -42,19 +42,24 @@ func (l *Reader) readSaved(r *runBuilder) {
 		if filepath.Ext(path) != ".jsonl" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		config, results, err := l.readSavedFile(path, r.Key.ID)
+		config, results, random, err := l.readSavedFile(path, r.Key.ID)
 		if err != nil {
 			l.Warn("%s is left out: %s", path, strings.TrimPrefix(err.Error(), path+": "))
-		} else if len(results) > 0 {
+		} else if len(results) > 0 || random != nil {
 			task := r.savedTask(config)
 			task.saved = append(task.saved, results...)
+			if random != nil {
+				if _, logged := task.random[random.Split]; !logged {
+					task.random[random.Split] = random.ReturnMean.Float()
+				}
+			}
 		}
 	}
 }
 
-// readSavedFile returns the config row and the results of one stored evaluation, which must be of the given run.
-func (l *Reader) readSavedFile(path, run string) (config *logging.Config, results []Saved, err error) {
-	types := []string{"config", "eval"}
+// readSavedFile returns the config row and the results, or random play's, of one stored evaluation, which must be of the given run.
+func (l *Reader) readSavedFile(path, run string) (config *logging.Config, results []Saved, random *logging.Baseline, err error) {
+	types := []string{"config", "eval", "baseline"}
 	if l.SavedLevels {
 		types = append(types, "level")
 	}
@@ -68,6 +73,8 @@ func (l *Reader) readSavedFile(path, run string) (config *logging.Config, result
 				return errors.New("it has two config rows")
 			}
 			config = row
+		case *logging.Baseline:
+			random = row
 		case *logging.Eval:
 			results = append(results, Saved{
 				Split: Plain(row.Split), Step: row.Step, Episodes: row.Episodes, Level: WholeSplit,
@@ -83,14 +90,14 @@ func (l *Reader) readSavedFile(path, run string) (config *logging.Config, result
 	})
 	switch {
 	case err != nil:
-		return nil, nil, err
+		return nil, nil, nil, err
 	case partial:
-		return nil, nil, errors.New("it ends in a half-written line")
+		return nil, nil, nil, errors.New("it ends in a half-written line")
 	case config == nil || len(config.Tasks) != 1 || config.Tasks[0].Name == "" || config.Tasks[0].Settings == nil:
-		return nil, nil, errors.New("it has no config row that lists its one task")
+		return nil, nil, nil, errors.New("it has no config row that lists its one task")
 	}
 	migrate.UpgradeRow(config)
-	return config, results, nil
+	return config, results, random, nil
 }
 
 // savedTask returns the task of a stored evaluation's config row.
