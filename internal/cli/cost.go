@@ -81,8 +81,8 @@ func describeCost(e sweep.Estimate, how string, mayEndEarly bool) string {
 memory  about %s, not counting a GPU's own
 disk    about %s`, span(e.Seconds), how, share(e.Sum.Training), share(e.Sum.Evaluating), share(e.Sum.Starting), size(e.MemoryBytes), size(e.Sum.DiskBytes))
 	if e.Sum.Evaluating > 0 {
-		text += fmt.Sprintf("\nHow long a trained agent's episodes are cannot be known, so those of random play stand in. If they grow to twice that, add %s.",
-			span(e.Seconds*share(e.Sum.Evaluating)/100))
+		text += fmt.Sprintf("\nHow long a trained agent's episodes are cannot be known, so those of random play stand in. If they grow to twice that, add %s; "+
+			"if all last to the time limit, %s.", span(e.Seconds*share(e.Sum.Evaluating)/100), span(e.Seconds*share(e.Sum.EvaluatingAtMost-e.Sum.Evaluating)/100))
 	}
 	if mayEndEarly {
 		text += "\nA run that ends early costs less."

@@ -20,6 +20,8 @@ const (
 type Cost struct {
 	// Starting, Training and Evaluating are seconds. The first includes the baselines, and restoring a replay.
 	Starting, Training, Evaluating float64
+	// EvaluatingAtMost is Evaluating if every episode lasts to its time limit, as those of a stuck policy do.
+	EvaluatingAtMost float64
 	// ProcessBytes and ReplayBytes are the memory at the end.
 	ProcessBytes, ReplayBytes float64
 	DiskBytes                 float64 // that it adds
@@ -32,7 +34,8 @@ func (c Cost) Seconds() float64 { return c.Starting + c.Training + c.Evaluating 
 func (c Cost) Then(next Cost) Cost {
 	return Cost{
 		Starting: c.Starting + next.Starting, Training: c.Training + next.Training, Evaluating: c.Evaluating + next.Evaluating,
-		ProcessBytes: max(c.ProcessBytes, next.ProcessBytes), ReplayBytes: max(c.ReplayBytes, next.ReplayBytes),
+		EvaluatingAtMost: c.EvaluatingAtMost + next.EvaluatingAtMost,
+		ProcessBytes:     max(c.ProcessBytes, next.ProcessBytes), ReplayBytes: max(c.ReplayBytes, next.ReplayBytes),
 		DiskBytes: c.DiskBytes + next.DiskBytes,
 	}
 }
@@ -66,7 +69,8 @@ func (s *Settings) Cost(v Speeds, from, to int) Cost {
 
 	var episodeRows, levelRows float64
 	evaluate := func(count float64, tasks []int, episodes int) {
-		c.Evaluating += count * s.evaluationSeconds(v, tasks, episodes)
+		likely, most := s.evaluationSeconds(v, tasks, episodes)
+		c.Evaluating, c.EvaluatingAtMost = c.Evaluating+count*likely, c.EvaluatingAtMost+count*most
 		episodeRows += count * float64(len(tasks)*len(environment.Splits())*episodes)
 	}
 	warmupEnd := s.count("warmup-steps")
@@ -147,9 +151,9 @@ func distinctEpisodes(env *environment.Settings, episodes int) (train, heldOut i
 	return min(episodes, env.Split(logging.SplitTrain).Len()), 2 * episodes
 }
 
-// evaluationSeconds returns the time for one evaluation of some tasks. While its last episodes end, fewer and fewer games
+// evaluationSeconds returns the time for one evaluation of some tasks, and that if all its episodes time out. While its last episodes end, fewer and fewer games
 // share each step: the longest of n lasts about 1 + ln n times the mean if lengths are exponential, and half of that is counted.
-func (s *Settings) evaluationSeconds(v Speeds, tasks []int, episodes int) (seconds float64) {
+func (s *Settings) evaluationSeconds(v Speeds, tasks []int, episodes int) (seconds, atLimit float64) {
 	for i, task := range tasks {
 		env, speeds := s.Course.Tasks[task].Env, v.task(task)
 		played, heldOut := distinctEpisodes(env, episodes)
@@ -158,10 +162,11 @@ func (s *Settings) evaluationSeconds(v Speeds, tasks []int, episodes int) (secon
 		}
 		if played > 0 {
 			tail := (1 + math.Log(float64(min(played, s.players())))) / 2
-			seconds += speeds.EpisodeActions * (float64(played)*speeds.Together + tail*max(speeds.Alone-speeds.Together, 0))
+			perAction := float64(played)*speeds.Together + tail*max(speeds.Alone-speeds.Together, 0)
+			seconds, atLimit = seconds+speeds.EpisodeActions*perAction, atLimit+float64(env.LongestEpisode())*perAction
 		}
 	}
-	return seconds
+	return seconds, atLimit
 }
 
 // baselineSeconds returns the time for every task's random policy, and for its best constant action where that is sought.
