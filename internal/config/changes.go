@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,7 +77,8 @@ func readChange(item yamlfile.Entry, origin string, keys []string) (c change, er
 			hint := fmt.Sprintf("it takes %s and the settings of a game and its levels; `dqn branch` changes any other", strings.Join(keys, ", "))
 			return c, fmt.Errorf("%.60s cannot be set here; %s", e.Key, suggest.Or(e.Key, known, hint))
 		}
-		if yamlfile.IsNull(e.Value) && e.Value.Value != "" { // one that is left blank is more likely a slip
+		isOwn := slices.Contains(keys, e.Key) && e.Key != "mix"
+		if !isOwn && yamlfile.IsNull(e.Value) && e.Value.Value != "" { // one that is left blank is more likely a slip
 			c.dropped = append(c.dropped, e.Key)
 			continue
 		}
@@ -90,9 +90,9 @@ func readChange(item yamlfile.Entry, origin string, keys []string) (c change, er
 		if err != nil {
 			return c, err
 		}
-		for _, a := range FromFile(folderOf(origin), 0, e.Key, values) {
+		for _, a := range FromFile(fileOf(origin), 0, e.Key, values) {
 			a.Origin = origin
-			if slices.Contains(keys, a.Key) && a.Key != "mix" {
+			if isOwn {
 				c.own = append(c.own, a)
 			} else {
 				c.settings = append(c.settings, a)
@@ -117,12 +117,12 @@ func readName(name, origin string) (c change) {
 	return c
 }
 
-// folderOf returns a path in the folder of the file that an origin names, or else in the working one.
-func folderOf(origin string) string {
+// fileOf returns the file that an origin names, which paths are relative to, or "" for a flag.
+func fileOf(origin string) string {
 	if match := fileOrigin.FindStringSubmatch(origin); match != nil {
 		return match[1]
 	}
-	return filepath.Join(".", "flags")
+	return ""
 }
 
 // giveOver adds assignments that overrule those that are given already. Several games in env become a mix.
@@ -145,7 +145,7 @@ func (r *resolver) giveOver(later assign.List) error {
 			later = append(slices.Clone(later), mixOfGames(env)...)
 		}
 	}
-	family := environment.FamilyOf(strings.ToLower(strings.TrimSpace(cmp.Or(later.Get("env").Text, r.given.Get("env").Text))))
+	family := environment.FamilyOf(setting.Fold(cmp.Or(later.Get("env").Text, r.given.Get("env").Text)))
 	return r.give(later, family)
 }
 
@@ -168,37 +168,4 @@ func mixOfGames(env Assignment) []Assignment {
 	}
 	text, _ := json.Marshal(items) // of strings, so it cannot fail
 	return []Assignment{{Key: "env", Text: items[0]["env"], Origin: env.Origin}, {Key: "mix", Text: string(text), Origin: env.Origin}}
-}
-
-// unused returns the assignments that a change has added, and that reach none of some tasks. If it is lenient, a task
-// that is given the same value again counts as reached.
-func unused(before, after assign.List, tasks []assign.List, lenient bool) (idle []Assignment) {
-	for _, a := range after {
-		reaches := func(task assign.List) bool { return task.Get(a.Key) == a || lenient && task.Get(a.Key).Text == a.Text }
-		if a.Key == "gym-args" || a.Key == "env-reset-options" {
-			if !everyNewPairReaches(before.Get(a.Key), a, tasks) {
-				idle = append(idle, a)
-			}
-		} else if a != before.Get(a.Key) && !slices.ContainsFunc(tasks, reaches) {
-			idle = append(idle, a)
-		}
-	}
-	return idle
-}
-
-// everyNewPairReaches reports whether some task has each pair that a dict has gained.
-func everyNewPairReaches(before, after Assignment, tasks []assign.List) bool {
-	pairs := func(a Assignment) map[string]any {
-		dict, _ := environment.ParseGymArgs(a.Text) // nil if there is none
-		return dict
-	}
-	for key, value := range setting.Differences(pairs(after), pairs(before)) {
-		has := func(task assign.List) bool {
-			return setting.Text(pairs(task.Get(after.Key))[key]) == setting.Text(value)
-		}
-		if !slices.ContainsFunc(tasks, has) {
-			return false
-		}
-	}
-	return true
 }

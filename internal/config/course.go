@@ -32,8 +32,8 @@ type draftStage struct {
 // maxTasks is the most tasks that a run's settings may list, with repeats.
 const maxTasks = 1000
 
-// readCourse works out what is given to each task. A stage changes the one before it, an item of a mix changes its
-// stage, and an item of --eval-on changes the first stage's game, on the levels that are given outside the stages.
+// readCourse works out what is given to each task. A stage changes the one before it, and an item of a mix changes
+// its stage.
 func (r *resolver) readCourse() (d draft, err error) {
 	stages, err := readChanges(r.given.Get("stages"), "stage", "steps", "reset", "clear-replay", "mix")
 	if err != nil {
@@ -59,24 +59,8 @@ func (r *resolver) readCourse() (d draft, err error) {
 		d.replaced = append(d.replaced, unused(layers[i], layers[i+1], d.tasks[stage.tasks[0]:], newMix)...)
 	}
 
-	evaluated, err := readChanges(r.given.Get("eval-on"), "task", "mix")
-	if err != nil {
+	if err := r.addEvaluated(&d, layers[1]); err != nil {
 		return d, err
-	}
-	first := slices.Clone(layers[1])
-	first.Delete(environment.LevelSettings...)
-	for _, a := range r.given {
-		if slices.Contains(environment.LevelSettings, a.Key) {
-			first.Set(a)
-		}
-	}
-	for _, item := range evaluated {
-		if given, err = r.changed(first, item); err != nil {
-			return d, err
-		}
-		if _, _, err := r.addTasks(&d, given); err != nil {
-			return d, err
-		}
 	}
 	for _, a := range unused(nil, r.given, d.tasks, true) {
 		if !r.stored || a.Origin == "" { // a branch's stages may replace what was stored
@@ -85,6 +69,33 @@ func (r *resolver) readCourse() (d draft, err error) {
 	}
 	d.shareAtariActions()
 	return d, nil
+}
+
+// addEvaluated adds the tasks of --eval-on. Each changes the first stage's game, on the levels that are given outside the stages.
+func (r *resolver) addEvaluated(d *draft, firstStage assign.List) error {
+	items, err := readChanges(r.given.Get("eval-on"), "task", "mix")
+	if err != nil {
+		return err
+	}
+	base := slices.Clone(firstStage)
+	base.Delete(environment.LevelSettings...)
+	for _, a := range r.given {
+		if slices.Contains(environment.LevelSettings, a.Key) {
+			base.Set(a)
+		}
+	}
+	for _, item := range items {
+		given, err := r.changed(base, item)
+		if err != nil {
+			return err
+		}
+		tasks, _, err := r.addTasks(d, given)
+		if err != nil {
+			return err
+		}
+		d.replaced = append(d.replaced, unused(base, given, d.tasks[tasks[0]:], given.Get("mix") != base.Get("mix"))...)
+	}
+	return nil
 }
 
 func (r *resolver) addStage(d *draft, given assign.List, c change) (err error) {

@@ -160,6 +160,8 @@ func TestAFaultyCourseIsRefusedWithItsCause(t *testing.T) {
 		"stages: [{steps: 1k}, {start-level: 1000000000}]":                       "overlaps the validation levels",
 		"stages: [{steps: 1k, mix: [{mode: easy}, {mode: hard}]}, {mode: hard}]": "stage 2: mode hard has no effect where",
 		"eval-on: {mode:hard}":                                                   "mode:hard",
+		"mix: [{mode: easy}, {mode: hard}]\neval-on: mode=hard":                  "task 1: mode hard has no effect where",
+		"steps: 5k\nstages: [{steps: null}]":                                     "steps has no value",
 		"env: maze,maze":                                                         "has maze twice",
 		"env: maze=0,heist":                                                      "weight 0 must be above 0",
 		"env: maze,hiest":                                                        "did you mean heist",
