@@ -46,7 +46,7 @@ func TestCompletionOffersWhatFitsTheLine(t *testing.T) {
 		{"--env bigf", "bigfish", words},
 		{"play --env atari:pon", "atari:pong", words},
 		{"envs check star", "starpilot", words},
-		{"eval run --checkpoint ", "best latest", words},
+		{"eval run --checkpoint ", "all best latest", words},
 		{"report runs --baseline ", "", words}, // not REINFORCE's setting of that name
 		{"help reset-ev", "reset-every", words},
 		{"completion z", "zsh", words},

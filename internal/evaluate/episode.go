@@ -25,7 +25,11 @@ type Episode struct {
 
 // NewEpisode returns the record of an episode that is about to begin.
 func (e *Evaluator) NewEpisode(level int) Episode {
-	return Episode{Level: level, Memory: make([]float32, e.Plan.Network.MemorySize)}
+	episode := Episode{Level: level}
+	if size := e.Plan.Network.MemorySize; size > 0 { // otherwise nil, as after a resume
+		episode.Memory = make([]float32, size)
+	}
+	return episode
 }
 
 // Add records an action and what it led to.

@@ -37,7 +37,7 @@ func (r *Report) Write(w io.Writer, format, only string) error {
 	case format == table.JSON && only == AllSections:
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		return encoder.Encode(r.withHeldOutApart())
 	case format == table.CSV && only == AllSections:
 		return longFormat(sections).Write(w, format)
 	case format == table.CSV || format == table.JSON:
@@ -50,6 +50,20 @@ func (r *Report) Write(w io.Writer, format, only string) error {
 		return r.writePage(w, format, filter(r.asked, func(s *Section) bool { return s.Name == only || s.Name == ResetLayersTable }))
 	}
 	return sections[0].Readable().Write(w, format)
+}
+
+// withHeldOutApart returns the report as JSON has it. A script may average its runs, so held-out tasks have a list of their own.
+func (r *Report) withHeldOutApart() any {
+	runs := aggregated(r.Runs)
+	var heldOut []*Run
+	if len(runs) < len(r.Runs) {
+		heldOut = filter(r.Runs, func(run *Run) bool { return run.isAside })
+	}
+	return struct {
+		*Report
+		Runs    []*Run `json:"runs"`
+		HeldOut []*Run `json:"held_out_runs,omitempty"`
+	}{r, runs, heldOut}
 }
 
 // writeLaTeX writes a table under comments that hold what its caption may need.

@@ -35,9 +35,10 @@ type Console struct {
 	confusion  []*logging.Confusion
 
 	// tasks holds the run's by name, and its first under "" too. A plain run's rows name none.
-	tasks     map[string]*task
-	course    *train.Course
-	nameWidth int // of the longest, if there are several
+	tasks         map[string]*task
+	course        *train.Course
+	trainsSeveral bool
+	nameWidth     int // of the longest, if there are several
 }
 
 // New returns a console that writes results to out, and all else to err.

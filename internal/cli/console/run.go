@@ -35,6 +35,7 @@ func (c *Console) Begin(p train.Plan) {
 	}
 	c.Note(fmt.Sprintf("%s, seed %d, %s, %s", describeCourse(s), s.Seed, counted(s.Clock().End, "step"), preset))
 	c.recentReturns, c.course, c.tasks = slices.Clone(p.RecentReturns), &s.Course, map[string]*task{}
+	c.trainsSeveral = len(s.Course.Trained()) > 1
 	for i, t := range s.Course.Tasks {
 		shown := &task{env: t.Env}
 		if random, measured := p.Trivial[i].Baselines[logging.SplitTest]; measured {
@@ -43,7 +44,7 @@ func (c *Console) Begin(p train.Plan) {
 		if constant := p.Trivial[i].Constant; constant != nil {
 			shown.constant = logging.Num(constant.Return)
 		}
-		if i == 0 && len(s.Course.Trained()) == 1 && t.Env.IsProcgenBenchmark() {
+		if i == 0 && !c.trainsSeveral && t.Env.IsProcgenBenchmark() {
 			shown.ppoGame = t.Env.Name
 		}
 		c.tasks[t.Name], c.nameWidth = shown, max(c.nameWidth, len(t.Name))
@@ -112,14 +113,14 @@ func (c *Console) Row(row logging.Row) {
 		}
 		c.result("%s %s %6.2f   (always %s)", c.label(head, fmt.Sprintf("%-50s", "best constant action")), r.Split, r.ReturnMean.Float(), action)
 	case *logging.Episode:
-		if r.Phase == logging.PhaseTrain && len(c.course.Trained()) == 1 {
+		if r.Phase == logging.PhaseTrain && !c.trainsSeveral {
 			c.recentReturns = append(c.recentReturns, r.Return)
 			c.recentReturns = c.recentReturns[max(len(c.recentReturns)-train.RecentEpisodes, 0):]
 		}
 	case *logging.EarlyEnd:
 		c.result("--%s ends the run, at a validation score of %.2f", r.Cause, r.Score.Float())
 	case *logging.Train:
-		if len(c.course.Trained()) > 1 { // the run knows which episodes belong together
+		if c.trainsSeveral { // the run knows which episodes belong together
 			c.recentReturns = slices.DeleteFunc([]float64{r.ReturnMean.Float()}, math.IsNaN)
 		}
 		if !math.IsNaN(r.Loss.Float()) { // a row without an update leaves the last loss standing
