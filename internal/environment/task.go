@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dqn/dqn/envwrap"
 	"github.com/dqn/dqn/normalize"
@@ -20,7 +21,9 @@ var commonToTasks = []string{"num-envs", "action-repeat", "frame-stack", "python
 var LevelSettings = []string{"num-levels", "start-level", "levels"}
 
 // TaskSettings returns the names of the settings in which the tasks of one run may differ.
-func TaskSettings() (names []string) {
+func TaskSettings() []string { return slices.Clone(taskSettingNames()) }
+
+var taskSettingNames = sync.OnceValue(func() (names []string) {
 	set := setting.NewSet(new(int))
 	new(Settings).Declare(set)
 	for _, s := range set.All() {
@@ -29,11 +32,11 @@ func TaskSettings() (names []string) {
 		}
 	}
 	return names
-}
+})
 
 // taskSettings returns those that have an effect here.
 func (e *Settings) taskSettings() (effective []*setting.Setting) {
-	for _, name := range TaskSettings() {
+	for _, name := range taskSettingNames() {
 		if s := e.declared.Lookup(name); s.Value() != nil && s.Ineffective() == "" {
 			effective = append(effective, s)
 		}

@@ -44,7 +44,7 @@ func (w Watching) baselineEpisodes() int {
 // measureBaselines plays a random policy on those lists, for each task that has not had one.
 func (r *run) measureBaselines(ctx context.Context) error {
 	episodes := r.settings.Watching.baselineEpisodes()
-	for _, task := range r.everyTask() {
+	for _, task := range r.settings.Course.everyTask() {
 		means := r.trivial(task).Baselines
 		if episodes == 0 || len(means) > 0 {
 			continue
@@ -68,7 +68,7 @@ func (r *run) measureBaselines(ctx context.Context) error {
 
 // measureConstants plays the best constant action on the test list, likewise.
 func (r *run) measureConstants(ctx context.Context) error {
-	for _, task := range r.everyTask() {
+	for _, task := range r.settings.Course.everyTask() {
 		if r.trivial(task).Constant != nil {
 			continue
 		}

@@ -92,10 +92,7 @@ func (s *Settings) Cost(v Speeds, from, to int) Cost {
 	}
 	c.Training += times(w.PlasticityEvery)*v.Plasticity + (1+times(w.CheckpointEvery.Steps))*v.Checkpoint
 
-	var all []int
-	for i := range s.Course.Tasks {
-		all = append(all, i)
-	}
+	all := s.Course.everyTask()
 	evaluate(times(w.EvalEvery), all, w.EvalEpisodes)
 	for step := max(from, clock.Stride); w.EvalResets && step < to; step += clock.Stride {
 		if s.Resets.Due(clock, step) {

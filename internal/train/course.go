@@ -59,6 +59,19 @@ func (c *Course) Trained() []Task {
 	return c.Tasks[:last+1]
 }
 
+// everyTask returns the indices of all the tasks.
+func (c *Course) everyTask() (tasks []int) {
+	for task := range c.Tasks {
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
+
+// hasUnlimited reports whether some task is trained on unlimited levels.
+func (c *Course) hasUnlimited() bool {
+	return slices.ContainsFunc(c.Trained(), func(t Task) bool { return t.Env.Unlimited() })
+}
+
 // Games names the games that are trained on, with commas between them.
 func (c *Course) Games() string {
 	var names []string

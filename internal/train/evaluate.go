@@ -14,14 +14,6 @@ import (
 // evaluation is a block of all three splits of some tasks. The log gets none of it until all has been played.
 type evaluation map[int]evaluate.Result
 
-// everyTask returns the indices of all the run's tasks.
-func (r *run) everyTask() (tasks []int) {
-	for task := range r.settings.Course.Tasks {
-		tasks = append(tasks, task)
-	}
-	return tasks
-}
-
 func (r *run) evaluate(ctx context.Context, tasks []int, trigger string, block, episodes int) (evaluation, error) {
 	all, results := r.settings.Course.Tasks, evaluation{}
 	for i, task := range tasks {
@@ -41,7 +33,7 @@ func (r *run) evaluate(ctx context.Context, tasks []int, trigger string, block, 
 }
 
 func (r *run) logEvaluation(results evaluation) error {
-	for _, task := range r.everyTask() {
+	for _, task := range r.settings.Course.everyTask() {
 		result := results[task]
 		if err := r.writeOf(task, slices.Concat(asRows(result.Episodes), asRows(result.Splits), asRows(result.Confusions))...); err != nil {
 			return err
@@ -58,7 +50,7 @@ func asRows[R logging.Row](list []R) (rows []logging.Row) {
 }
 
 func (r *run) evaluatePeriodically(ctx context.Context) error {
-	results, err := r.evaluate(ctx, r.everyTask(), logging.TriggerPeriodic, r.Evaluations, r.settings.Watching.EvalEpisodes)
+	results, err := r.evaluate(ctx, r.settings.Course.everyTask(), logging.TriggerPeriodic, r.Evaluations, r.settings.Watching.EvalEpisodes)
 	if err != nil {
 		return err
 	}
@@ -111,7 +103,7 @@ func (r *run) evaluateFirstBlock(ctx context.Context, tasks []int, trigger strin
 }
 
 func (r *run) evaluateReset(ctx context.Context, trigger string) error {
-	_, err := r.evaluateFirstBlock(ctx, r.everyTask(), trigger, r.settings.Watching.EvalEpisodes)
+	_, err := r.evaluateFirstBlock(ctx, r.settings.Course.everyTask(), trigger, r.settings.Watching.EvalEpisodes)
 	return err
 }
 

@@ -57,7 +57,7 @@ func (r *run) finish(ctx context.Context) (_ Summary, err error) {
 	}
 	var final evaluation
 	if episodes := r.settings.Watching.FinalEpisodes; episodes > 0 {
-		if final, err = r.evaluateFirstBlock(ctx, r.everyTask(), logging.TriggerFinal, episodes); err != nil {
+		if final, err = r.evaluateFirstBlock(ctx, r.settings.Course.everyTask(), logging.TriggerFinal, episodes); err != nil {
 			return s, err
 		}
 	}

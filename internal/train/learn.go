@@ -2,7 +2,6 @@ package train
 
 import (
 	"math/rand/v2"
-	"slices"
 	"sync"
 
 	"github.com/dqn/dqn/agent"
@@ -13,7 +12,7 @@ import (
 func (r *run) learn(method func(agent.Replay) error) error {
 	defer r.perf.learn.time()()
 	buffer := &lentReplay{Buffer: r.replay, timer: &r.perf.sample}
-	if !slices.ContainsFunc(r.settings.Course.Trained(), func(t Task) bool { return t.Env.Unlimited() }) {
+	if r.countsSamples {
 		buffer.samples = r.Samples
 	}
 	return method(buffer)

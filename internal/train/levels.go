@@ -97,7 +97,7 @@ func (c *LevelChoice) open(course *Course, run agent.Run) (ch chooser, err error
 
 // check refuses a course that this choice of levels would not follow.
 func (c *LevelChoice) check(course *Course) error {
-	unlimited := slices.ContainsFunc(course.Trained(), func(t Task) bool { return t.Env.Unlimited() })
+	unlimited := course.hasUnlimited()
 	for _, stage := range course.Stages {
 		switch {
 		case unlimited && c.Strategy == levelsampler.Prioritized:

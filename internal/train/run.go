@@ -72,6 +72,8 @@ type run struct {
 	dir    *rundir.Dir
 	sinks  []sink
 
+	countsSamples bool // by level, which it does unless there are too many levels
+
 	// stepping has the games step while the agent learns. It is the run's threads, unless that would leave a GPU waiting.
 	stepping *crew.Crew
 
@@ -82,7 +84,7 @@ type run struct {
 
 // assemble opens a run's parts, with nothing in them yet.
 func assemble(host Host, s *Settings) (_ *run, err error) {
-	r := &run{clock: s.Clock(), lost: make([]error, s.Env.Actors)}
+	r := &run{clock: s.Clock(), lost: make([]error, s.Env.Actors), countsSamples: !s.Course.hasUnlimited()}
 	if r.policy, err = openPolicy(host, s); err != nil {
 		return nil, err
 	}

@@ -172,11 +172,9 @@ func (s *Settings) warnOfIdleSettings(warn func(string)) {
 			warn(fmt.Sprintf("--%s %d is past the run's end", given.flag, given.step))
 		}
 	}
-	if declared := s.set.Lookup("warmup-steps"); declared != nil {
-		warmup, _ := declared.Value().(int)
-		if stage := s.Course.clearedAndShorter(warmup, s.Clock().End); stage >= 0 {
-			warn(fmt.Sprintf("stage %d clears the replay and ends within the warm-up of %d steps, so it learns nothing; lower --warmup-steps", stage+1, warmup))
-		}
+	warmup := s.count("warmup-steps")
+	if stage := s.Course.clearedAndShorter(warmup, s.Clock().End); stage >= 0 {
+		warn(fmt.Sprintf("stage %d clears the replay and ends within the warm-up of %d steps, so it learns nothing; lower --warmup-steps", stage+1, warmup))
 	}
 	if s.LevelChoice.Strategy == levelsampler.Prioritized && len(s.Course.Trained()) == 1 && s.Env.Split(logging.SplitTrain).Len() == 1 {
 		warn("--level-sampler plr has only one level to choose from")

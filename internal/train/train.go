@@ -107,7 +107,7 @@ func (r *run) proceed(ctx context.Context, from *rundir.Checkpoint, prepare func
 	r.startClocks()
 	r.plan.Folder, r.plan.Step, r.plan.Parents = r.dir.Path, r.Step, r.Parents
 	r.plan.RecentReturns = r.RecentReturns
-	for _, task := range r.everyTask() {
+	for _, task := range r.settings.Course.everyTask() {
 		r.plan.Trivial = append(r.plan.Trivial, *r.trivial(task))
 	}
 	r.host.Watcher.Begin(r.plan)
